@@ -1,0 +1,174 @@
+//! Features with their targets and weights.
+
+use std::ops::ControlFlow;
+
+use crate::{Features, Monitor, OwnedFeatures, Progress, Result, check};
+
+/// Everything that a fit can be given: features, targets, weights, binomial trials and a progress
+/// callback. It borrows them all, and is checked by the estimator that gets it.
+///
+/// ```
+/// use std::ops::ControlFlow;
+/// use statlearn_core::{Data, Progress};
+///
+/// let show = |progress: Progress| {
+///     eprintln!("{} {}", progress.stage, progress.done);
+///     ControlFlow::Continue(())
+/// };
+/// let data = Data::new(&[[1.0], [2.0]], &["no", "yes"]).weights(&[3.0, 1.0]).progress(&show);
+/// assert_eq!(data.total_weight(), 4.0);
+/// ```
+#[derive(Debug)]
+pub struct Data<'a, Y = ()> {
+    x: Features<'a>,
+    y: &'a [Y],
+    weights: Option<&'a [f64]>,
+    trials: Option<&'a [f64]>,
+    monitor: Monitor<'a>,
+}
+
+impl<Y> Clone for Data<'_, Y> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<Y> Copy for Data<'_, Y> {}
+
+impl<'a> Data<'a> {
+    /// Features without targets.
+    pub fn unlabeled(x: impl Into<Features<'a>>) -> Self {
+        Self::new(x, &[])
+    }
+}
+
+impl<'a, Y> Data<'a, Y> {
+    /// Features with a target for each row: a number, or a class label.
+    pub fn new(x: impl Into<Features<'a>>, y: &'a [Y]) -> Self {
+        Self { x: x.into(), y, weights: None, trials: None, monitor: Monitor::default() }
+    }
+
+    /// Sets a weight for each row. Weight 3 means three copies of the row, and 0 means none.
+    #[must_use]
+    pub fn weights(self, weights: &'a [f64]) -> Self {
+        Self { weights: Some(weights), ..self }
+    }
+
+    /// Sets the number of binomial trials in each row, of which `y` counts the successes.
+    #[must_use]
+    pub fn trials(self, trials: &'a [f64]) -> Self {
+        Self { trials: Some(trials), ..self }
+    }
+
+    /// Sets a callback that long fits call, from any thread. `ControlFlow::Break` cancels the fit.
+    #[must_use]
+    pub fn progress(self, callback: &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync)) -> Self {
+        self.with_monitor(Monitor(Some(callback)))
+    }
+
+    /// The features.
+    pub fn x(&self) -> Features<'a> {
+        self.x
+    }
+
+    /// The targets; empty for unlabeled data.
+    pub fn y(&self) -> &'a [Y] {
+        self.y
+    }
+
+    /// The weights, if any were set.
+    pub fn sample_weights(&self) -> Option<&'a [f64]> {
+        self.weights
+    }
+
+    /// The binomial trials, if any were set.
+    pub fn trial_counts(&self) -> Option<&'a [f64]> {
+        self.trials
+    }
+
+    /// The handle through which a solver reports progress.
+    pub fn monitor(&self) -> Monitor<'a> {
+        self.monitor
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.x.n_rows()
+    }
+
+    /// The sum of the weights, or the number of rows without any.
+    pub fn total_weight(&self) -> f64 {
+        self.weights.map_or(self.n_rows() as f64, |weights| weights.iter().sum())
+    }
+
+    /// The same data with other features.
+    #[must_use]
+    pub fn with_x(self, x: Features<'a>) -> Self {
+        Self { x, ..self }
+    }
+
+    /// The same data with other targets.
+    pub fn with_y<Z>(self, y: &'a [Z]) -> Data<'a, Z> {
+        Data { x: self.x, y, weights: self.weights, trials: self.trials, monitor: self.monitor }
+    }
+
+    /// The same data without targets.
+    pub fn without_y(self) -> Data<'a> {
+        self.with_y(&[])
+    }
+
+    /// The same data, reporting to another fit's callback.
+    #[must_use]
+    pub fn with_monitor(self, monitor: Monitor<'a>) -> Self {
+        Self { monitor, ..self }
+    }
+
+    /// Without the trials and offsets, which belong to a pipeline's last step.
+    pub(crate) fn for_transform(self) -> Self {
+        Self { x: self.x.without_offsets(), trials: None, ..self }
+    }
+
+    /// A copy of the given rows, which may repeat. It has no progress callback.
+    pub fn select(&self, rows: &[usize]) -> Result<OwnedData<Y>>
+    where
+        Y: Clone,
+    {
+        let x = self.x.select(rows)?;
+        let y = (!self.y.is_empty()).then_some(self.y);
+        Ok(OwnedData {
+            x,
+            y: pick("y", y, self.n_rows(), rows)?.unwrap_or_default(),
+            weights: pick("weights", self.weights, self.n_rows(), rows)?,
+            trials: pick("trials", self.trials, self.n_rows(), rows)?,
+        })
+    }
+}
+
+/// The given rows, all below `n_rows`, of an optional slice with an entry for each row.
+pub(crate) fn pick<T: Clone>(
+    name: &str,
+    values: Option<&[T]>,
+    n_rows: usize,
+    rows: &[usize],
+) -> Result<Option<Vec<T>>> {
+    let Some(values) = values else { return Ok(None) };
+    check::length(name, values.len(), n_rows)?;
+    Ok(Some(rows.iter().map(|&row| values[row].clone()).collect()))
+}
+
+/// The owned counterpart of [`Data`], from [`Data::select`].
+#[derive(Debug, Clone)]
+pub struct OwnedData<Y = ()> {
+    x: OwnedFeatures,
+    y: Vec<Y>,
+    weights: Option<Vec<f64>>,
+    trials: Option<Vec<f64>>,
+}
+
+impl<Y> OwnedData<Y> {
+    /// Borrows it.
+    pub fn view(&self) -> Data<'_, Y> {
+        let (weights, trials) = (self.weights.as_deref(), self.trials.as_deref());
+        Data { weights, trials, ..Data::new(&self.x, &self.y) }
+    }
+}

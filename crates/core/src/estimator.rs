@@ -1,0 +1,115 @@
+//! The traits through which pipelines and cross-validation use any estimator.
+//!
+//! statlearn's own types have inherent methods of the same names, so calling one needs no import.
+
+use faer::Mat;
+
+use crate::{Data, Features, OwnedFeatures, Result};
+
+/// An estimator that learns from targets of type `Y`. An unsupervised one takes any `Y`.
+pub trait Fit<Y> {
+    /// What it learns.
+    type Model;
+
+    /// Fits a model to the data.
+    fn fit_with(&self, data: Data<'_, Y>) -> Result<Self::Model>;
+}
+
+/// A model that predicts something for each row.
+pub trait Predict {
+    /// The predictions for all rows: numbers, labels or [`Assignments`](crate::Assignments).
+    type Output;
+
+    /// Predicts each row of `x`.
+    fn predict(&self, x: Features<'_>) -> Result<Self::Output>;
+}
+
+/// A classifier that gives the probability of each class.
+pub trait Probabilities {
+    /// A row for each row of `x`, and a column for each class in sorted order.
+    fn probabilities(&self, x: Features<'_>) -> Result<Mat<f64>>;
+}
+
+/// A model that turns features into other features.
+pub trait Transform {
+    /// Transforms each row of `x`.
+    fn transform(&self, x: Features<'_>) -> Result<OwnedFeatures>;
+}
+
+/// Gives an estimator with an inherent `fit_with` its short `fit` and its [`Fit`] impl:
+/// `impl_fit!(Ols, Y: Float => OlsModel)` if it is supervised, `impl_fit!(Pca => PcaModel)` if not.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! impl_fit {
+    ($estimator:ty, $target:ident: $bound:path => $model:ty) => {
+        impl $estimator {
+            /// Fits a model to the rows of `x` and their targets. For weights or progress, use
+            /// [`fit_with`](Self::fit_with).
+            pub fn fit<'a, $target: $bound>(
+                &self,
+                x: impl Into<$crate::Features<'a>>,
+                y: &'a [$target],
+            ) -> $crate::Result<$model> {
+                self.fit_with($crate::Data::new(x, y))
+            }
+        }
+
+        impl<$target: $bound> $crate::Fit<$target> for $estimator {
+            type Model = $model;
+
+            fn fit_with(&self, data: $crate::Data<'_, $target>) -> $crate::Result<$model> {
+                <$estimator>::fit_with(self, data)
+            }
+        }
+    };
+    ($estimator:ty => $model:ty) => {
+        impl $estimator {
+            /// Fits a model to the rows of `x`. For weights or progress, use
+            /// [`fit_with`](Self::fit_with).
+            pub fn fit<'a>(&self, x: impl Into<$crate::Features<'a>>) -> $crate::Result<$model> {
+                self.fit_with($crate::Data::unlabeled(x))
+            }
+        }
+
+        impl<Y> $crate::Fit<Y> for $estimator {
+            type Model = $model;
+
+            fn fit_with(&self, data: $crate::Data<'_, Y>) -> $crate::Result<$model> {
+                <$estimator>::fit_with(self, data.without_y())
+            }
+        }
+    };
+}
+
+/// Implements [`Predict`], [`Probabilities`] or [`Transform`] by the model's inherent method:
+/// `impl_model!(Predict<Vec<L>> for SvcModel<L: Label>)`, `impl_model!(Transform for PcaModel)`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! impl_model {
+    (Predict<$output:ty> for $model:ident $(<$param:ident: $bound:path>)?) => {
+        impl$(<$param: $bound>)? $crate::Predict for $model$(<$param>)? {
+            type Output = $output;
+
+            fn predict(&self, x: $crate::Features<'_>) -> $crate::Result<$output> {
+                $model::predict(self, x)
+            }
+        }
+    };
+    (Probabilities for $model:ident $(<$param:ident: $bound:path>)?) => {
+        impl$(<$param: $bound>)? $crate::Probabilities for $model$(<$param>)? {
+            fn probabilities(
+                &self,
+                x: $crate::Features<'_>,
+            ) -> $crate::Result<$crate::faer::Mat<f64>> {
+                $model::probabilities(self, x)
+            }
+        }
+    };
+    (Transform for $model:ident) => {
+        impl $crate::Transform for $model {
+            fn transform(&self, x: $crate::Features<'_>) -> $crate::Result<$crate::OwnedFeatures> {
+                $model::transform(self, x)
+            }
+        }
+    };
+}

@@ -1,0 +1,298 @@
+//! The borrowed view of a feature matrix.
+
+mod compressed;
+mod convert;
+mod owned;
+mod sparse;
+
+use faer::{Mat, MatRef};
+
+pub use compressed::Compressed;
+pub use owned::{OwnedFeatures, OwnedValues};
+pub use sparse::{Axis, Sparse, Values};
+
+use crate::data::pick;
+use crate::{Error, ErrorKind, Float, Result, try_mat, try_zeros};
+
+/// A borrowed matrix with a sample in each row: `f32` or `f64`, dense with any strides, or sparse.
+///
+/// Methods take `impl Into<Features>`, so pass a `&Mat`, a `MatRef`, faer's CSC or CSR matrices,
+/// an [`OwnedFeatures`], or a reference to an array, slice or `Vec` of `[T; N]`. Nothing is copied.
+///
+/// The precision is a tag inside the view, not a type parameter. So every solver is compiled once,
+/// in the library, and one model serves both precisions.
+///
+/// ```
+/// use statlearn_core::Features;
+///
+/// let rows = Features::from(&[[1.0, 2.0], [3.0, 4.0]]);
+/// let flat = Features::row_major(&[1.0_f32, 2.0, 3.0, 4.0], 2)?;
+/// assert_eq!(rows.to_mat()?, flat.to_mat()?);
+/// # Ok::<(), statlearn_core::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy)]
+pub struct Features<'a> {
+    storage: Storage<'a>,
+    offsets: Option<&'a [f64]>,
+}
+
+/// How [`Features`] are stored, for solvers that read them in place.
+#[derive(Debug, Clone, Copy)]
+pub enum Storage<'a> {
+    /// Every entry is stored.
+    Dense(Dense<'a>),
+    /// Compressed rows or columns.
+    Sparse(Sparse<'a>),
+}
+
+/// A dense matrix of either precision.
+#[derive(Debug, Clone, Copy)]
+pub enum Dense<'a> {
+    /// Single precision.
+    F32(MatRef<'a, f32>),
+    /// Double precision.
+    F64(MatRef<'a, f64>),
+}
+
+/// Evaluates one generic expression on the `MatRef` inside a [`Dense`]:
+/// `with_dense!(dense, |matrix| matrix.nrows())`.
+#[macro_export]
+macro_rules! with_dense {
+    ($dense:expr, |$matrix:ident| $body:expr) => {
+        match $dense {
+            $crate::Dense::F32($matrix) => $body,
+            $crate::Dense::F64($matrix) => $body,
+        }
+    };
+}
+
+impl<'a> Features<'a> {
+    /// Views a flat slice that holds one row after another.
+    pub fn row_major<T: Float>(values: &'a [T], n_features: usize) -> Result<Self> {
+        let n_rows = whole_rows(values.len(), n_features)?;
+        Ok(MatRef::from_row_major_slice(values, n_rows, n_features).into())
+    }
+
+    /// Views a flat slice that holds one column after another.
+    pub fn column_major<T: Float>(values: &'a [T], n_features: usize) -> Result<Self> {
+        let n_rows = whole_rows(values.len(), n_features)?;
+        Ok(MatRef::from_column_major_slice(values, n_rows, n_features).into())
+    }
+
+    /// Views a slice as one feature of many samples.
+    pub fn column<T: Float>(values: &'a [T]) -> Self {
+        MatRef::from_column_major_slice(values, values.len(), 1).into()
+    }
+
+    /// Views a slice as the features of one sample.
+    pub fn row<T: Float>(values: &'a [T]) -> Self {
+        MatRef::from_row_major_slice(values, 1, values.len()).into()
+    }
+
+    /// Sets a known term for each row's linear predictor, such as the log of its exposure.
+    #[must_use]
+    pub fn offsets(self, offsets: &'a [f64]) -> Self {
+        Self { offsets: Some(offsets), ..self }
+    }
+
+    /// The same matrix without offsets.
+    #[must_use]
+    pub fn without_offsets(self) -> Self {
+        Self { offsets: None, ..self }
+    }
+
+    /// The offsets, if any were set.
+    #[inline]
+    pub fn row_offsets(&self) -> Option<&'a [f64]> {
+        self.offsets
+    }
+
+    /// How the entries are stored.
+    #[inline]
+    pub fn storage(&self) -> Storage<'a> {
+        self.storage
+    }
+
+    /// The numbers of rows and of columns.
+    #[inline]
+    pub fn shape(&self) -> (usize, usize) {
+        match self.storage {
+            Storage::Dense(dense) => with_dense!(dense, |matrix| matrix.shape()),
+            Storage::Sparse(sparse) => sparse.shape(),
+        }
+    }
+
+    /// The number of samples.
+    #[inline]
+    pub fn n_rows(&self) -> usize {
+        self.shape().0
+    }
+
+    /// The number of features.
+    #[inline]
+    pub fn n_columns(&self) -> usize {
+        self.shape().1
+    }
+
+    /// Whether the storage is sparse.
+    #[inline]
+    pub fn is_sparse(&self) -> bool {
+        matches!(self.storage, Storage::Sparse(_))
+    }
+
+    /// Whether the entries are `f32`.
+    pub fn is_f32(&self) -> bool {
+        match self.storage {
+            Storage::Dense(dense) => matches!(dense, Dense::F32(_)),
+            Storage::Sparse(sparse) => sparse.is_f32(),
+        }
+    }
+
+    /// The matrix itself, if it is dense and of type `T`.
+    #[inline]
+    pub fn as_mat<T: Float>(&self) -> Option<MatRef<'a, T>> {
+        match self.storage {
+            Storage::Dense(dense) => T::from_dense(dense),
+            Storage::Sparse(_) => None,
+        }
+    }
+
+    /// The transposed matrix, without offsets.
+    #[must_use]
+    pub fn transpose(&self) -> Self {
+        match self.storage {
+            Storage::Dense(dense) => with_dense!(dense, |matrix| matrix.transpose().into()),
+            Storage::Sparse(sparse) => sparse.transpose().into(),
+        }
+    }
+
+    /// One entry, or `None` outside the matrix. Meant for looking, not for loops.
+    pub fn get(&self, row: usize, column: usize) -> Option<f64> {
+        (row < self.n_rows() && column < self.n_columns()).then(|| match self.storage {
+            Storage::Dense(dense) => with_dense!(dense, |matrix| matrix[(row, column)].to_f64()),
+            Storage::Sparse(sparse) => sparse.entry(row, column),
+        })
+    }
+
+    /// Calls `visit(row, column, value)` for each stored entry, in the order of storage.
+    #[inline]
+    pub fn for_each_stored(&self, mut visit: impl FnMut(usize, usize, f64)) {
+        match self.storage {
+            Storage::Dense(dense) => with_dense!(dense, |matrix| visit_dense(matrix, &mut visit)),
+            Storage::Sparse(sparse) => sparse.for_each_stored(visit),
+        }
+    }
+
+    /// A dense `f64` copy, as a faer matrix.
+    pub fn to_mat(&self) -> Result<Mat<f64>> {
+        let mut copy = try_mat("a dense copy of x", self.n_rows(), self.n_columns())?;
+        self.for_each_stored(|row, column, value| copy[(row, column)] += value);
+        Ok(copy)
+    }
+
+    /// A dense row-major `f64` copy, with the offsets.
+    pub fn to_dense(&self) -> Result<OwnedFeatures> {
+        let (n_rows, n_columns) = self.shape();
+        let mut values: Vec<f64> = try_zeros("a dense copy of x", n_rows, n_columns)?;
+        self.for_each_stored(|row, column, value| values[row * n_columns + column] += value);
+        let copy = OwnedFeatures::dense(values, n_rows, n_columns);
+        Ok(copy.with_offsets(self.offsets.map(<[f64]>::to_vec)))
+    }
+
+    /// A copy of the given rows, which may repeat, with their offsets. Sparse stays sparse.
+    pub fn select(&self, rows: &[usize]) -> Result<OwnedFeatures> {
+        let n_rows = self.n_rows();
+        if let Some(row) = rows.iter().find(|&&row| row >= n_rows) {
+            let message = format!("row {row} was asked for, but x has only {n_rows} rows");
+            return Err(Error::new(ErrorKind::Shape, message));
+        }
+        let selected = match self.storage {
+            Storage::Dense(dense) => with_dense!(dense, |matrix| select_dense(matrix, rows))?,
+            Storage::Sparse(sparse) => Compressed::select_rows(sparse, rows)?.into(),
+        };
+        Ok(selected.with_offsets(pick("offsets", self.offsets, n_rows, rows)?))
+    }
+
+    /// Requires that no entry is NaN or infinite. The error names the first such row.
+    pub fn check_finite(&self) -> Result<()> {
+        let all_finite = match self.storage {
+            Storage::Dense(dense) => with_dense!(dense, |matrix| dense_is_finite(matrix)),
+            Storage::Sparse(sparse) => sparse.buffer_is_finite(),
+        };
+        let mut first: Option<(usize, usize, f64)> = None;
+        if !all_finite {
+            self.for_each_stored(|row, column, value| {
+                if !value.is_finite() && first.is_none_or(|(i, j, _)| (row, column) < (i, j)) {
+                    first = Some((row, column, value));
+                }
+            });
+        }
+        let Some((row, column, value)) = first else { return Ok(()) };
+        let message =
+            format!("x is {value} at row {row}, column {column}; drop that row or fill the value");
+        Err(Error::new(ErrorKind::InvalidData, message))
+    }
+
+    /// Explains a result that came out as NaN or infinite: a bad entry, or else overflow.
+    ///
+    /// This lets a solver skip [`check_finite`](Self::check_finite)'s pass over good data.
+    #[cold]
+    pub fn non_finite_error(&self) -> Error {
+        self.check_finite().err().unwrap_or_else(|| {
+            let message =
+                "the values are so large or small that the result overflows; rescale them";
+            Error::new(ErrorKind::Numerical, message)
+        })
+    }
+}
+
+fn whole_rows(length: usize, n_features: usize) -> Result<usize> {
+    if n_features == 0 || !length.is_multiple_of(n_features) {
+        let message = format!("{length} values do not make whole rows of {n_features} features");
+        return Err(Error::new(ErrorKind::Shape, message));
+    }
+    Ok(length / n_features)
+}
+
+fn is_by_rows<T>(matrix: MatRef<'_, T>) -> bool {
+    let rows_are_closer = matrix.col_stride().unsigned_abs() <= matrix.row_stride().unsigned_abs();
+    matrix.nrows() == 1 || (matrix.ncols() > 1 && rows_are_closer)
+}
+
+#[inline]
+fn visit_dense<T: Float>(matrix: MatRef<'_, T>, visit: &mut impl FnMut(usize, usize, f64)) {
+    let by_rows = is_by_rows(matrix);
+    let lines = if by_rows { matrix.transpose() } else { matrix };
+    for (line, values) in lines.col_iter().enumerate() {
+        for (position, value) in values.iter().enumerate() {
+            let (row, column) = if by_rows { (line, position) } else { (position, line) };
+            visit(row, column, value.to_f64());
+        }
+    }
+}
+
+fn slice_is_finite<T: Float>(values: &[T]) -> bool {
+    values.iter().fold(true, |all, &value| all & (value * T::ZERO == T::ZERO))
+}
+
+fn dense_is_finite<T: Float>(matrix: MatRef<'_, T>) -> bool {
+    let lines = if is_by_rows(matrix) { matrix.transpose() } else { matrix };
+    lines.col_iter().all(|line| match line.try_as_col_major() {
+        Some(contiguous) => slice_is_finite(contiguous.as_slice()),
+        None => line.iter().all(|value| value.to_f64().is_finite()),
+    })
+}
+
+fn select_dense<T: Float>(matrix: MatRef<'_, T>, rows: &[usize]) -> Result<OwnedFeatures> {
+    let width = matrix.ncols();
+    let mut values: Vec<T> = try_zeros("the selected rows", rows.len(), width)?;
+    for (target, &row) in values.chunks_exact_mut(width.max(1)).zip(rows) {
+        match matrix.row(row).try_as_row_major() {
+            Some(source) => target.copy_from_slice(source.as_slice()),
+            None => {
+                target.iter_mut().zip(matrix.row(row).iter()).for_each(|(to, from)| *to = *from)
+            }
+        }
+    }
+    Ok(OwnedFeatures::dense(values, rows.len(), width))
+}

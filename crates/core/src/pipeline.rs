@@ -1,0 +1,159 @@
+//! Transforms followed by an estimator, fitted as one.
+
+use faer::Mat;
+
+use crate::{Data, Features, Fit, OwnedFeatures, Predict, Probabilities, Result, Transform};
+
+/// A transform followed by another step. Longer chains come from [`then`](Pipeline::then).
+///
+/// Each step is fitted on the output of the one before, so under cross-validation no step sees
+/// held-out rows. Weights reach every step; trials and offsets reach only the last.
+#[derive(Debug, Clone)]
+pub struct Pipeline<A, B> {
+    first: A,
+    last: B,
+}
+
+impl<A, B> Pipeline<A, B> {
+    /// `first`, which must transform, and then `last`.
+    pub fn new(first: A, last: B) -> Self {
+        Self { first, last }
+    }
+
+    /// Appends a step. The one that was last must transform.
+    pub fn then<C>(self, next: C) -> Pipeline<Self, C> {
+        Pipeline::new(self, next)
+    }
+
+    /// Fits every step in turn. Without targets, use [`fit_with`](Self::fit_with) and
+    /// [`Data::unlabeled`].
+    pub fn fit<'a, Y>(
+        &self,
+        x: impl Into<Features<'a>>,
+        y: &'a [Y],
+    ) -> Result<<Self as Fit<Y>>::Model>
+    where
+        Self: Fit<Y>,
+    {
+        self.fit_with(Data::new(x, y))
+    }
+
+    /// Fits every step in turn.
+    pub fn fit_with<Y>(&self, data: Data<'_, Y>) -> Result<<Self as Fit<Y>>::Model>
+    where
+        Self: Fit<Y>,
+    {
+        Fit::fit_with(self, data)
+    }
+}
+
+impl<Y, A: Fit<Y, Model: Transform>, B: Fit<Y>> Fit<Y> for Pipeline<A, B> {
+    type Model = PipelineModel<A::Model, B::Model>;
+
+    fn fit_with(&self, data: Data<'_, Y>) -> Result<Self::Model> {
+        let first = self.first.fit_with(data.for_transform())?;
+        let transformed = transform_keeping_offsets(&first, data.x())?;
+        let last = self.last.fit_with(data.with_x(transformed.view()))?;
+        Ok(PipelineModel { first, last })
+    }
+}
+
+fn transform_keeping_offsets(model: &impl Transform, x: Features<'_>) -> Result<OwnedFeatures> {
+    Ok(model.transform(x.without_offsets())?.with_offsets(x.row_offsets().map(<[f64]>::to_vec)))
+}
+
+/// A fitted [`Pipeline`].
+#[derive(Debug, Clone, PartialEq)]
+pub struct PipelineModel<A, B> {
+    first: A,
+    last: B,
+}
+
+impl<A: Transform, B> PipelineModel<A, B> {
+    /// Chains two models that are already fitted.
+    pub fn new(first: A, last: B) -> Self {
+        Self { first, last }
+    }
+
+    /// The fitted steps before the last.
+    pub fn first(&self) -> &A {
+        &self.first
+    }
+
+    /// The last fitted step.
+    pub fn last(&self) -> &B {
+        &self.last
+    }
+
+    /// `x` as the last step sees it, for calling any method of [`last`](Self::last).
+    pub fn prepare<'a>(&self, x: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
+        transform_keeping_offsets(&self.first, x.into())
+    }
+
+    /// The last step's predictions.
+    pub fn predict<'a>(&self, x: impl Into<Features<'a>>) -> Result<B::Output>
+    where
+        B: Predict,
+    {
+        self.last.predict(self.prepare(x)?.view())
+    }
+
+    /// The last step's class probabilities.
+    pub fn probabilities<'a>(&self, x: impl Into<Features<'a>>) -> Result<Mat<f64>>
+    where
+        B: Probabilities,
+    {
+        self.last.probabilities(self.prepare(x)?.view())
+    }
+
+    /// `x` after every step.
+    pub fn transform<'a>(&self, x: impl Into<Features<'a>>) -> Result<OwnedFeatures>
+    where
+        B: Transform,
+    {
+        self.last.transform(self.prepare(x)?.view())
+    }
+}
+
+impl<A: Transform, B: Predict> Predict for PipelineModel<A, B> {
+    type Output = B::Output;
+
+    fn predict(&self, x: Features<'_>) -> Result<B::Output> {
+        PipelineModel::predict(self, x)
+    }
+}
+
+impl<A: Transform, B: Probabilities> Probabilities for PipelineModel<A, B> {
+    fn probabilities(&self, x: Features<'_>) -> Result<Mat<f64>> {
+        PipelineModel::probabilities(self, x)
+    }
+}
+
+impl<A: Transform, B: Transform> Transform for PipelineModel<A, B> {
+    fn transform(&self, x: Features<'_>) -> Result<OwnedFeatures> {
+        PipelineModel::transform(self, x)
+    }
+}
+
+#[cfg(feature = "serde")]
+mod wire {
+    use super::{PipelineModel, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct V1<A, B> {
+        first: A,
+        last: B,
+    }
+
+    impl<A, B> PipelineModel<A, B> {
+        fn to_wire(&self) -> V1<&A, &B> {
+            V1 { first: &self.first, last: &self.last }
+        }
+
+        fn from_wire(V1 { first, last }: V1<A, B>) -> Result<Self> {
+            Ok(Self { first, last })
+        }
+    }
+
+    crate::saved_model!(PipelineModel<A, B>, version 1 as V1<A, B>);
+}

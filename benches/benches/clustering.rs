@@ -1,0 +1,3 @@
+//! Benchmarks of statlearn-clustering.
+
+fn main() {}

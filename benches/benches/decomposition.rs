@@ -1,0 +1,3 @@
+//! Benchmarks of statlearn-decomposition.
+
+fn main() {}

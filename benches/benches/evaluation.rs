@@ -1,0 +1,3 @@
+//! Benchmarks of statlearn-evaluation.
+
+fn main() {}

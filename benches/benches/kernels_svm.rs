@@ -1,0 +1,3 @@
+//! Benchmarks of statlearn-kernels-svm.
+
+fn main() {}

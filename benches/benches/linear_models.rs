@@ -1,0 +1,3 @@
+//! Benchmarks of statlearn-linear-models.
+
+fn main() {}

@@ -1,0 +1,5 @@
+//! The tasks of statlearn-decomposition.
+
+use crate::job::Task;
+
+pub const TASKS: &[Task] = &[];

@@ -1,0 +1,5 @@
+//! The tasks of statlearn-evaluation.
+
+use crate::job::Task;
+
+pub const TASKS: &[Task] = &[];

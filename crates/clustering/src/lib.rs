@@ -1,0 +1,1 @@
+//! k-means, robust mixtures and hierarchical clustering.

@@ -1,0 +1,3 @@
+//! Tables from files, sample data sets and seeded generators.
+
+pub mod generate;

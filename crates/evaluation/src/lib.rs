@@ -1,0 +1,1 @@
+//! Metrics, curves, cluster comparison and cross-validation.

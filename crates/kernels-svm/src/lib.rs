@@ -1,0 +1,1 @@
+//! Kernels, feature maps and support vector machines.

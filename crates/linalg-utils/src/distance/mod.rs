@@ -1,0 +1,5 @@
+//! Distances and inner products between many pairs of points.
+
+mod tile;
+
+pub use tile::{AbsoluteDifference, Dot, Pairing, Panels, SquaredDifference, scan_panel};

@@ -1,0 +1,113 @@
+//! Vector exp and log, by range reduction and a series, within 2 ulp.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+
+use pulp::Simd;
+
+use super::{Element, Vector};
+
+/// The head of ln 2, short enough that its product with any exponent is exact in `f32` too.
+const LN_2_HEAD: f64 = 0.693_145_751_953_125;
+const LN_2_TAIL: f64 = 1.428_606_820_309_417_3e-6;
+
+/// 2/k!: the series of 2·exp(r).
+const EXP_SERIES: [f64; 14] = {
+    let (mut series, mut factorial, mut k) = ([2.0; 14], 1.0, 1);
+    while k < series.len() {
+        factorial *= k as f64;
+        series[k] = 2.0 / factorial;
+        k += 1;
+    }
+    series
+};
+
+/// 2/(2k + 3): the series of (2·atanh(s) − 2s)/s³ in s².
+const LOG_SERIES: [f64; 10] = {
+    let (mut series, mut k) = ([0.0; 10], 0);
+    while k < series.len() {
+        series[k] = 2.0 / (2 * k + 3) as f64;
+        k += 1;
+    }
+    series
+};
+
+impl<S: Simd, T: Element> Vector<S, T> {
+    const IS_SINGLE: bool = size_of::<T>() == 4;
+    /// From this power of two up, the last bit of the mantissa is worth 1.
+    const WHOLE: f64 = (1_u64 << T::MANTISSA_BITS) as f64;
+    const BIAS: f64 = T::EXPONENT_BIAS as f64;
+
+    /// eˣ. Results under 4 times the smallest normal number may be 0. NaN gives any value.
+    #[inline(always)]
+    pub fn exp(self) -> Self {
+        let lowest = self.constant((1.0 - Self::BIAS) * LN_2);
+        let x = self.constant((Self::BIAS + 1.25) * LN_2).min(lowest.max(self));
+        // Adding `rounder` leaves k − 1 + bias in the low bits, for k = round(x / ln 2). Scaling by
+        // 2^(k − 1), not 2^k, reaches both the largest numbers and zero without a branch.
+        let rounder = self.constant(Self::WHOLE + Self::BIAS - 1.0);
+        let rounded = x.mul_add(self.constant(LOG2_E), rounder);
+        let k = rounded - rounder;
+        let r = k.mul_add(self.constant(-LN_2_TAIL), k.mul_add(self.constant(-LN_2_HEAD), x));
+        let terms = if Self::IS_SINGLE { 8 } else { EXP_SERIES.len() };
+        r.polynomial(&EXP_SERIES[..terms]) * rounded.map_bits(|bits| bits << T::MANTISSA_BITS)
+    }
+
+    /// The natural logarithm. 0 gives −∞ and ∞ gives ∞; NaN or a negative number gives NaN.
+    #[inline(always)]
+    pub fn ln(self) -> Self {
+        let (zero, one) = (self.constant(0.0), self.constant(1.0));
+        let subnormal = self.lt(one.map_bits(|_| 1 << T::MANTISSA_BITS));
+        let x = subnormal.select(self * self.constant(Self::WHOLE), self);
+        let bias = self.constant(Self::WHOLE + Self::BIAS);
+        let bias = subnormal.select(bias + self.constant(f64::from(T::MANTISSA_BITS)), bias);
+
+        // x = 2^k·m, with m in [√½, √2).
+        let (root_half, whole) = (Self::bits_of(FRAC_1_SQRT_2), Self::bits_of(Self::WHOLE));
+        let moved = x.map_bits(|bits| bits.wrapping_add(Self::bits_of(1.0) - root_half));
+        let k = moved.map_bits(|bits| (bits >> T::MANTISSA_BITS) | whole) - bias;
+        let f = moved.map_bits(|bits| (bits & ((1 << T::MANTISSA_BITS) - 1)) + root_half) - one;
+
+        // ln(1 + f) = 2·atanh(s) for s = f/(2 + f), and 2s = f − s·f keeps the leading term exact.
+        let s = f / (self.constant(2.0) + f);
+        let terms = if Self::IS_SINGLE { 4 } else { LOG_SERIES.len() };
+        let correction = (s * s).mul_add((s * s).polynomial(&LOG_SERIES[..terms]), -f);
+        let small = s.mul_add(correction, k * self.constant(LN_2_TAIL)) + f;
+        let log = k.mul_add(self.constant(LN_2_HEAD), small);
+
+        let infinity = self.constant(f64::INFINITY);
+        let edge = self.equals(zero).select(-infinity, self.constant(f64::NAN));
+        zero.lt(self).select(self.lt(infinity).select(log, self), edge)
+    }
+
+    /// ln(1 + x) for finite x > −1, accurate for small x.
+    #[inline(always)]
+    pub fn ln_1p(self) -> Self {
+        let one = self.constant(1.0);
+        let sum = one + self;
+        sum.ln() + (self - (sum - one)) / sum
+    }
+
+    #[inline(always)]
+    fn polynomial(self, coefficients: &[f64]) -> Self {
+        let mut value = self.constant(coefficients[coefficients.len() - 1]);
+        for &coefficient in coefficients.iter().rev().skip(1) {
+            value = value.mul_add(self, self.constant(coefficient));
+        }
+        value
+    }
+
+    #[inline(always)]
+    fn bits_of(value: f64) -> u64 {
+        bytemuck::cast::<T, T::Bits>(T::from_f64(value)).into()
+    }
+
+    /// pulp has no 64-bit shifts; the compiler turns this loop into the same instructions.
+    #[inline(always)]
+    fn map_bits(mut self, change: impl Fn(u64) -> u64) -> Self {
+        for lane in self.lanes_mut() {
+            let bits = bytemuck::cast::<T, T::Bits>(*lane).into();
+            *lane = bytemuck::cast(T::narrow_bits(change(bits)));
+        }
+        self
+    }
+}

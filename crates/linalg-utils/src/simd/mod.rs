@@ -1,0 +1,64 @@
+//! Safe SIMD, written once for `f32` and `f64` and for every vector width.
+//!
+//! A kernel is an `#[inline(always)]` function, generic over [`Simd`], entered through
+//! [`dispatch!`](crate::dispatch). Whatever it calls must be `#[inline(always)]` too, closures
+//! included: code that is not inlined is compiled without the wider instructions.
+//!
+//! ```
+//! use statlearn_linalg_utils::dispatch;
+//! use statlearn_linalg_utils::simd::{Element, Simd, Vector};
+//!
+//! #[inline(always)]
+//! fn sum_of_squares<S: Simd, T: Element>(simd: S, values: &[T]) -> T {
+//!     let mut total = Vector::zero(simd);
+//!     for chunk in values.chunks(Vector::<S, T>::LANES) {
+//!         let value = Vector::load_partial(simd, chunk);
+//!         total = value.mul_add(value, total);
+//!     }
+//!     total.sum()
+//! }
+//!
+//! assert_eq!(dispatch!(|simd| sum_of_squares(simd, &[3.0, 4.0])), 25.0);
+//! ```
+
+mod aligned;
+mod element;
+mod level;
+mod math;
+mod vector;
+
+pub use aligned::{Aligned, padded};
+pub use element::Element;
+pub use level::Level;
+#[doc(hidden)]
+pub use pulp::Arch;
+pub use pulp::Simd;
+pub use vector::{Mask, Vector};
+
+/// The token of the instruction set that has no vectors.
+#[doc(hidden)]
+pub const SCALAR: pulp::Scalar = pulp::Scalar;
+
+/// Runs `dispatch!(|simd| kernel(simd, ...))` with the widest instructions that this machine has.
+///
+/// It costs a nanosecond or two, so put it around loops, and inside parallel tasks.
+#[macro_export]
+macro_rules! dispatch {
+    (|$simd:ident| $body:expr) => {
+        match $crate::simd::Level::current().arch() {
+            #[cfg(any(target_arch = "x86_64", target_arch = "x86"))]
+            $crate::simd::Arch::V4($simd) => $crate::dispatch!(@enter $simd, $body),
+            #[cfg(any(target_arch = "x86_64", target_arch = "x86"))]
+            $crate::simd::Arch::V3($simd) => $crate::dispatch!(@enter $simd, $body),
+            #[cfg(target_arch = "aarch64")]
+            $crate::simd::Arch::Neon($simd) => $crate::dispatch!(@enter $simd, $body),
+            _ => {
+                let $simd = $crate::simd::SCALAR;
+                $crate::dispatch!(@enter $simd, $body)
+            }
+        }
+    };
+    (@enter $simd:ident, $body:expr) => {
+        $crate::simd::Simd::vectorize($simd, #[inline(always)] || $body)
+    };
+}

@@ -1,0 +1,71 @@
+//! Vectorised loops over slices of `f64`.
+
+use crate::dispatch;
+use crate::simd::{Element, Simd, Vector};
+
+/// Σ aᵢbᵢ inside a kernel. `b` must be at least as long as `a`.
+#[inline(always)]
+pub fn dot_in<S: Simd, T: Element>(simd: S, a: &[T], b: &[T]) -> T {
+    let lanes = Vector::<S, T>::LANES;
+    let mut sums = [Vector::zero(simd); 4];
+    let (a_runs, b_runs) = (a.chunks_exact(4 * lanes), b[..a.len()].chunks_exact(4 * lanes));
+    let (a_rest, b_rest) = (a_runs.remainder(), b_runs.remainder());
+    for (a, b) in a_runs.zip(b_runs) {
+        for (v, sum) in sums.iter_mut().enumerate() {
+            let (a, b) = (Vector::load(simd, &a[v * lanes..]), Vector::load(simd, &b[v * lanes..]));
+            *sum = a.mul_add(b, *sum);
+        }
+    }
+    for (a, b) in a_rest.chunks(lanes).zip(b_rest.chunks(lanes)) {
+        sums[0] = Vector::load_partial(simd, a).mul_add(Vector::load_partial(simd, b), sums[0]);
+    }
+    ((sums[0] + sums[1]) + (sums[2] + sums[3])).sum()
+}
+
+/// `target += factor * source` inside a kernel. `source` must be at least as long as `target`.
+#[inline(always)]
+pub fn add_scaled_in<S: Simd, T: Element>(simd: S, target: &mut [T], factor: T, source: &[T]) {
+    let (lanes, factor) = (Vector::<S, T>::LANES, Vector::splat(simd, factor));
+    let whole = target.len() - target.len() % lanes;
+    let (source, source_rest) = source[..target.len()].split_at(whole);
+    let (target, target_rest) = target.split_at_mut(whole);
+    for (to, from) in target.chunks_exact_mut(lanes).zip(source.chunks_exact(lanes)) {
+        Vector::load(simd, from).mul_add(factor, Vector::load(simd, to)).store(to);
+    }
+    if !target_rest.is_empty() {
+        let rest = Vector::load_partial(simd, target_rest);
+        Vector::load_partial(simd, source_rest).mul_add(factor, rest).store_partial(target_rest);
+    }
+}
+
+/// Σ aᵢbᵢ. `b` must be at least as long as `a`.
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    dispatch!(|simd| dot_in(simd, a, b))
+}
+
+/// `target += factor * source`. `source` must be at least as long as `target`.
+pub fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
+    dispatch!(|simd| add_scaled_in(simd, target, factor, source));
+}
+
+macro_rules! in_place {
+    ($($(#[$doc:meta])* $name:ident = $method:ident;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(values: &mut [f64]) {
+            #[inline(always)]
+            fn kernel<S: Simd>(simd: S, values: &mut [f64]) {
+                for chunk in values.chunks_mut(Vector::<S, f64>::LANES) {
+                    Vector::load_partial(simd, chunk).$method().store_partial(chunk);
+                }
+            }
+            dispatch!(|simd| kernel(simd, values));
+        }
+    )*};
+}
+
+in_place! {
+    /// Replaces each value with its exponential, as [`Vector::exp`] does.
+    exp_in_place = exp;
+    /// Replaces each value with its logarithm, as [`Vector::ln`] does.
+    ln_in_place = ln;
+}

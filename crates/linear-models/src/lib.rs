@@ -1,0 +1,1 @@
+//! Least squares, ridge, lasso, Bayesian regression and GLMs, with inference.

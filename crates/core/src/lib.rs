@@ -47,6 +47,7 @@ mod random;
 mod report;
 #[cfg(feature = "serde")]
 pub mod saved;
+mod splits;
 
 pub use accepts::Accepts;
 pub use assignments::Assignments;
@@ -63,3 +64,4 @@ pub use pipeline::{Pipeline, PipelineModel};
 pub use progress::{Monitor, Progress};
 pub use random::{DEFAULT_SEED, Random, random_stream};
 pub use report::Report;
+pub use splits::{Bootstrap, HoldOut, KFold, LeaveOneOut, Split, Splits};

@@ -1,6 +1,9 @@
 //! Each kernel against a naive version, at every SIMD level, with ragged edges.
 
+mod decompositions;
 mod distance_tile;
+mod distributions;
+mod gram;
 mod packing;
 mod vector_math;
 

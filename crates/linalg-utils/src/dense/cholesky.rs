@@ -1,0 +1,92 @@
+//! The Cholesky factor of a positive definite matrix.
+
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::triangular_inverse::invert_lower_triangular;
+use faer::linalg::triangular_solve::{
+    solve_lower_triangular_in_place, solve_upper_triangular_in_place,
+};
+use faer::reborrow::ReborrowMut;
+use faer::{Mat, MatMut, MatRef, Par};
+
+use crate::dispatch;
+use crate::slices::{add_scaled_in, dot_in};
+
+/// L in A = LLᵀ.
+///
+/// Success is no test of rank: rounding lets many singular matrices through. Judge the
+/// conditioning from [`inverse_lower`](Self::inverse_lower).
+#[derive(Debug, Clone)]
+pub struct Cholesky {
+    lower: Mat<f64>,
+}
+
+impl Cholesky {
+    /// Factorises the lower triangle of `matrix`; `None` unless every pivot is positive and finite.
+    pub fn new(matrix: MatRef<'_, f64>) -> Option<Self> {
+        let n = matrix.nrows();
+        let mut lower = matrix.to_owned();
+        let scratch = cholesky_in_place_scratch::<f64>(n, Par::Seq, Default::default());
+        let mut memory = MemBuffer::new(scratch);
+        let stack = MemStack::new(&mut memory);
+        cholesky_in_place(lower.rb_mut(), Default::default(), Par::Seq, stack, Default::default())
+            .ok()?;
+        (0..n).for_each(|j| lower.col_as_slice_mut(j)[..j].fill(0.0));
+        (0..n).all(|j| lower[(j, j)].is_normal()).then_some(Self { lower })
+    }
+
+    /// Takes a lower triangular factor that is already known. Its diagonal must have no zero.
+    pub fn from_lower(lower: Mat<f64>) -> Self {
+        Self { lower }
+    }
+
+    /// L, with zeros above its diagonal.
+    pub fn lower(&self) -> MatRef<'_, f64> {
+        self.lower.as_ref()
+    }
+
+    /// log det A.
+    pub fn log_determinant(&self) -> f64 {
+        (0..self.lower.nrows()).map(|j| 2.0 * self.lower[(j, j)].abs().ln()).sum()
+    }
+
+    /// Replaces b with A⁻¹b.
+    pub fn solve(&self, b: &mut [f64]) {
+        let n = self.lower.nrows();
+        dispatch!(|simd| {
+            for j in 0..n {
+                let column = self.lower.col_as_slice(j);
+                b[j] /= column[j];
+                let factor = -b[j];
+                add_scaled_in(simd, &mut b[j + 1..n], factor, &column[j + 1..]);
+            }
+            for j in (0..n).rev() {
+                let column = self.lower.col_as_slice(j);
+                b[j] = (b[j] - dot_in(simd, &column[j + 1..], &b[j + 1..])) / column[j];
+            }
+        });
+    }
+
+    /// Replaces B with L⁻¹B.
+    pub fn solve_lower(&self, b: MatMut<'_, f64>) {
+        solve_lower_triangular_in_place(self.lower(), b, Par::Seq);
+    }
+
+    /// Replaces B with L⁻ᵀB.
+    pub fn solve_upper(&self, b: MatMut<'_, f64>) {
+        solve_upper_triangular_in_place(self.lower().transpose(), b, Par::Seq);
+    }
+
+    /// L⁻¹, with zeros above its diagonal.
+    pub fn inverse_lower(&self) -> Mat<f64> {
+        let mut inverse = Mat::zeros(self.lower.nrows(), self.lower.nrows());
+        invert_lower_triangular(inverse.rb_mut(), self.lower(), Par::Seq);
+        inverse
+    }
+
+    /// A⁻¹.
+    pub fn inverse(&self) -> Mat<f64> {
+        let root = self.inverse_lower();
+        super::product(root.transpose(), root.as_ref())
+    }
+}

@@ -1,0 +1,73 @@
+//! The eigenvalues and eigenvectors of a symmetric matrix.
+
+use faer::diag::Diag;
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
+use faer::{Mat, MatRef, Par};
+use statlearn_core::Result;
+
+use super::{Svd, divided, unit_of};
+
+/// A = V·diag(values)·Vᵀ, each value to within a few ε of the largest.
+#[derive(Debug, Clone)]
+pub struct SymmetricEigen {
+    /// The eigenvalues, the largest first.
+    pub values: Vec<f64>,
+    /// A column for each eigenvalue.
+    pub vectors: Mat<f64>,
+}
+
+impl SymmetricEigen {
+    /// Decomposes a symmetric matrix, both of whose triangles are filled.
+    pub fn new(matrix: MatRef<'_, f64>) -> Result<Self> {
+        let (n, unit) = (matrix.nrows(), unit_of(matrix)?);
+        if matrix.norm_max() == 0.0 {
+            return Ok(Self { values: vec![0.0; n], vectors: Mat::identity(n, n) });
+        }
+        let scaled = divided(matrix, unit);
+        let mut eigen = match Self::by_tridiagonal(scaled.as_ref()) {
+            Some(eigen) => eigen,
+            None => Self::by_rotations(scaled)?,
+        };
+        eigen.values.iter_mut().for_each(|value| *value *= unit);
+        Ok(eigen)
+    }
+
+    fn by_tridiagonal(matrix: MatRef<'_, f64>) -> Option<Self> {
+        let n = matrix.nrows();
+        let (mut values, mut vectors) = (Diag::<f64>::zeros(n), Mat::zeros(n, n));
+        let wanted = ComputeEigenvectors::Yes;
+        let scratch = self_adjoint_evd_scratch::<f64>(n, wanted, Par::Seq, Default::default());
+        let mut memory = MemBuffer::new(scratch);
+        let (stack, into) = (MemStack::new(&mut memory), Some(vectors.as_mut()));
+        self_adjoint_evd(matrix, values.as_mut(), into, Par::Seq, stack, Default::default())
+            .ok()?;
+        (values.column_vector().is_all_finite() && vectors.is_all_finite()).then(|| Self {
+            values: values.column_vector().iter().rev().copied().collect(),
+            vectors: vectors.as_ref().reverse_cols().to_owned(),
+        })
+    }
+
+    /// Once shifted to be positive definite, a matrix has its eigenvalues as singular values.
+    fn by_rotations(mut matrix: Mat<f64>) -> Result<Self> {
+        let shift = 2.0 * matrix.norm_l2();
+        (0..matrix.nrows()).for_each(|j| matrix[(j, j)] += shift);
+        let svd = Svd::graded(matrix.as_ref())?;
+        Ok(Self {
+            values: svd.values.iter().map(|value| value - shift).collect(),
+            vectors: svd.right,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_second_route_finds_negative_eigenvalues() {
+        let eigen = SymmetricEigen::by_rotations(faer::mat![[1.0, 2.0], [2.0, 1.0]]).unwrap();
+        assert!((eigen.values[0] - 3.0).abs() < 1e-14 && (eigen.values[1] + 1.0).abs() < 1e-14);
+        assert!((eigen.vectors[(0, 0)] - eigen.vectors[(1, 0)]).abs() < 1e-14);
+    }
+}

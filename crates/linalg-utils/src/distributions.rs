@@ -1,0 +1,105 @@
+//! Distribution functions that stay accurate in their tails.
+//!
+//! Degrees of freedom must be positive. No function here panics: bad input gives NaN.
+
+use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2, TAU};
+
+use statrs::function::{beta, erf, gamma};
+
+/// log Γ(x).
+pub fn ln_gamma(x: f64) -> f64 {
+    libm::lgamma(x)
+}
+
+/// The standard normal density.
+pub fn normal_density(z: f64) -> f64 {
+    (-0.5 * z * z).exp() / TAU.sqrt()
+}
+
+/// P(Z ≤ z) for a standard normal Z. For the upper tail, pass −z.
+pub fn normal_cdf(z: f64) -> f64 {
+    0.5 * libm::erfc(-z * FRAC_1_SQRT_2)
+}
+
+/// The z with P(Z ≤ z) = `probability`.
+pub fn normal_quantile(probability: f64) -> f64 {
+    if !(0.0..=1.0).contains(&probability) {
+        return f64::NAN;
+    }
+    -SQRT_2 * erf::erfc_inv(2.0 * probability)
+}
+
+/// P(X > x) for χ² with `df` degrees of freedom.
+pub fn chi_squared_tail(x: f64, df: f64) -> f64 {
+    match x {
+        ..=0.0 => 1.0,
+        f64::INFINITY => 0.0,
+        _ => gamma::checked_gamma_ur(df / 2.0, x / 2.0).unwrap_or(f64::NAN),
+    }
+}
+
+/// P(X ≤ x) for χ² with `df` degrees of freedom.
+pub fn chi_squared_cdf(x: f64, df: f64) -> f64 {
+    match x {
+        ..=0.0 => 0.0,
+        f64::INFINITY => 1.0,
+        _ => gamma::checked_gamma_lr(df / 2.0, x / 2.0).unwrap_or(f64::NAN),
+    }
+}
+
+/// The x with P(X ≤ x) = `probability` for χ² with `df` degrees of freedom.
+pub fn chi_squared_quantile(probability: f64, df: f64) -> f64 {
+    match probability {
+        0.0 => 0.0,
+        1.0 => f64::INFINITY,
+        0.0..0.5 => first_where(|x| chi_squared_cdf(x, df) >= probability),
+        0.5..1.0 => first_where(|x| chi_squared_tail(x, df) <= 1.0 - probability),
+        _ => f64::NAN,
+    }
+}
+
+/// P(F > f) for Fisher's F with those degrees of freedom.
+pub fn f_tail(f: f64, numerator_df: f64, denominator_df: f64) -> f64 {
+    let (ratio, a, b) =
+        (f.max(0.0) * numerator_df / denominator_df, denominator_df / 2.0, numerator_df / 2.0);
+    let incomplete = |a, b, x| beta::checked_beta_reg(a, b, x).unwrap_or(f64::NAN);
+    if f.is_nan() {
+        f64::NAN
+    } else if f < 1.0 {
+        // 1/(1 + ratio) would round to 1 for a small ratio.
+        1.0 - incomplete(b, a, ratio / (1.0 + ratio))
+    } else {
+        incomplete(a, b, 1.0 / (1.0 + ratio))
+    }
+}
+
+/// P(|T| > |t|) for Student's T; with infinite `df`, for the normal.
+pub fn t_two_sided(t: f64, df: f64) -> f64 {
+    // Past this, the incomplete beta function's logarithms cancel more than the series errs.
+    const MANY: f64 = 1e5;
+    if df == f64::INFINITY {
+        return 2.0 * normal_cdf(-t.abs());
+    }
+    if df < MANY || t.is_infinite() {
+        return f_tail(t * t, 1.0, df);
+    }
+    // The normalising series of Hill (1970).
+    let squared = (df - 0.5) * (t * t / df).ln_1p();
+    2.0 * normal_cdf(-squared.sqrt() * (1.0 + (squared + 3.0) / (48.0 * (df - 0.5).powi(2))))
+}
+
+/// The t with P(|T| ≤ t) = `level`: an interval's half-width in standard errors.
+pub fn t_critical(level: f64, df: f64) -> f64 {
+    first_where(|t| t_two_sided(t, df) <= 1.0 - level)
+}
+
+/// The least positive number at which a monotone condition holds. Positive floats are ordered as
+/// their bits are, so 63 halvings find it exactly.
+fn first_where(holds: impl Fn(f64) -> bool) -> f64 {
+    let (mut low, mut high) = (0, f64::INFINITY.to_bits());
+    while high - low > 1 {
+        let middle = low + (high - low) / 2;
+        *if holds(f64::from_bits(middle)) { &mut high } else { &mut low } = middle;
+    }
+    f64::from_bits(high)
+}

@@ -1,0 +1,135 @@
+//! The Gram matrix AᵀA of a matrix that is produced a tile at a time.
+
+use std::ops::Range;
+
+use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::{Accum, Mat, MatMut, MatRef, Par};
+use statlearn_core::{Result, try_mat};
+
+use crate::simd::{Aligned, Simd, Vector, padded};
+use crate::{dispatch, parallel, slices};
+
+/// Up to this width a tile stays in the second-level cache, where our kernel beats faer's.
+const NARROW: usize = 640;
+
+/// Writes the given rows of a matrix into a tile, one row after another, a given stride apart.
+pub type FillTile<'a> = &'a (dyn Fn(Range<usize>, &mut [f64], usize) -> Result<()> + Sync);
+
+/// AᵀA, both triangles, for the `n_rows × width` matrix A that `fill(rows, tile, stride)` writes.
+///
+/// Shifts and weights are `fill`'s business. It must write all `width` entries of each row.
+pub fn gram(n_rows: usize, width: usize, fill: FillTile<'_>) -> Result<Mat<f64>> {
+    // An odd number of cache lines spreads a tile's rows over all the cache's sets.
+    let stride = padded::<f64>(width) | 8;
+    let tile_rows = if width <= NARROW { (4096 / stride).max(128) } else { 256 };
+    let most_tasks = if width <= NARROW / 4 { 256 } else { 16 };
+    let task_rows = (2 * parallel::block_length(stride * stride / 2)).max(n_rows / most_tasks);
+    let sum_rows = |rows: Range<usize>| -> Result<Aligned<f64>> {
+        let mut sums = Aligned::try_zeros("the Gram matrix", padded::<f64>(width), stride)?;
+        let mut tile = Aligned::zeros(tile_rows.min(rows.len()) * stride);
+        for rows in parallel::blocks(rows, tile_rows) {
+            let tile = &mut tile[..rows.len() * stride];
+            fill(rows, tile, stride)?;
+            add_tile(&mut sums, tile, width, stride);
+        }
+        Ok(sums)
+    };
+    let task_rows = task_rows.next_multiple_of(tile_rows);
+    let sums = parallel::reduce(n_rows, task_rows, sum_rows, |left, right| {
+        let mut left = left?;
+        slices::add_scaled(&mut left, 1.0, &right?);
+        Ok(left)
+    })?;
+    let mut result = try_mat("the Gram matrix", width, width)?;
+    for j in 0..width {
+        result.col_as_slice_mut(j)[j..].copy_from_slice(&sums[j * stride..][j..width]);
+    }
+    mirror_lower(&mut result);
+    Ok(result)
+}
+
+/// Copies the lower triangle over the upper one.
+pub fn mirror_lower(matrix: &mut Mat<f64>) {
+    for rows in parallel::blocks(0..matrix.nrows(), 16) {
+        for j in 0..rows.end {
+            for i in rows.start.max(j + 1)..rows.end {
+                matrix[(j, i)] = matrix[(i, j)];
+            }
+        }
+    }
+}
+
+/// Adds the tile's Gram matrix to the entries `sums[i * stride + j]` with j ≥ i.
+fn add_tile(sums: &mut [f64], tile: &[f64], width: usize, stride: usize) {
+    if width <= NARROW {
+        return dispatch!(|simd| add_narrow_tile(simd, sums, tile, width, stride));
+    }
+    let tile = MatRef::from_row_major_slice(tile, tile.len() / stride, stride).subcols(0, width);
+    let sums = MatMut::from_column_major_slice_mut(&mut sums[..stride * width], stride, width);
+    let (full, lower) = (BlockStructure::Rectangular, BlockStructure::TriangularLower);
+    let sums = sums.subrows_mut(0, width);
+    triangular::matmul(sums, lower, Accum::Add, tile.transpose(), full, tile, full, 1.0, Par::Seq);
+}
+
+#[inline(always)]
+fn add_narrow_tile<S: Simd>(simd: S, sums: &mut [f64], tile: &[f64], width: usize, stride: usize) {
+    if S::REGISTER_COUNT >= 32 {
+        add_strips::<S, 8>(simd, sums, tile, width, stride);
+    } else {
+        add_strips::<S, 4>(simd, sums, tile, width, stride);
+    }
+}
+
+/// Takes three vectors of columns at a time, which stay in the first-level cache while every
+/// group of `ROWS` columns to their left passes by.
+#[inline(always)]
+fn add_strips<S: Simd, const ROWS: usize>(
+    simd: S,
+    sums: &mut [f64],
+    tile: &[f64],
+    width: usize,
+    stride: usize,
+) {
+    let lanes = Vector::<S, f64>::LANES;
+    let mut end = width.next_multiple_of(lanes);
+    while end > 0 {
+        let start = end.saturating_sub(3 * lanes);
+        for i in (0..end.min(width)).step_by(ROWS) {
+            let j = start.max(i - i % lanes);
+            match (end - j) / lanes {
+                1 => add_block::<S, ROWS, 1>(simd, sums, tile, stride, i, j),
+                2 => add_block::<S, ROWS, 2>(simd, sums, tile, stride, i, j),
+                _ => add_block::<S, ROWS, 3>(simd, sums, tile, stride, i, j),
+            }
+        }
+        end = start;
+    }
+}
+
+#[inline(always)]
+fn add_block<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    sums: &mut [f64],
+    tile: &[f64],
+    stride: usize,
+    i: usize,
+    j: usize,
+) {
+    let lanes = Vector::<S, f64>::LANES;
+    let mut block = [[Vector::zero(simd); VECTORS]; ROWS];
+    for row in tile.chunks_exact(stride) {
+        let (left, right) = (&row[i..][..ROWS], &row[j..][..VECTORS * lanes]);
+        for r in 0..ROWS {
+            let a = Vector::splat(simd, left[r]);
+            for v in 0..VECTORS {
+                block[r][v] = a.mul_add(Vector::load(simd, &right[v * lanes..]), block[r][v]);
+            }
+        }
+    }
+    for r in 0..ROWS {
+        let target = &mut sums[(i + r) * stride + j..][..VECTORS * lanes];
+        for v in 0..VECTORS {
+            block[r][v].add_to(&mut target[v * lanes..]);
+        }
+    }
+}

@@ -1,1 +1,11 @@
 //! k-means, robust mixtures and hierarchical clustering.
+
+mod kmeans;
+mod restarts;
+mod trimming;
+
+pub use kmeans::{KMeans, KMeansModel, KMeansStream};
+pub use statlearn_core::{
+    Assignments, Data, Error, ErrorKind, Features, Fit, Metric, OwnedFeatures, Predict,
+    Probabilities, Progress, Random, Report, Result, Transform, faer,
+};

@@ -6,6 +6,7 @@ pub mod distributions;
 mod gram;
 mod pack;
 pub mod parallel;
+pub mod selection;
 pub mod simd;
 pub mod slices;
 

@@ -2,4 +2,4 @@
 
 mod tile;
 
-pub use tile::{AbsoluteDifference, Dot, Pairing, Panels, SquaredDifference, scan_panel};
+pub use tile::{AbsoluteDifference, Dot, Pairing, Panels, SquaredDifference, pair, scan_panel};

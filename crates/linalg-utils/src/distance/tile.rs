@@ -176,3 +176,20 @@ fn scan_tile<'a, S: Simd, T: Element, P: Pairing, const ROWS: usize, const VECTO
         }
     }
 }
+
+/// The sum over the features of one pair of points. `b` must be as long as `a`.
+#[inline(always)]
+pub fn pair<S: Simd, T: Element, P: Pairing>(simd: S, _pairing: P, a: &[T], b: &[T]) -> T {
+    let lanes = Vector::<S, T>::LANES;
+    let (a_runs, b_runs) = (a.chunks_exact(2 * lanes), b[..a.len()].chunks_exact(2 * lanes));
+    let (a_rest, b_rest) = (a_runs.remainder(), b_runs.remainder());
+    let (mut even, mut odd) = (Vector::zero(simd), Vector::zero(simd));
+    for (a, b) in a_runs.zip(b_runs) {
+        even = P::add(Vector::load(simd, a), Vector::load(simd, b), even);
+        odd = P::add(Vector::load(simd, &a[lanes..]), Vector::load(simd, &b[lanes..]), odd);
+    }
+    for (a, b) in a_rest.chunks(lanes).zip(b_rest.chunks(lanes)) {
+        even = P::add(Vector::load_partial(simd, a), Vector::load_partial(simd, b), even);
+    }
+    (even + odd).sum()
+}

@@ -22,12 +22,14 @@
 //! ```
 
 mod aligned;
+mod bits;
 mod element;
 mod level;
 mod math;
 mod vector;
 
 pub use aligned::{Aligned, padded};
+pub use bits::set_bits;
 pub use element::Element;
 pub use level::Level;
 #[doc(hidden)]

@@ -1,0 +1,123 @@
+//! The centres, and exact distances from them.
+
+use statlearn_core::faer::MatRef;
+use statlearn_core::{Error, ErrorKind, Features, Result, try_zeros};
+use statlearn_linalg_utils::distance::{SquaredDifference, pair};
+use statlearn_linalg_utils::simd::Simd;
+use statlearn_linalg_utils::slices::dot;
+
+use super::nearest::NONE;
+use super::points::Row;
+
+/// Below this, a squared difference loses digits to underflow.
+const SMALLEST_SPREAD: f64 = 1e-140;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Centers {
+    values: Vec<f64>,
+    squared_norms: Vec<f64>,
+    n_features: usize,
+}
+
+impl Centers {
+    pub fn zeros(k: usize, n_features: usize) -> Result<Self> {
+        let values = try_zeros("the centres", k, n_features)?;
+        Ok(Self { values, squared_norms: vec![0.0; k], n_features })
+    }
+
+    pub fn from_features(x: Features<'_>) -> Result<Self> {
+        let (k, n_features) = x.shape();
+        if k == 0 || n_features == 0 {
+            return Err(Error::new(ErrorKind::Shape, "the centres need a row and a column"));
+        }
+        x.check_finite()?;
+        let mut centers = Self::zeros(k, n_features)?;
+        x.for_each_stored(|row, column, value| centers.values[row * n_features + column] += value);
+        (0..k).for_each(|cluster| centers.change(cluster, |_| ()));
+        Ok(centers)
+    }
+
+    #[inline(always)]
+    pub fn k(&self) -> usize {
+        self.squared_norms.len()
+    }
+
+    #[inline(always)]
+    pub fn n_features(&self) -> usize {
+        self.n_features
+    }
+
+    pub fn as_mat(&self) -> MatRef<'_, f64> {
+        MatRef::from_row_major_slice(&self.values, self.k(), self.n_features)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, cluster: usize) -> &[f64] {
+        &self.values[cluster * self.n_features..][..self.n_features]
+    }
+
+    pub fn squared_norms(&self) -> &[f64] {
+        &self.squared_norms
+    }
+
+    pub fn change(&mut self, cluster: usize, change: impl FnOnce(&mut [f64])) {
+        let center = &mut self.values[cluster * self.n_features..][..self.n_features];
+        change(center);
+        self.squared_norms[cluster] = dot(center, center);
+    }
+
+    /// Refuses centres so close together that the distances which chose them underflowed.
+    pub fn check_resolved(&self) -> Result<()> {
+        let spread = |cluster| self.get(cluster).iter().zip(self.get(0)).map(|(a, b)| a - b);
+        let widest = (1..self.k()).flat_map(spread).fold(0.0, |most, gap| gap.abs().max(most));
+        if widest > 0.0 && widest < SMALLEST_SPREAD {
+            return Err(Features::from(self.as_mat()).non_finite_error());
+        }
+        Ok(())
+    }
+
+    /// The squared distance that defines every assignment.
+    #[inline(always)]
+    pub fn distance<S: Simd>(&self, simd: S, row: Row<'_>, cluster: usize) -> f64 {
+        let center = self.get(cluster);
+        let (matrix, line) = match row {
+            Row::Dense(values) => return pair(simd, SquaredDifference, values, center),
+            Row::Sparse(matrix, line) => (matrix, line),
+        };
+        let (mut stored, mut covered, norm) = (0.0, 0.0, self.squared_norms[cluster]);
+        matrix.for_each_in(line, |column, value| {
+            stored += (value - center[column]).powi(2);
+            covered += center[column].powi(2);
+        });
+        let distance = stored + (norm - covered);
+        if distance >= 1e-3 * norm {
+            return distance;
+        }
+        // The subtraction cancelled, so visit the columns that the row leaves out.
+        let mut next = 0;
+        matrix.for_each_in(line, |column, _| {
+            stored += center[next..column].iter().map(|c| c * c).sum::<f64>();
+            next = column + 1;
+        });
+        stored + center[next..].iter().map(|c| c * c).sum::<f64>()
+    }
+
+    /// The nearest of the ascending `candidates`, the first of equals, and its squared distance.
+    /// It is [`NONE`] if no distance is finite.
+    #[inline(always)]
+    pub fn nearest<S: Simd>(
+        &self,
+        simd: S,
+        row: Row<'_>,
+        candidates: impl Iterator<Item = usize>,
+    ) -> (u32, f64) {
+        let mut best = (NONE, f64::INFINITY);
+        for cluster in candidates {
+            let distance = self.distance(simd, row, cluster);
+            if distance < best.1 {
+                best = (cluster as u32, distance);
+            }
+        }
+        best
+    }
+}

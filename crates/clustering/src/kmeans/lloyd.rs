@@ -1,0 +1,150 @@
+//! Lloyd's iterations from one start.
+
+use statlearn_core::{Assignments, Error, ErrorKind, Monitor, Report, Result};
+
+use super::centers::Centers;
+use super::nearest::{self, NONE, Shortcut};
+use super::points::Points;
+use super::sketch::{Filter, Sketch};
+use super::tally::Tally;
+use super::{KMeans, KMeansModel};
+use crate::trimming::Trimmer;
+
+pub(super) struct Lloyd<'a> {
+    settings: &'a KMeans,
+    points: &'a Points<'a>,
+    sketch: Option<&'a Sketch>,
+    filter: Filter,
+    centers: Centers,
+    labels: Vec<u32>,
+    tally: Tally,
+    trimmed: Option<Trimmed>,
+    relocations: usize,
+}
+
+/// Each row's squared distance and remaining weight, and the largest distance that stays.
+struct Trimmed {
+    distances: Vec<f64>,
+    kept: Vec<f64>,
+    cutoff: f64,
+}
+
+impl<'a> Lloyd<'a> {
+    pub fn new(
+        settings: &'a KMeans,
+        points: &'a Points<'a>,
+        sketch: Option<&'a Sketch>,
+        centers: Centers,
+    ) -> Self {
+        let n = points.n_rows();
+        let trimmed = (settings.trim > 0.0).then(|| Trimmed {
+            distances: vec![0.0; n],
+            kept: vec![0.0; n],
+            cutoff: 0.0,
+        });
+        let (tally, labels, filter) = (Tally::empty(&centers), vec![NONE; n], Filter::default());
+        Self { settings, points, sketch, filter, centers, labels, tally, trimmed, relocations: 0 }
+    }
+
+    pub fn run(mut self, monitor: Monitor<'_>) -> Result<KMeansModel> {
+        let (mut iterations, mut converged) = (0, false);
+        self.assign()?;
+        while !converged && iterations < self.settings.max_iterations {
+            monitor.step("iteration", iterations, None)?;
+            let relocated = self.relocate_empty(monitor)?;
+            let gain = self.tally.recenter(&mut self.centers);
+            let changed = self.assign()?;
+            iterations += 1;
+            converged =
+                !relocated && (!changed || gain < self.settings.tolerance * self.tally.inertia);
+        }
+        while self.relocate_empty(monitor)? {
+            converged = false;
+            self.assign()?;
+        }
+        self.centers.check_resolved()?;
+
+        let mut report = Report::new(iterations, converged);
+        if self.relocations > 0 {
+            let note = format!("an empty cluster moved to a far row {} times", self.relocations);
+            report = report.with_note(note);
+        }
+        if let Some(Trimmed { distances, kept, cutoff }) = &self.trimmed {
+            let trimmer = Trimmer::new(self.settings.trim, self.points.weights);
+            for (row, label) in self.labels.iter_mut().enumerate() {
+                if trimmer.is_trimmed(row, kept[row], distances[row] > *cutoff) {
+                    *label = Assignments::TRIMMED;
+                }
+            }
+        }
+        let assignments = Assignments::from_codes(self.labels, self.centers.k())?;
+        let cutoff = self.trimmed.map(|trimmed| trimmed.cutoff);
+        Ok(KMeansModel::new(self.centers, assignments, self.tally.inertia, cutoff, report))
+    }
+
+    /// The rows with the weight that trimming leaves them.
+    fn kept_points(&self) -> Points<'_> {
+        let kept = self.trimmed.as_ref().map(|trimmed| &trimmed.kept[..]);
+        Points { x: self.points.x, weights: kept.or(self.points.weights) }
+    }
+
+    /// Gives each row to its nearest centre, and tells whether that changed any cluster.
+    fn assign(&mut self) -> Result<bool> {
+        let (points, centers, first) = (self.points, &self.centers, self.labels[0] == NONE);
+        let shortcut = match self.sketch {
+            Some(sketch) if self.filter.load(centers, &sketch.frame) => {
+                Shortcut::Sketch(&self.filter, sketch)
+            }
+            _ => Shortcut::None,
+        };
+        let moves = nearest::assign(points, centers, shortcut, &mut self.labels)?;
+        let mut changed = moves.iter().any(|step| points.weight(step.row as usize) > 0.0);
+        if let Some(trimmed) = &mut self.trimmed {
+            points.distances(centers, |row| self.labels[row] as usize, &mut trimmed.distances);
+            let (before, trimmer) =
+                (trimmed.kept.clone(), Trimmer::new(self.settings.trim, points.weights));
+            trimmed.cutoff = trimmer.apply(&trimmed.distances, &mut trimmed.kept);
+            changed |= before != trimmed.kept;
+        }
+        if first || self.trimmed.is_some() {
+            self.tally = Tally::new(&self.kept_points(), centers, &self.labels);
+        } else {
+            self.tally.apply(points, centers, &self.labels, &moves);
+        }
+        if !self.tally.inertia.is_finite() {
+            return Err(points.x.non_finite_error());
+        }
+        Ok(changed)
+    }
+
+    /// Gives each empty cluster the row farthest from its centre, with any copies of that row.
+    fn relocate_empty(&mut self, monitor: Monitor<'_>) -> Result<bool> {
+        let (n, k) = (self.labels.len(), self.centers.k());
+        let empty: Vec<usize> = (0..k).filter(|&j| self.tally.weights[j] == 0.0).collect();
+        if empty.is_empty() {
+            return Ok(false);
+        }
+        self.kept_points().require_distinct(k)?;
+        let (mut distances, mut from_new) = (vec![0.0; n], vec![0.0; n]);
+        self.points.distances(&self.centers, |row| self.labels[row] as usize, &mut distances);
+        for cluster in empty {
+            monitor.step("empty cluster", self.relocations, None)?;
+            let kept = self.kept_points();
+            let rows = (0..n).filter(|&row| distances[row] > 0.0 && kept.weight(row) > 0.0);
+            let Some(farthest) = rows.rev().max_by(|&a, &b| distances[a].total_cmp(&distances[b]))
+            else {
+                let message =
+                    "the rows differ by so little that their distances vanish; rescale them";
+                return Err(Error::new(ErrorKind::Numerical, message));
+            };
+            self.points.place(farthest, &mut self.centers, cluster);
+            self.points.distances(&self.centers, |_| cluster, &mut from_new);
+            for row in (0..n).filter(|&row| from_new[row] == 0.0) {
+                (self.labels[row], distances[row]) = (cluster as u32, 0.0);
+            }
+            self.relocations += 1;
+        }
+        self.tally = Tally::new(&self.kept_points(), &self.centers, &self.labels);
+        Ok(true)
+    }
+}

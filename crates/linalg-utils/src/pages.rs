@@ -10,13 +10,13 @@ pub fn try_huge_zeros<T: bytemuck::Zeroable>(
     columns: usize,
 ) -> Result<Vec<T>> {
     let mut values = try_zeros(what, rows, columns)?;
-    advise(&mut values);
+    prefer_huge_pages(&mut values);
     Ok(values)
 }
 
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
-fn advise<T>(values: &mut [T]) {
+pub(crate) fn prefer_huge_pages<T>(values: &mut [T]) {
     use std::ffi::{c_int, c_void};
 
     unsafe extern "C" {
@@ -36,4 +36,4 @@ fn advise<T>(values: &mut [T]) {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn advise<T>(_values: &mut [T]) {}
+pub(crate) fn prefer_huge_pages<T>(_values: &mut [T]) {}

@@ -3,9 +3,9 @@
 use statlearn_core::{Assignments, Error, ErrorKind, Monitor, Report, Result};
 
 use super::centers::Centers;
+use super::filter::{Filter, Rows};
 use super::nearest::{self, NONE, Shortcut};
 use super::points::Points;
-use super::sketch::{Filter, Sketch};
 use super::tally::Tally;
 use super::{KMeans, KMeansModel};
 use crate::trimming::Trimmer;
@@ -13,7 +13,7 @@ use crate::trimming::Trimmer;
 pub(super) struct Lloyd<'a> {
     settings: &'a KMeans,
     points: &'a Points<'a>,
-    sketch: Option<&'a Sketch>,
+    sketch: Option<&'a Rows>,
     filter: Filter,
     centers: Centers,
     labels: Vec<u32>,
@@ -33,7 +33,7 @@ impl<'a> Lloyd<'a> {
     pub fn new(
         settings: &'a KMeans,
         points: &'a Points<'a>,
-        sketch: Option<&'a Sketch>,
+        sketch: Option<&'a Rows>,
         centers: Centers,
     ) -> Self {
         let n = points.n_rows();
@@ -92,8 +92,8 @@ impl<'a> Lloyd<'a> {
     fn assign(&mut self) -> Result<bool> {
         let (points, centers, first) = (self.points, &self.centers, self.labels[0] == NONE);
         let shortcut = match self.sketch {
-            Some(sketch) if self.filter.load(centers, &sketch.frame) => {
-                Shortcut::Sketch(&self.filter, sketch)
+            Some(sketch) if self.filter.load(centers, &sketch.frame)? => {
+                Shortcut::Sketch(&self.filter, &sketch.sketch)
             }
             _ => Shortcut::None,
         };

@@ -1,17 +1,17 @@
 //! k-means: Lloyd's iterations from k-means++ starts.
 
 mod centers;
+mod filter;
 mod lloyd;
 mod model;
 mod nearest;
 mod points;
 mod seeding;
-mod sketch;
 mod stream;
 mod tally;
 
 use statlearn_core::{
-    Accepts, Axis, DEFAULT_SEED, Data, Error, ErrorKind, Features, OwnedFeatures, Result, check,
+    Accepts, DEFAULT_SEED, Data, Error, ErrorKind, Features, OwnedFeatures, Result, check,
     impl_fit, random_stream,
 };
 use statlearn_linalg_utils::{ByRows, parallel};
@@ -19,10 +19,10 @@ use statlearn_linalg_utils::{ByRows, parallel};
 use crate::restarts::best_of;
 use crate::trimming;
 use centers::Centers;
+use filter::Rows;
 use lloyd::Lloyd;
 pub use model::KMeansModel;
 use points::Points;
-use sketch::Sketch;
 pub use stream::KMeansStream;
 
 const ACCEPTS: Accepts = Accepts::any_layout("KMeans");
@@ -130,7 +130,7 @@ impl KMeans {
         let starts = if given.is_some() { 1 } else { self.restarts };
         let work = points.work(self.k).saturating_mul(10);
         parallel::enter(work.saturating_mul(starts), || {
-            let sketch = Sketch::new(&points, Axis::Columns)?;
+            let sketch = Rows::new(&points)?;
             let (sketch, monitor) = (sketch.as_ref(), data.monitor());
             let attempt = |start: usize| {
                 let random = &mut random_stream(self.seed, start as u64);

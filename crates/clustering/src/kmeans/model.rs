@@ -6,15 +6,15 @@ use statlearn_core::faer::MatRef;
 use statlearn_core::{
     Assignments, Features, Float, OwnedFeatures, Report, Result, impl_model, try_zeros,
 };
-use statlearn_linalg_utils::distance::{Panels, SquaredDifference, scan_panel};
+use statlearn_linalg_utils::distance::{Panels, Sketch, SquaredDifference, scan_panel};
 use statlearn_linalg_utils::simd::Simd;
 use statlearn_linalg_utils::{ByRows, Frame, dispatch, parallel};
 
 use super::ACCEPTS;
 use super::centers::Centers;
+use super::filter::Filter;
 use super::nearest::{self, NONE, Shortcut};
 use super::points::{Points, Row};
-use super::sketch::{self, Filter};
 
 /// For fewer rows than this, packing a tile costs more than it saves.
 const FEW_ROWS: usize = 12;
@@ -140,8 +140,8 @@ impl KMeansModel {
 
     pub(super) fn nearest(&self, points: &Points<'_>) -> Result<Vec<u32>> {
         let make_filter = || {
-            let (mut filter, frame) = (Filter::default(), sketch::frame_of(self.centers().into()));
-            filter.load(&self.centers, &frame).then_some((filter, frame))
+            let (mut filter, frame) = (Filter::default(), Sketch::frame_for(self.centers().into()));
+            (filter.load(&self.centers, &frame) == Ok(true)).then_some((filter, frame))
         };
         let worthwhile = points.n_rows() >= FEW_ROWS && !points.x.is_sparse();
         let shortcut = match worthwhile.then(|| self.filter.get_or_init(make_filter)) {

@@ -1,13 +1,13 @@
 //! The nearest centre of every row, by comparing it with all of them.
 
-use statlearn_core::{Axis, Result, Sparse, Storage, try_zeros};
-use statlearn_linalg_utils::distance::{Dot, scan_panel};
+use statlearn_core::{Result, Sparse, Storage, try_zeros};
+use statlearn_linalg_utils::distance::Sketch;
 use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, padded, set_bits};
 use statlearn_linalg_utils::{Frame, dispatch, parallel};
 
 use super::centers::Centers;
+use super::filter::{Filter, TILE};
 use super::points::{Points, Row};
-use super::sketch::{self, Filter, Sketch, TILE, Tile};
 
 /// The label of a row that has none yet, or whose distances all overflow.
 pub(super) const NONE: u32 = u32::MAX;
@@ -25,11 +25,15 @@ pub(super) struct Block<'a> {
     pub labels: &'a mut [u32],
     moves: Vec<Move>,
     overflowed: bool,
+    /// Rows too close to call, each with the end of its run of `candidates`.
+    close: Vec<(usize, usize)>,
+    candidates: Vec<usize>,
 }
 
 impl<'a> Block<'a> {
     pub fn new(start: usize, labels: &'a mut [u32]) -> Self {
-        Self { start, labels, moves: Vec::new(), overflowed: false }
+        let (moves, close, candidates) = Default::default();
+        Self { start, labels, moves, overflowed: false, close, candidates }
     }
 
     #[inline(always)]
@@ -39,6 +43,29 @@ impl<'a> Block<'a> {
         if from != label && from != NONE {
             self.moves.push(Move { row: (self.start + offset) as u32, from });
         }
+    }
+
+    /// Leaves a row to [`settle`](Self::settle), which chooses among these ascending centres.
+    #[inline(always)]
+    pub fn defer(&mut self, offset: usize, candidates: impl Iterator<Item = usize>) {
+        self.candidates.extend(candidates);
+        self.close.push((offset, self.candidates.len()));
+    }
+
+    /// Labels the deferred rows by their exact distances.
+    pub fn settle(&mut self, points: &Points<'_>, centers: &Centers) {
+        let (close, candidates) =
+            (std::mem::take(&mut self.close), std::mem::take(&mut self.candidates));
+        let (start, mut first) = (self.start, 0);
+        dispatch!(|simd| points.visit(
+            close.len(),
+            |i| start + close[i].0,
+            #[inline(always)]
+            |i, row| {
+                let run = &candidates[std::mem::replace(&mut first, close[i].1)..close[i].1];
+                self.set(close[i].0, centers.nearest(simd, row, run.iter().copied()).0);
+            },
+        ));
     }
 
     /// The moves, or `None` if some row had no finite distance.
@@ -52,7 +79,7 @@ impl<'a> Block<'a> {
 pub(super) enum Shortcut<'a> {
     None,
     Sketch(&'a Filter, &'a Sketch),
-    /// For a single pass, tiles are packed as they are needed.
+    /// For a single pass, rows are sketched as they are needed.
     Packed(&'a Filter, &'a Frame),
 }
 
@@ -72,10 +99,37 @@ pub(super) fn assign(
     };
     let relabel = |start: usize, labels: &mut [u32]| {
         let mut block = Block::new(start, labels);
-        dispatch!(|simd| match &transposed {
-            Some((matrix, columns)) => assign_sparse(simd, matrix, centers, columns, &mut block),
-            None => assign_dense(simd, points, centers, shortcut, &mut block),
-        });
+        let (rows, mut own) = (start..start + block.labels.len(), Sketch::default());
+        let sketches = match shortcut {
+            Shortcut::Sketch(filter, sketch) => Some((filter, sketch, start / TILE)),
+            Shortcut::Packed(filter, frame)
+                if own.load(points.x, rows.clone(), frame) == Ok(true) =>
+            {
+                Some((filter, &own, 0))
+            }
+            _ => None,
+        };
+        if let Some((matrix, columns)) = &transposed {
+            dispatch!(|simd| assign_sparse(simd, matrix, centers, columns, &mut block));
+        } else if let Some((filter, sketch, first_tile)) = sketches {
+            let mut scores = Aligned::zeros(filter.k * TILE);
+            for offset in (0..rows.len()).step_by(TILE) {
+                let (tile, scores) = (first_tile + offset / TILE, scores.as_chunks_mut().0);
+                dispatch!(|simd| filter.score(simd, sketch, tile, scores));
+                dispatch!(|simd| choose(simd, (filter, sketch, tile), scores, offset, &mut block));
+                if block.candidates.len() > 1 << 16 {
+                    block.settle(points, centers);
+                }
+            }
+            block.settle(points, centers);
+        } else {
+            dispatch!(|simd| points.visit(
+                rows.len(),
+                |i| start + i,
+                #[inline(always)]
+                |i, row| block.set(i, centers.nearest(simd, row, 0..centers.k()).0),
+            ));
+        }
         block.into_moves()
     };
     let length = (4 * parallel::block_length(points.row_work(centers.k()))).next_multiple_of(TILE);
@@ -92,97 +146,64 @@ pub(super) fn all_moves(points: &Points<'_>, blocks: Vec<Option<Vec<Move>>>) -> 
     blocks.map(|blocks| blocks.concat()).ok_or_else(|| points.x.non_finite_error())
 }
 
+/// Labels the rows of a tile whose best score is beyond doubt, and defers the others.
 #[inline(always)]
-fn assign_dense<S: Simd>(
+fn choose<S: Simd>(
     simd: S,
-    points: &Points<'_>,
-    centers: &Centers,
-    shortcut: Shortcut<'_>,
+    (filter, sketch, tile): (&Filter, &Sketch, usize),
+    scores: &[[f32; TILE]],
+    offset: usize,
     block: &mut Block<'_>,
 ) {
-    let (start, length) = (block.start, block.labels.len());
-    let mut close = Vec::new();
-    if let Shortcut::Sketch(filter, _) | Shortcut::Packed(filter, _) = shortcut {
-        let (mut values, mut norms) = (Aligned::zeros(TILE * centers.n_features()), [0.0; TILE]);
-        for rows in parallel::blocks(0..length, TILE) {
-            let first = start + rows.start;
-            let tile = match shortcut {
-                Shortcut::Sketch(_, sketch) => sketch.tile(first / TILE, &mut values),
-                Shortcut::Packed(_, frame)
-                    if sketch::pack(
-                        simd,
-                        (points.x, frame),
-                        first,
-                        Axis::Columns,
-                        &mut values,
-                        &mut norms,
-                    ) =>
-                {
-                    Tile { values: &values, squared_norms: &norms, step: 1.0, blur: 0.0 }
-                }
-                _ => {
-                    close.extend(rows);
-                    continue;
-                }
-            };
-            let (labels, clear) = nearest_in_tile(simd, &tile, filter);
-            let present = u64::MAX >> (TILE - rows.len());
-            let pairs = labels.iter().zip(&block.labels[rows.clone()]).enumerate();
-            let changed = pairs.fold(0, |bits, (i, (new, old))| bits | u64::from(new != old) << i);
-            for offset in set_bits(changed & clear) {
-                block.set(rows.start + offset, labels[offset]);
+    // From 2²³ up, a float's mantissa counts in ones.
+    const FIRST_LABEL: f32 = (1 << 23) as f32;
+    let (lanes, infinity) = (Vector::<S, f32>::LANES, Vector::splat(simd, f32::INFINITY));
+    let norms = &sketch.squared_norms[tile * TILE..][..TILE];
+    let (mut labels, mut ceilings, mut clear) = ([0.0_f32; TILE], [0.0; TILE], 0);
+    for first in (0..TILE).step_by(4 * lanes) {
+        let (mut best, mut second, mut label) = ([infinity; 4], [infinity; 4], [infinity; 4]);
+        let mut cluster = Vector::splat(simd, FIRST_LABEL);
+        for line in scores {
+            for v in 0..4 {
+                let score = Vector::load(simd, &line[first + v * lanes..]);
+                label[v] = score.lt(best[v]).select(cluster, label[v]);
+                second[v] = score.max(best[v]).min(second[v]);
+                best[v] = score.min(best[v]);
             }
-            close.extend(set_bits(present & !clear).map(|offset| rows.start + offset));
+            cluster += cluster.constant(1.0);
+        }
+        for v in 0..4 {
+            let lane = first + v * lanes;
+            let slack = filter.slack(sketch, best[v], Vector::load(simd, &norms[lane..]));
+            let ceiling = slack.mul_add(slack.constant(2.1), best[v]);
+            clear |= u64::from(ceiling.lt(second[v]).bits()) << lane;
+            ceiling.store(&mut ceilings[lane..]);
+            label[v].store(&mut labels[lane..]);
+        }
+    }
+    let labels = labels.map(|label| label.to_bits() & 0x7f_ffff);
+    let count = TILE.min(block.labels.len() - offset);
+    let old = &mut block.labels[offset..][..count];
+    if old[0] == NONE {
+        old.iter_mut()
+            .enumerate()
+            .for_each(|(i, old)| *old = if clear >> i & 1 == 1 { labels[i] } else { NONE });
+    }
+    let mut changed = 0;
+    if let Some(old) = old.first_chunk::<TILE>() {
+        for i in 0..TILE {
+            changed |= u64::from(labels[i] != old[i]) << i;
         }
     } else {
-        close.extend(0..length);
+        changed = u64::MAX;
     }
-    points.visit(
-        close.len(),
-        |i| start + close[i],
-        #[inline(always)]
-        |i, row| block.set(close[i], centers.nearest(simd, row, 0..centers.k()).0),
-    );
-}
-
-/// The likely label of each row of a tile, and a bit for each that is beyond doubt.
-#[inline(always)]
-fn nearest_in_tile<S: Simd>(simd: S, tile: &Tile<'_>, filter: &Filter) -> ([u32; TILE], u64) {
-    let (p, factor) = (tile.values.len() / TILE, Vector::splat(simd, -2.0 * tile.step));
-    let (mut best, mut second) = ([f32::INFINITY; TILE], [f32::INFINITY; TILE]);
-    let mut labels = [0.0_f32; TILE];
-    scan_panel(
-        simd,
-        Dot,
-        tile.values,
-        filter.squared_norms.len(),
-        #[inline(always)]
-        |cluster| &filter.values[cluster * p..],
-        #[inline(always)]
-        |cluster, lane, dot| {
-            let score = dot.mul_add(factor, Vector::splat(simd, filter.squared_norms[cluster]));
-            let least = Vector::load(simd, &best[lane..]);
-            let label = Vector::splat(simd, cluster as i32 as f32);
-            let label = score.lt(least).select(label, Vector::load(simd, &labels[lane..]));
-            label.store(&mut labels[lane..]);
-            score.max(least).min(Vector::load(simd, &second[lane..])).store(&mut second[lane..]);
-            score.min(least).store(&mut best[lane..]);
-        },
-    );
-    let mut clear = 0;
-    for lane in (0..TILE).step_by(Vector::<S, f32>::LANES) {
-        let (best, second) =
-            (Vector::load(simd, &best[lane..]), Vector::load(simd, &second[lane..]));
-        let norm = Vector::load(simd, &tile.squared_norms[lane..]);
-        let slack = filter.slack(best + norm, norm, Vector::splat(simd, tile.blur));
-        clear |= u64::from((best + slack + slack).lt(second).bits()) << lane;
+    let present = u64::MAX >> (TILE - count);
+    for i in set_bits(present & changed & clear) {
+        block.set(offset + i, labels[i]);
     }
-    let mut whole = [0; TILE];
-    for (whole, label) in whole.iter_mut().zip(labels) {
-        // From 2²³ up the mantissa is the number itself, and this vectorises where a cast does not.
-        *whole = (label + 8_388_608.0).to_bits() & 0x7f_ffff;
+    for i in set_bits(present & !clear) {
+        block.defer(offset + i, (0..filter.k).filter(|&cluster| scores[cluster][i] <= ceilings[i]));
     }
-    (whole, clear)
 }
 
 /// The centres a feature at a time, each feature padded to whole vectors.

@@ -2,14 +2,13 @@
 
 use rand::RngExt;
 use statlearn_core::{Monitor, Random, Result, try_zeros};
-use statlearn_linalg_utils::distance::{Dot, scan_panel};
 use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, set_bits};
 use statlearn_linalg_utils::{dispatch, parallel, selection};
 
 use super::KMeans;
 use super::centers::Centers;
+use super::filter::{Filter, Rows, TILE};
 use super::points::Points;
-use super::sketch::{Filter, Sketch, TILE};
 
 const BLOCK: usize = 16 * TILE;
 
@@ -18,7 +17,7 @@ const BLOCK: usize = 16 * TILE;
 pub(super) fn plus_plus(
     settings: &KMeans,
     points: &Points<'_>,
-    sketch: Option<&Sketch>,
+    sketch: Option<&Rows>,
     random: &mut Random,
     monitor: Monitor<'_>,
 ) -> Result<Centers> {
@@ -48,7 +47,7 @@ pub(super) fn plus_plus(
 /// Each row's squared distance from the centres so far, and from those with each trial added.
 struct Search<'a> {
     points: &'a Points<'a>,
-    sketch: Option<&'a Sketch>,
+    sketch: Option<&'a Rows>,
     filter: Filter,
     /// For each block of rows, a line for each slot.
     distances: Vec<f64>,
@@ -63,7 +62,7 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(points: &'a Points<'a>, sketch: Option<&'a Sketch>, n_trials: usize) -> Result<Self> {
+    fn new(points: &'a Points<'a>, sketch: Option<&'a Rows>, n_trials: usize) -> Result<Self> {
         let (n, n_slots) = (points.n_rows(), n_trials + 1);
         let line = BLOCK.min(n.next_multiple_of(TILE));
         let distances = try_zeros("k-means++ distances", n.next_multiple_of(line), n_slots)?;
@@ -104,17 +103,18 @@ impl<'a> Search<'a> {
     /// Adds the trial that leaves the least inertia to the centres so far, and returns it.
     fn keep_best(&mut self, trials: &Centers) -> usize {
         let mut distances = std::mem::take(&mut self.distances);
-        let sketch = self.sketch.filter(|sketch| self.filter.load(trials, &sketch.frame));
+        let sketch =
+            self.sketch.filter(|sketch| self.filter.load(trials, &sketch.frame) == Ok(true));
         let (size, count) = (self.n_slots * self.line, trials.k());
         let run = parallel::block_length(self.line * self.points.row_work(count));
         let inertias =
             parallel::map(distances.chunks_mut(run * size).enumerate(), |(index, run_lines)| {
                 let mut inertias = Vec::new();
-                let mut buffer = Aligned::zeros(sketch.map_or(0, |_| TILE * trials.n_features()));
+                let mut buffer = Aligned::zeros(TILE * count);
                 for (offset, lines) in run_lines.chunks_mut(size).enumerate() {
                     let block = index * run + offset;
                     dispatch!(|simd| {
-                        self.measure(simd, block, trials, sketch, &mut buffer, lines);
+                        self.measure(simd, block, trials, sketch, buffer.as_chunks_mut().0, lines);
                         for trial in 0..count {
                             inertias.push(self.combine(simd, block, trial, lines));
                         }
@@ -145,50 +145,31 @@ impl<'a> Search<'a> {
         simd: S,
         block: usize,
         trials: &Centers,
-        sketch: Option<&Sketch>,
-        buffer: &mut [f32],
+        sketch: Option<&Rows>,
+        scores: &mut [[f32; TILE]],
         lines: &mut [f64],
     ) {
-        let (rows, p) = (self.rows_of(block), trials.n_features());
-        let mut unclear = Vec::new();
-        let mut found = vec![[0.0_f32; TILE]; trials.k()];
+        let (rows, mut unclear) = (self.rows_of(block), Vec::new());
         for offsets in parallel::blocks(0..rows.len(), TILE) {
-            let mut clear = 0;
-            if let Some(sketch) = sketch {
-                let tile = sketch.tile((rows.start + offsets.start) / TILE, buffer);
-                let (factor, mut least) =
-                    (Vector::splat(simd, -2.0 * tile.step), [f32::INFINITY; TILE]);
-                scan_panel(
-                    simd,
-                    Dot,
-                    tile.values,
-                    trials.k(),
-                    #[inline(always)]
-                    |trial| &self.filter.values[trial * p..],
-                    #[inline(always)]
-                    |trial, lane, dot| {
-                        let norms = Vector::splat(simd, self.filter.squared_norms[trial])
-                            + Vector::load(simd, &tile.squared_norms[lane..]);
-                        let distance = dot.mul_add(factor, norms);
-                        distance.store(&mut found[trial][lane..]);
-                        distance.min(Vector::load(simd, &least[lane..])).store(&mut least[lane..]);
-                    },
-                );
+            let (first, mut clear) = (rows.start + offsets.start, 0);
+            if let Some(Rows { sketch, frame }) = sketch {
+                self.filter.score(simd, sketch, first / TILE, scores);
+                let norms = &sketch.squared_norms[first..][..TILE];
                 for lane in (0..TILE).step_by(Vector::<S, f32>::LANES) {
-                    let (least, blur) =
-                        (Vector::load(simd, &least[lane..]), Vector::splat(simd, tile.blur));
-                    let slack = self.filter.slack(
-                        least,
-                        Vector::load(simd, &tile.squared_norms[lane..]),
-                        blur,
-                    );
-                    clear |= u64::from((slack * slack.constant(4.0)).lt(least).bits()) << lane;
+                    let mut least = Vector::splat(simd, f32::INFINITY);
+                    for line in &*scores {
+                        least = least.min(Vector::load(simd, &line[lane..]));
+                    }
+                    let norm = Vector::load(simd, &norms[lane..]);
+                    let slack = self.filter.slack(sketch, least, norm);
+                    clear |=
+                        u64::from((slack * slack.constant(20.0)).lt(least + norm).bits()) << lane;
                 }
-                let unit = sketch.frame.scale[0].powi(-2);
-                for (trial, found) in found.iter().enumerate() {
+                let unit = frame.scale[0].powi(-2);
+                for (trial, scores) in scores.iter().enumerate() {
                     let line = &mut lines[self.slot(trial) * self.line + offsets.start..][..TILE];
-                    for (to, &from) in line.iter_mut().zip(found) {
-                        *to = f64::from(from) * unit;
+                    for ((to, score), norm) in line.iter_mut().zip(scores).zip(norms) {
+                        *to = f64::from(score + norm) * unit;
                     }
                 }
             }

@@ -26,6 +26,7 @@ mod bits;
 mod element;
 mod level;
 mod math;
+mod once;
 mod vector;
 
 pub use aligned::{Aligned, padded};

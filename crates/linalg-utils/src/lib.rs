@@ -13,7 +13,7 @@ pub mod slices;
 
 pub use gram::{FillTile, gram, mirror_lower};
 pub use pack::{ByRows, Frame};
-pub use pages::try_huge_zeros;
+pub use pages::{prefer_huge_pages, try_huge_zeros};
 pub use statlearn_core::{
     Data, Error, ErrorKind, Features, Fit, Float, OwnedFeatures, Result, Transform, faer,
 };

@@ -14,9 +14,10 @@ pub fn try_huge_zeros<T: bytemuck::Zeroable>(
     Ok(values)
 }
 
+/// Asks for huge pages under memory that has not been touched yet.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
-pub(crate) fn prefer_huge_pages<T>(values: &mut [T]) {
+pub fn prefer_huge_pages<T>(values: &mut [T]) {
     use std::ffi::{c_int, c_void};
 
     unsafe extern "C" {
@@ -35,5 +36,6 @@ pub(crate) fn prefer_huge_pages<T>(values: &mut [T]) {
     }
 }
 
+/// Does nothing on this system.
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn prefer_huge_pages<T>(_values: &mut [T]) {}
+pub fn prefer_huge_pages<T>(_values: &mut [T]) {}

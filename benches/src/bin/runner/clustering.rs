@@ -1,11 +1,12 @@
 //! The tasks of statlearn-clustering.
 
-use statlearn_clustering::KMeans;
 use statlearn_clustering::faer::MatRef;
+use statlearn_clustering::{Agglomerative, KMeans, Linkage};
 
 use crate::job::{Job, Result, Task};
 
-pub const TASKS: &[Task] = &[("kmeans", kmeans), ("kmeans_default", kmeans_default)];
+pub const TASKS: &[Task] =
+    &[("kmeans", kmeans), ("kmeans_default", kmeans_default), ("linkage", linkage)];
 
 fn by_rows(matrix: MatRef<'_, f64>) -> Vec<f64> {
     matrix.row_iter().flat_map(|row| row.iter().copied()).collect()
@@ -30,4 +31,21 @@ fn kmeans_default(job: &Job) -> Result {
     let models: Vec<_> = job.time(|| (0..seeds).map(fit).collect())?;
     let centers: Vec<f64> = models.iter().flat_map(|model| by_rows(model.centers())).collect();
     job.write("centers", &[seeds, k, x.view().n_columns()], &centers)
+}
+
+fn linkage(job: &Job) -> Result {
+    let linkage = match job.text("method")? {
+        "single" => Linkage::Single,
+        "complete" => Linkage::Complete,
+        "average" => Linkage::Average,
+        "weighted" => Linkage::Weighted,
+        "ward" => Linkage::Ward,
+        "centroid" => Linkage::Centroid,
+        "median" => Linkage::Median,
+        other => return Err(format!("there is no linkage called {other}").into()),
+    };
+    let x = job.matrix("x")?;
+    let mut heights = job.time(|| Agglomerative::new(linkage).fit(x.view()))?.heights();
+    heights.sort_by(f64::total_cmp);
+    job.write("heights", &[heights.len()], &heights)
 }

@@ -118,6 +118,16 @@ impl Sketch {
         }
     }
 
+    /// Overwrites one point with the first of another sketch in the same frame.
+    pub fn replace(&mut self, point: usize, source: &Self) {
+        let first = (point / WIDTH * self.n_words()) * WIDTH + point % WIDTH;
+        for (word, line) in source.panel(0).chunks_exact(WIDTH).enumerate() {
+            self.levels[first + word * WIDTH] = line[0];
+        }
+        (self.steps[point], self.squared_norms[point]) = (source.steps[0], source.squared_norms[0]);
+        self.blur = self.blur.max(source.blur);
+    }
+
     /// Rearranges each [`panel`](Self::panel) to hold one point after another.
     pub fn transpose_panels(&mut self) {
         let words = self.n_words();

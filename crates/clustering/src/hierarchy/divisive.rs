@@ -1,0 +1,194 @@
+//! Top-down hierarchical clustering.
+
+use statlearn_core::{Accepts, Data, Metric, Monitor, Result, impl_fit};
+use statlearn_linalg_utils::distance::{Distances, MetricPoints};
+
+use super::{Dendrogram, Link};
+
+/// Divisive analysis (Kaufman and Rousseeuw, 1990): R's `cluster::diana`.
+///
+/// Each cluster splits in two, at the height of its diameter. The point farthest on average from the
+/// others starts a splinter group; then, one at a time, the point that is on average nearer to that
+/// group than to the rest by the widest margin joins it, until there is none. Of equals, the
+/// earliest row goes first.
+///
+/// It needs the 4n² bytes of all distances, and typically O(n²·(p + log n)) time. It takes no
+/// weights or sparse rows.
+///
+/// ```
+/// use statlearn_clustering::Divisive;
+///
+/// let tree = Divisive::new().fit(&[[0.0], [1.0], [10.0], [12.0]])?;
+/// assert_eq!(tree.heights(), [1.0, 2.0, 12.0]);
+/// assert_eq!(tree.cut(2)?.labels()?, [0, 0, 1, 1]);
+/// # Ok::<(), statlearn_clustering::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+pub struct Divisive {
+    metric: Metric,
+}
+
+impl Divisive {
+    /// Divisive clustering by Euclidean distance.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the distance between rows.
+    #[must_use]
+    pub fn metric(self, metric: Metric) -> Self {
+        Self { metric }
+    }
+
+    /// Clusters data that may have a progress callback.
+    pub fn fit_with(&self, data: Data<'_>) -> Result<Dendrogram> {
+        Accepts::dense("Divisive").without_weights().unsupervised(&data)?;
+        let points = MetricPoints::new(data.x(), self.metric)?;
+        divide(&Distances::between(&points, data.monitor())?, data.monitor())
+    }
+
+    /// Clusters points of which only the distances are known, without copying those.
+    pub fn fit_distances(&self, distances: &Distances) -> Result<Dendrogram> {
+        divide(distances, Monitor::default())
+    }
+}
+
+impl_fit!(Divisive => Dendrogram);
+
+/// A point, and what is known of its distances to the others in its cluster.
+#[derive(Clone, Copy)]
+struct Member {
+    point: usize,
+    sum: f64,
+    /// The sum when it was last added up afresh, which bounds its rounding error.
+    fresh_sum: f64,
+    to_splinter: f64,
+    /// The greatest distance, if the `farthest` point is still in the cluster; else an upper bound.
+    reach: f64,
+    farthest: usize,
+}
+
+struct Splitter<'a> {
+    distances: &'a Distances,
+    /// A power of two by which distances are multiplied, so that no sum overflows.
+    scale: f64,
+    monitor: Monitor<'a>,
+}
+
+fn divide(distances: &Distances, monitor: Monitor<'_>) -> Result<Dendrogram> {
+    let n = distances.n_points();
+    let blank = |point| Member {
+        point,
+        sum: 0.0,
+        fresh_sum: 0.0,
+        to_splinter: 0.0,
+        reach: 0.0,
+        farthest: point,
+    };
+    let mut all: Vec<Member> = (0..n).map(blank).collect();
+    let huge = distances.condensed().iter().fold(false, |any, &distance| any | (distance > 1e280));
+    let splitter =
+        Splitter { distances, scale: if huge { 0.5_f64.powi(64) } else { 1.0 }, monitor };
+    for a in 0..n {
+        let (own, others) = all[a..].split_at_mut(1);
+        for (other, &distance) in others.iter_mut().zip(distances.after(a)) {
+            own[0].meet(other.point, distance * splitter.scale);
+            other.meet(a, distance * splitter.scale);
+        }
+    }
+    let (mut links, mut pending) = (Vec::with_capacity(n), vec![all]);
+    while let Some(mut cluster) = pending.pop() {
+        if cluster.len() > 1 {
+            let height = splitter.diameter(&mut cluster) / splitter.scale;
+            let splinter = splitter.split(&mut cluster, links.len())?;
+            links
+                .push(Link { height, leaves: [cluster[0].point as u32, splinter[0].point as u32] });
+            pending.extend([cluster, splinter]);
+        }
+    }
+    // Parts are no wider than their whole, and among equals must come before it.
+    links.reverse();
+    links.sort_by(|a, b| a.height.total_cmp(&b.height));
+    Dendrogram::from_links(&links)
+}
+
+impl Member {
+    #[inline]
+    fn meet(&mut self, other: usize, distance: f64) {
+        self.sum += distance;
+        self.fresh_sum = self.sum;
+        if distance > self.reach {
+            (self.reach, self.farthest) = (distance, other);
+        }
+    }
+}
+
+/// The first position of the greatest value.
+fn first_greatest(values: impl Iterator<Item = f64>) -> (usize, f64) {
+    values
+        .enumerate()
+        .fold((0, f64::NEG_INFINITY), |best, next| if next.1 > best.1 { next } else { best })
+}
+
+impl Splitter<'_> {
+    #[inline]
+    fn distance(&self, a: usize, b: usize) -> f64 {
+        self.distances.get(a, b).unwrap_or_default() * self.scale
+    }
+
+    fn measure(&self, cluster: &mut [Member], index: usize) {
+        let point = cluster[index].point;
+        let mut member = Member { sum: 0.0, reach: 0.0, farthest: point, ..cluster[index] };
+        cluster
+            .iter()
+            .for_each(|other| member.meet(other.point, self.distance(point, other.point)));
+        cluster[index] = member;
+    }
+
+    /// Also renews the sums that have lost too many digits. Clusters are in the order of their points.
+    fn diameter(&self, cluster: &mut [Member]) -> f64 {
+        for index in 0..cluster.len() {
+            if cluster.len() <= 16 || cluster[index].sum < 1e-3 * cluster[index].fresh_sum {
+                self.measure(cluster, index);
+            }
+        }
+        loop {
+            let (index, reach) = first_greatest(cluster.iter().map(|member| member.reach));
+            if cluster.binary_search_by_key(&cluster[index].farthest, |member| member.point).is_ok()
+            {
+                return reach;
+            }
+            self.measure(cluster, index);
+        }
+    }
+
+    /// Removes the splinter group from a cluster, and returns it.
+    fn split(&self, rest: &mut Vec<Member>, n_done: usize) -> Result<Vec<Member>> {
+        rest.iter_mut().for_each(|member| member.to_splinter = 0.0);
+        let mut splinter: Vec<Member> = Vec::new();
+        let (mut leaver, _) = first_greatest(rest.iter().map(|member| member.sum));
+        loop {
+            self.monitor.step("split", n_done, Some(self.distances.n_points() - 1))?;
+            let point = rest[leaver].point;
+            splinter.push(rest.remove(leaver));
+            for member in rest.iter_mut().chain(&mut splinter) {
+                member.to_splinter += self.distance(point, member.point);
+            }
+            let (others, joined) = ((rest.len() - 1) as f64, splinter.len() as f64);
+            // The difference of the two mean distances, times both their divisors.
+            let pull = |member: &Member| {
+                (member.sum - member.to_splinter) * joined - member.to_splinter * others
+            };
+            match first_greatest(rest.iter().map(pull)) {
+                (next, margin) if margin > 0.0 && rest.len() > 1 => leaver = next,
+                _ => break,
+            }
+        }
+        rest.iter_mut().for_each(|member| member.sum -= member.to_splinter);
+        splinter.iter_mut().for_each(|member| {
+            (member.sum, member.fresh_sum) = (member.to_splinter, member.to_splinter)
+        });
+        splinter.sort_unstable_by_key(|member| member.point);
+        Ok(splinter)
+    }
+}

@@ -1,0 +1,185 @@
+//! Agglomeration in rounds.
+//!
+//! Where a merge never brings a cluster nearer to a third one, all pairs of mutual nearest
+//! neighbours can merge at once. Otherwise, or when such pairs are few, the nearest pair merges, one
+//! at a time, and stale neighbours are searched again only when they might be next (Müllner, 2011).
+
+use statlearn_core::{Monitor, Result};
+use statlearn_linalg_utils::dispatch_once;
+use statlearn_linalg_utils::simd::{Simd, Vector};
+
+use super::neighbors::NOBODY;
+use super::{Link, Linkage};
+
+/// With fewer than one pair for this many clusters, a round is not worth its cost.
+const THIN: usize = 48;
+
+/// Two clusters that merge. The result takes the place of the later one.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Pair {
+    pub earlier: usize,
+    pub later: usize,
+    pub cost: f64,
+}
+
+/// A candidate partner for each cluster. No pair costs less than both its members' candidates.
+#[derive(Debug, Default)]
+pub(super) struct Candidates {
+    pub partners: Vec<u32>,
+    pub costs: Vec<f64>,
+    /// After a round, the least cost of any pair that each cluster is in.
+    pub least: Vec<f64>,
+    /// The merge that last changed each cluster since the last round, counted from 1.
+    changed: Vec<u32>,
+    /// The merge after which each candidate was found.
+    found: Vec<u32>,
+    clock: u32,
+}
+
+impl Candidates {
+    pub fn new(partners: Vec<u32>, costs: Vec<f64>, least: Vec<f64>) -> Self {
+        let (changed, found) = (vec![0; costs.len()], vec![0; costs.len()]);
+        Self { partners, costs, least, changed, found, clock: 0 }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, cluster: usize, partner: u32, cost: f64) {
+        (self.partners[cluster], self.costs[cluster], self.found[cluster]) =
+            (partner, cost, self.clock);
+    }
+
+    /// Whether the partner has merged since it was found, so that the cost is only a lower bound.
+    pub fn is_stale(&self, cluster: usize) -> bool {
+        let changed = self.changed.get(self.partners[cluster] as usize);
+        changed.is_none_or(|&changed| changed > self.found[cluster])
+    }
+
+    #[inline(always)]
+    pub fn is_gone(&self, cluster: usize) -> bool {
+        self.changed[cluster] == u32::MAX
+    }
+
+    fn note(&mut self, pair: Pair) {
+        self.clock += 1;
+        (self.changed[pair.earlier], self.changed[pair.later]) = (u32::MAX, self.clock);
+        self.set(pair.earlier, NOBODY, f64::INFINITY);
+        self.set(pair.later, NOBODY, f64::INFINITY);
+    }
+
+    fn mutual_pairs(&self) -> Vec<Pair> {
+        let (mut taken, mut pairs) = (vec![false; self.costs.len()], Vec::new());
+        for (a, (&b, &cost)) in self.partners.iter().zip(&self.costs).enumerate() {
+            let b = b as usize;
+            if b < taken.len() && !taken[a] && !taken[b] && cost <= self.least[a].min(self.least[b])
+            {
+                (taken[a], taken[b]) = (true, true);
+                pairs.push(Pair { earlier: a.min(b), later: a.max(b), cost });
+            }
+        }
+        pairs
+    }
+}
+
+/// The clusters that are left, and the costs of merging them.
+pub(super) trait Clusters {
+    /// Merges the `pairs`, renumbers the clusters that `stay` from 0, and finds their candidates.
+    /// The `old` ones are empty at first.
+    fn round(
+        &mut self,
+        pairs: &[Pair],
+        stay: &[usize],
+        old: &Candidates,
+        monitor: Monitor<'_>,
+    ) -> Result<Candidates>;
+
+    /// Merges one pair, and makes the candidates cover the new cluster.
+    fn merge(&mut self, pair: Pair, candidates: &mut Candidates) -> Result<()>;
+
+    /// Replaces a stale candidate.
+    fn search(&self, cluster: usize, candidates: &mut Candidates);
+}
+
+/// Merges the clusters, which hold these `leaves`, down to one. The links' heights are costs.
+pub(super) fn agglomerate(
+    clusters: &mut dyn Clusters,
+    linkage: Linkage,
+    mut leaves: Vec<u32>,
+    monitor: Monitor<'_>,
+) -> Result<Vec<Link>> {
+    let n_links = leaves.len() - 1;
+    let (mut links, mut heights) = (Vec::with_capacity(n_links), vec![0.0; leaves.len()]);
+    let mut stay = Vec::from_iter(0..leaves.len());
+    let (mut candidates, mut pairs) = (Candidates::default(), Vec::new());
+    while stay.len() > 1 {
+        candidates = clusters.round(&pairs, &stay, &candidates, monitor)?;
+        let count = stay.len();
+        let mut record = |pair: Pair, candidates: &mut Candidates| {
+            let Pair { earlier, later, cost } = pair;
+            // Rounding must not put a merge below its own parts, as sorting would then undo it.
+            let floor = if linkage.is_monotone() {
+                f64::max(heights[earlier], heights[later])
+            } else {
+                0.0
+            };
+            heights[later] = cost.max(floor);
+            links.push(Link { height: heights[later], leaves: [leaves[earlier], leaves[later]] });
+            candidates.note(pair);
+            if links.len() % 64 == 1 {
+                monitor.step("merge", links.len(), Some(n_links))
+            } else {
+                Ok(())
+            }
+        };
+        pairs = if linkage.is_monotone() { candidates.mutual_pairs() } else { Vec::new() };
+        if pairs.len() * THIN >= count {
+            pairs.iter().try_for_each(|&pair| record(pair, &mut candidates))?;
+        } else {
+            pairs.clear();
+            for _ in 0..count.div_ceil(3) {
+                let pair = cheapest_pair(clusters, &mut candidates);
+                record(pair, &mut candidates)?;
+                clusters.merge(pair, &mut candidates)?;
+            }
+        }
+        stay = (0..count).filter(|&cluster| !candidates.is_gone(cluster)).collect();
+        (leaves, heights) = stay.iter().map(|&cluster| (leaves[cluster], heights[cluster])).unzip();
+    }
+    if linkage.is_monotone() {
+        links.sort_by(|a, b| a.height.total_cmp(&b.height));
+    }
+    Ok(links)
+}
+
+fn cheapest_pair(clusters: &dyn Clusters, candidates: &mut Candidates) -> Pair {
+    loop {
+        let (a, cost) = dispatch_once!(|simd| first_least(simd, &candidates.costs));
+        if !candidates.is_stale(a) {
+            let b = candidates.partners[a] as usize;
+            return Pair { earlier: a.min(b), later: a.max(b), cost };
+        }
+        clusters.search(a, candidates);
+    }
+}
+
+/// The first position of the least value, and that value; infinity if there is none.
+#[inline(always)]
+pub(super) fn first_least<S: Simd>(simd: S, values: &[f64]) -> (usize, f64) {
+    let (lanes, mut best) = (Vector::<S, f64>::LANES, (0, f64::INFINITY));
+    let (runs, rest) = values.as_chunks::<128>();
+    for (index, run) in runs.iter().enumerate() {
+        let mut least = Vector::load(simd, run);
+        for chunk in run.chunks_exact(lanes) {
+            least = least.min(Vector::load(simd, chunk));
+        }
+        let least = least.least();
+        best = std::hint::select_unpredictable(least < best.1, (128 * index, least), best);
+    }
+    for (offset, &value) in rest.iter().enumerate() {
+        best = std::hint::select_unpredictable(
+            value < best.1,
+            (128 * runs.len() + offset, value),
+            best,
+        );
+    }
+    (best.0 + values[best.0..].iter().take_while(|&&value| value > best.1).count(), best.1)
+}

@@ -1,0 +1,30 @@
+//! Disjoint sets.
+
+pub(super) struct UnionFind {
+    /// Each item's parent, or for a root minus the size of its set.
+    parents: Vec<i32>,
+}
+
+impl UnionFind {
+    pub fn new(n_items: usize) -> Self {
+        Self { parents: vec![-1; n_items] }
+    }
+
+    #[inline]
+    pub fn root(&mut self, mut item: usize) -> usize {
+        while let Ok(parent) = usize::try_from(self.parents[item]) {
+            let Ok(grandparent) = usize::try_from(self.parents[parent]) else { return parent };
+            self.parents[item] = grandparent as i32;
+            item = grandparent;
+        }
+        item
+    }
+
+    /// Joins the sets of two different roots, and returns the new root and its size.
+    #[inline]
+    pub fn join(&mut self, a: usize, b: usize) -> (usize, usize) {
+        let (root, child) = if self.parents[a] <= self.parents[b] { (a, b) } else { (b, a) };
+        self.parents[root] += std::mem::replace(&mut self.parents[child], root as i32);
+        (root, -self.parents[root] as usize)
+    }
+}

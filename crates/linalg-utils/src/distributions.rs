@@ -11,6 +11,11 @@ pub fn ln_gamma(x: f64) -> f64 {
     libm::lgamma(x)
 }
 
+/// The derivative of log Γ(x).
+pub fn digamma(x: f64) -> f64 {
+    gamma::digamma(x)
+}
+
 /// The standard normal density.
 pub fn normal_density(z: f64) -> f64 {
     (-0.5 * z * z).exp() / TAU.sqrt()

@@ -48,6 +48,44 @@ pub fn gram(n_rows: usize, width: usize, fill: FillTile<'_>) -> Result<Mat<f64>>
     Ok(result)
 }
 
+/// Lists the nonzero (column, value) entries of a row, in any order, without repeats.
+pub(crate) type ListRow<'a> = &'a (dyn Fn(usize, &mut Vec<(usize, f64)>) + Sync);
+
+/// AᵀA for a sparse A with about `work` products of entries that share a row.
+pub(crate) fn sparse_gram(
+    n_rows: usize,
+    width: usize,
+    work: usize,
+    list: ListRow<'_>,
+) -> Result<Mat<f64>> {
+    let n_tasks = (work / width.saturating_mul(width).max(1 << 17)).clamp(1, 8);
+    let sum_rows = |rows: Range<usize>| -> Result<Mat<f64>> {
+        let (mut sums, mut entries) = (try_mat("the Gram matrix", width, width)?, Vec::new());
+        for row in rows {
+            entries.clear();
+            list(row, &mut entries);
+            for (position, &(j, b)) in entries.iter().enumerate() {
+                let column = sums.col_as_slice_mut(j);
+                entries[position..].iter().for_each(|&(i, a)| column[i] += a * b);
+            }
+        }
+        Ok(sums)
+    };
+    let mut sums = parallel::reduce(n_rows, n_rows.div_ceil(n_tasks), sum_rows, |left, right| {
+        let (mut left, right) = (left?, right?);
+        (0..width)
+            .for_each(|j| slices::add_scaled(left.col_as_slice_mut(j), 1.0, right.col_as_slice(j)));
+        Ok(left)
+    })?;
+    for j in 0..width {
+        for i in j + 1..width {
+            sums[(i, j)] += sums[(j, i)];
+        }
+    }
+    mirror_lower(&mut sums);
+    Ok(sums)
+}
+
 /// Copies the lower triangle over the upper one.
 pub fn mirror_lower(matrix: &mut Mat<f64>) {
     for rows in parallel::blocks(0..matrix.nrows(), 16) {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use faer::MatRef;
-use statlearn_core::{Axis, Compressed, Features, Float, Result, Storage, with_dense};
+use statlearn_core::{Axis, Compressed, Dense, Features, Float, Result, Storage, with_dense};
 
 use crate::dispatch;
 use crate::simd::Element;
@@ -89,15 +89,7 @@ fn pack<T: Float>(
     stride: usize,
 ) {
     match x.storage() {
-        Storage::Dense(dense) => with_dense!(dense, |matrix| {
-            let block = matrix.subrows(rows.start, rows.len());
-            match by {
-                Axis::Rows => dispatch!(|_simd| copy::<_, _, true>(frame, block, tile, stride)),
-                Axis::Columns => {
-                    dispatch!(|_simd| copy::<_, _, false>(frame, block.transpose(), tile, stride));
-                }
-            }
-        }),
+        Storage::Dense(dense) => pack_block(frame, dense, rows, 0..x.n_columns(), by, tile, stride),
         Storage::Sparse(sparse) => {
             let mut row_values = vec![0.0; x.n_columns()];
             for (offset, row) in rows.enumerate() {
@@ -116,10 +108,35 @@ fn pack<T: Float>(
     }
 }
 
+/// Packs one block of a dense matrix, as lines along `by`.
+pub(crate) fn pack_block<T: Float>(
+    frame: &Frame,
+    dense: Dense<'_>,
+    rows: Range<usize>,
+    columns: Range<usize>,
+    by: Axis,
+    tile: &mut [T],
+    stride: usize,
+) {
+    let frame = (&frame.shift[columns.clone()], &frame.scale[columns.clone()]);
+    with_dense!(dense, |matrix| {
+        let block = matrix.submatrix(rows.start, columns.start, rows.len(), columns.len());
+        match by {
+            Axis::Rows => dispatch!(|_simd| copy::<_, _, true>(frame, block, tile, stride)),
+            Axis::Columns => {
+                dispatch!(|_simd| copy::<_, _, false>(frame, block.transpose(), tile, stride))
+            }
+        }
+    });
+}
+
+/// The shifts and scales of a block's columns.
+type BlockFrame<'a> = (&'a [f64], &'a [f64]);
+
 /// Copies each row of `source` to a line of `tile`. The frame runs `ALONG` the lines or across them.
 #[inline(always)]
 fn copy<U: Float, T: Float, const ALONG: bool>(
-    frame: &Frame,
+    frame: BlockFrame<'_>,
     source: MatRef<'_, U>,
     tile: &mut [T],
     stride: usize,
@@ -161,19 +178,19 @@ fn copy<U: Float, T: Float, const ALONG: bool>(
 
 #[inline(always)]
 fn convert<U: Float, T: Float, const ALONG: bool>(
-    frame: &Frame,
+    (shift, scale): BlockFrame<'_>,
     line: usize,
     first: usize,
     from: &[U],
     to: &mut [T],
 ) {
     if ALONG {
-        let (shift, scale) = (&frame.shift[first..][..to.len()], &frame.scale[first..][..to.len()]);
+        let (shift, scale) = (&shift[first..][..to.len()], &scale[first..][..to.len()]);
         for (((to, from), shift), scale) in to.iter_mut().zip(from).zip(shift).zip(scale) {
             *to = T::from_f64((from.to_f64() - shift) * scale);
         }
     } else {
-        let (shift, scale) = (frame.shift[line], frame.scale[line]);
+        let (shift, scale) = (shift[line], scale[line]);
         for (to, from) in to.iter_mut().zip(from) {
             *to = T::from_f64((from.to_f64() - shift) * scale);
         }

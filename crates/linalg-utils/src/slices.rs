@@ -43,6 +43,12 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     dispatch!(|simd| dot_in(simd, a, b))
 }
 
+/// Σ aᵢ.
+pub fn sum(a: &[f64]) -> f64 {
+    const ONES: [f64; 256] = [1.0; 256];
+    a.chunks(ONES.len()).map(|chunk| dot(chunk, &ONES)).sum()
+}
+
 /// `target += factor * source`. `source` must be at least as long as `target`.
 pub fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
     dispatch!(|simd| add_scaled_in(simd, target, factor, source));

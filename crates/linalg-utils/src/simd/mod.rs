@@ -38,8 +38,7 @@ pub use pulp::Arch;
 pub use pulp::Simd;
 pub use vector::{Mask, Vector};
 
-/// The token of the instruction set that has no vectors.
-#[doc(hidden)]
+/// The instruction set with one lane, through which a kernel's formula serves a single number.
 pub const SCALAR: pulp::Scalar = pulp::Scalar;
 
 /// Runs `dispatch!(|simd| kernel(simd, ...))` with the widest instructions that this machine has.

@@ -1,6 +1,7 @@
 //! Each kernel against a naive version, at every SIMD level, with ragged edges.
 
 mod decompositions;
+mod design;
 mod distance_tile;
 mod distributions;
 mod gram;

@@ -1,0 +1,373 @@
+//! The triangular factor of XᵀWX + ridge·I, with its rank.
+
+use faer::{Mat, MatRef};
+use statlearn_core::{Features, Result, try_mat};
+
+use super::LeastSquares;
+use super::elimination::{Elimination, eliminate};
+use crate::dense::{Cholesky, PivotedQr, as_column, flatten, product};
+use crate::slices::dot;
+use crate::{ColumnSummary, Moments, Rows};
+
+/// The condition number up to which the normal equations keep about 9 digits.
+const TRUSTED: f64 = 1e7;
+
+/// The factor of the centred Gram matrix, on a largest set of independent columns.
+///
+/// A column is dependent if what the others leave of it is no more than the rounding errors of the
+/// entries involved. That depends on neither the columns' units nor the number of rows.
+#[derive(Debug, Clone)]
+pub struct Factor {
+    columns: Columns,
+    kept: Vec<usize>,
+    dependent: Vec<usize>,
+    cholesky: Cholesky,
+    inverse_lower: Mat<f64>,
+    /// Each dependent column as a combination of the kept ones.
+    combinations: Mat<f64>,
+    /// Whether the factor came from the Gram matrix, which squares the conditioning.
+    is_squared: bool,
+    pub(super) condition: f64,
+    pub(super) target: Target,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Target {
+    pub centre: f64,
+    pub squares: f64,
+    pub unexplained: f64,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Columns {
+    has_intercept: bool,
+    total_weight: f64,
+    /// The means, or zeros without an intercept.
+    centre: Vec<f64>,
+    /// The norm of each column about its centre, the penalty included.
+    pub norms: Vec<f64>,
+    /// The norm of the rounding error that each column may hold.
+    pub noise: Vec<f64>,
+}
+
+impl Columns {
+    fn new(problem: &LeastSquares, summary: ColumnSummary) -> Self {
+        let (p, total_weight) = (summary.means.len(), summary.total_weight);
+        let (mut norms, mut noise) = (Vec::with_capacity(p), Vec::with_capacity(p));
+        for (mean, &deviation) in summary.means.iter().zip(&summary.deviations) {
+            let spread = if problem.intercept { deviation } else { mean.hypot(deviation) };
+            norms.push((total_weight * spread * spread + problem.ridge).sqrt());
+            let entry_error = 0.5 * summary.precision * (mean.abs() + deviation);
+            noise.push(total_weight.sqrt() * (entry_error + 32.0 * f64::EPSILON * spread));
+        }
+        let centre = if problem.intercept { summary.means } else { vec![0.0; p] };
+        Self { has_intercept: problem.intercept, total_weight, centre, norms, noise }
+    }
+
+    /// The rounding error in column j minus a combination of the `kept` ones.
+    pub(super) fn noise_in(&self, j: usize, kept: &[usize], combination: &[f64]) -> f64 {
+        let others =
+            kept.iter().zip(combination).map(|(&k, factor)| (factor * self.noise[k]).powi(2));
+        (self.noise[j].powi(2) + others.sum::<f64>()).sqrt()
+    }
+}
+
+impl Factor {
+    /// The factor and the slopes by the normal equations, if those can be trusted. Dependence can be
+    /// confirmed only with the `rows`.
+    pub(super) fn from_moments(
+        problem: &LeastSquares,
+        moments: &Moments,
+        rows: Option<Rows<'_>>,
+    ) -> Result<Option<(Self, Vec<f64>)>> {
+        let p = moments.n_features();
+        let columns = Columns::new(problem, moments.summary()?);
+        let mut gram = moments.cross_products_about(problem.intercept);
+        (0..p).for_each(|j| gram[(j, j)] += problem.ridge);
+        let varying: Vec<usize> = (0..p).filter(|&j| columns.norms[j] > 0.0).collect();
+        let mut found = Self::from_gram(gram.as_ref(), &columns, varying.clone());
+        if let (None, Some(rows), 0.0) = (&found, rows, problem.ridge) {
+            found = Self::without_suspects(
+                gram.as_ref(),
+                &columns,
+                &varying,
+                rows,
+                &moments.summary()?,
+            )?;
+        }
+        let Some(mut factor) = found else { return Ok(None) };
+        let mut slopes = vec![0.0; p];
+        if let Some(mean) = moments.target_mean() {
+            let cross = &gram.col_as_slice(p)[..p];
+            slopes.copy_from_slice(cross);
+            factor.solve(&mut slopes);
+            let (centre, squares) = (if problem.intercept { mean } else { 0.0 }, gram[(p, p)]);
+            factor.target = Target { centre, squares, unexplained: squares - dot(cross, &slopes) };
+        }
+        Ok(Some((factor, slopes)))
+    }
+
+    fn from_gram(gram: MatRef<'_, f64>, columns: &Columns, kept: Vec<usize>) -> Option<Self> {
+        let cholesky = if kept.len() == columns.norms.len() {
+            Cholesky::new(gram.submatrix(0, 0, kept.len(), kept.len()))
+        } else {
+            Cholesky::new(select(gram, &kept, &kept).as_ref())
+        };
+        let mut factor = Self::new(columns.clone(), kept, cholesky?, true);
+        let (kept, norms) = (&factor.kept, &columns.norms);
+        let inverse_norms: Vec<f64> = kept.iter().map(|&j| norms[j].recip()).collect();
+        let largest_row = kept.iter().zip(&inverse_norms).fold(1.0_f64, |largest, (&j, scale)| {
+            let row = kept.iter().zip(&inverse_norms).map(|(&i, scale)| gram[(i, j)].abs() * scale);
+            largest.max(row.sum::<f64>() * scale)
+        });
+        factor.condition *= largest_row;
+        // Column k of L⁻¹ measures how far the others are from explaining column k.
+        let is_above_noise =
+            |(k, &j): (usize, &usize)| factor.inverse_diagonal(k).sqrt() * columns.noise[j] < 0.1;
+        (factor.condition <= TRUSTED && kept.iter().enumerate().all(is_above_noise))
+            .then_some(factor)
+    }
+
+    /// Sets aside the columns that the Gram matrix cannot tell from dependent ones, and checks
+    /// against the rows that they are. This spares duplicates and full sets of indicators a QR.
+    fn without_suspects(
+        gram: MatRef<'_, f64>,
+        columns: &Columns,
+        varying: &[usize],
+        rows: Rows<'_>,
+        summary: &ColumnSummary,
+    ) -> Result<Option<Self>> {
+        let mut damped = select(gram, varying, varying);
+        (0..varying.len()).for_each(|k| damped[(k, k)] *= 1.0 + 1e-13);
+        let Some(probe) = Cholesky::new(damped.as_ref()) else { return Ok(None) };
+        let is_clear = |k: &usize| probe.lower()[(*k, *k)] > 1e-4 * columns.norms[varying[*k]];
+        let kept = (0..varying.len()).filter(is_clear).map(|k| varying[k]).collect();
+        let Some(mut factor) = Self::from_gram(gram, columns, kept) else { return Ok(None) };
+
+        let mut combinations = select(gram, &factor.kept, &factor.dependent);
+        factor.cholesky.solve_lower(combinations.as_mut());
+        factor.cholesky.solve_upper(combinations.as_mut());
+        let mut null = Mat::zeros(columns.norms.len(), factor.dependent.len());
+        for (d, &j) in factor.dependent.iter().enumerate() {
+            null[(j, d)] = f64::from(columns.norms[j] > 0.0);
+            factor
+                .kept
+                .iter()
+                .enumerate()
+                .for_each(|(k, &i)| null[(i, d)] = -combinations[(k, d)] * null[(j, d)]);
+        }
+        let design = summary.design(rows.x, columns.has_intercept)?;
+        for group in crate::parallel::blocks(0..null.ncols(), 8) {
+            let left = design.times(null.subcols(group.start, group.len()))?;
+            for (d, left) in group.zip(left.col_iter()) {
+                let weighted =
+                    |(i, value): (usize, &f64)| value * value * rows.weights.map_or(1.0, |w| w[i]);
+                let noise = columns.noise_in(
+                    factor.dependent[d],
+                    &factor.kept,
+                    combinations.col_as_slice(d),
+                );
+                if left.iter().enumerate().map(weighted).sum::<f64>().sqrt() > noise {
+                    return Ok(None);
+                }
+            }
+        }
+        factor.set_combinations(combinations);
+        Ok(Some(factor))
+    }
+
+    /// The factor and the slopes by Householder reflections.
+    pub(super) fn from_rows(problem: &LeastSquares, rows: Rows<'_>) -> Result<(Self, Vec<f64>)> {
+        let (p, summary) = (rows.x.n_columns(), ColumnSummary::new(rows.x, rows.weights)?);
+        let mut target = Target::default();
+        if let Some(y) = rows.y {
+            statlearn_core::check::finite("y", y)?;
+            let mean = ColumnSummary::new(Features::column(y), rows.weights)?.means[0];
+            target.centre = if problem.intercept { mean } else { 0.0 };
+        }
+        let centred: Option<Vec<f64>> =
+            rows.y.map(|y| y.iter().map(|y| y - target.centre).collect());
+        let design = summary.design(rows.x, problem.intercept)?;
+        let mut matrix =
+            design.reduced(centred.as_deref(), rows.weights, problem.intercept, rows.monitor)?;
+        if problem.ridge > 0.0 {
+            let mut stacked = try_mat("the penalised factor", matrix.nrows() + p, matrix.ncols())?;
+            stacked.subrows_mut(0, matrix.nrows()).copy_from(&matrix);
+            (0..p).for_each(|j| stacked[(matrix.nrows() + j, j)] = problem.ridge.sqrt());
+            matrix = stacked;
+        }
+        let columns = Columns::new(problem, summary);
+        let Elimination { kept, cholesky, mut solved } = eliminate(matrix, &columns, rows.monitor)?;
+        let mut factor = Self::new(columns, kept, cholesky, false);
+        let mut slopes = vec![0.0; p];
+        if rows.y.is_some() {
+            let basic = solved.col_as_slice(solved.ncols() - 1);
+            factor.kept.iter().zip(basic).for_each(|(&j, &slope)| slopes[j] = slope);
+            solved.truncate(solved.nrows(), solved.ncols() - 1);
+        }
+        factor.set_combinations(solved);
+        // These are the hard problems, so they are always refined.
+        (factor.condition, factor.target) =
+            (factor.condition.max(1.0 / f64::EPSILON.sqrt()), target);
+        Ok((factor, slopes))
+    }
+
+    fn new(columns: Columns, kept: Vec<usize>, cholesky: Cholesky, is_squared: bool) -> Self {
+        let mut dependent = Vec::new();
+        if kept.len() < columns.norms.len() {
+            let mut is_kept = vec![false; columns.norms.len()];
+            kept.iter().for_each(|&j| is_kept[j] = true);
+            dependent.extend((0..is_kept.len()).filter(|&j| !is_kept[j]));
+        }
+        let (inverse_lower, combinations) =
+            (cholesky.inverse_lower(), Mat::zeros(kept.len(), dependent.len()));
+        let (condition, target) = (1.0, Target::default());
+        let mut factor = Self {
+            columns,
+            kept,
+            dependent,
+            cholesky,
+            inverse_lower,
+            combinations,
+            is_squared,
+            condition,
+            target,
+        };
+        let inflations = (0..factor.kept.len()).map(|k| factor.inflation(k));
+        factor.condition = inflations.fold(1.0, |a, b| if b <= a { a } else { b.min(f64::MAX) });
+        factor
+    }
+
+    /// Drops the terms that are only rounding. Those of a column in small units would otherwise
+    /// steer the minimum-norm solution.
+    fn set_combinations(&mut self, mut combinations: Mat<f64>) {
+        let blur: Vec<f64> = (0..self.kept.len())
+            .map(|k| self.inflation(k).sqrt().min(1e3) / self.columns.norms[self.kept[k]])
+            .collect();
+        for (d, &j) in self.dependent.iter().enumerate() {
+            let terms = combinations.col_as_slice_mut(d);
+            let noise =
+                self.columns.noise_in(j, &self.kept, terms).min(1e-8 * self.columns.norms[j]);
+            for (term, blur) in terms.iter_mut().zip(&blur) {
+                if term.abs() <= noise * blur || self.columns.norms[j] == 0.0 {
+                    *term = 0.0;
+                }
+            }
+        }
+        self.combinations = combinations;
+    }
+
+    fn inverse_diagonal(&self, k: usize) -> f64 {
+        let column = &self.inverse_lower.col_as_slice(k)[k..];
+        dot(column, column)
+    }
+
+    /// The variance inflation factor of the k-th kept column.
+    pub fn inflation(&self, k: usize) -> f64 {
+        self.inverse_diagonal(k) * self.columns.norms[self.kept[k]].powi(2)
+    }
+
+    /// The independent columns, in the factor's order.
+    pub fn kept(&self) -> &[usize] {
+        &self.kept
+    }
+
+    /// The other columns, in order.
+    pub fn dependent(&self) -> &[usize] {
+        &self.dependent
+    }
+
+    /// The columns' weighted means, or zeros without an intercept.
+    pub fn centre(&self) -> &[f64] {
+        &self.columns.centre
+    }
+
+    /// The sum of the weights.
+    pub fn total_weight(&self) -> f64 {
+        self.columns.total_weight
+    }
+
+    /// The p × rank matrix T with TTᵀ the inverse of the factorised matrix: (X − centre)·T has
+    /// orthonormal columns. Its rows for dependent columns are 0.
+    pub fn whitening(&self) -> Mat<f64> {
+        let mut whitening = Mat::zeros(self.columns.norms.len(), self.kept.len());
+        for (k, &j) in self.kept.iter().enumerate() {
+            whitening.row_mut(j).copy_from(self.inverse_lower.col(k).transpose());
+        }
+        whitening
+    }
+
+    /// Solves the centred system on the kept columns, and sets the other entries to 0.
+    pub fn solve(&self, b: &mut [f64]) {
+        let mut on_kept: Vec<f64> = self.kept.iter().map(|&j| b[j]).collect();
+        self.cholesky.solve(&mut on_kept);
+        b.fill(0.0);
+        self.kept.iter().zip(on_kept).for_each(|(&j, value)| b[j] = value);
+    }
+
+    /// The intercept's step that goes with the slopes' `step`, where the residuals sum to `total`.
+    pub(super) fn intercept_step(&self, total: f64, step: &[f64]) -> f64 {
+        if self.columns.has_intercept {
+            total / self.total_weight() - dot(self.centre(), step)
+        } else {
+            0.0
+        }
+    }
+
+    /// The size of slopes, whatever the columns' units.
+    pub(super) fn scaled_norm(&self, slopes: &[f64]) -> f64 {
+        slopes
+            .iter()
+            .zip(&self.columns.norms)
+            .fold(0.0, |size, (slope, norm)| (slope * norm).abs().max(size))
+    }
+
+    /// Roughly the relative error of a solve with this factor.
+    pub fn relative_error(&self) -> f64 {
+        f64::EPSILON * if self.is_squared { self.condition } else { 1e2 * self.condition.sqrt() }
+    }
+
+    /// Moves to the slopes of the same fit that are 0 on the dependent columns. Returns what must be
+    /// added to the intercept.
+    pub fn concentrate(&self, slopes: &mut [f64]) -> f64 {
+        let moved: Vec<f64> =
+            self.dependent.iter().map(|&j| std::mem::take(&mut slopes[j])).collect();
+        let added = flatten(product(self.combinations.as_ref(), as_column(&moved)).as_ref());
+        self.kept.iter().zip(&added).for_each(|(&j, added)| slopes[j] += added);
+        let at_centre = |columns: &[usize], slopes: &[f64]| -> f64 {
+            columns.iter().zip(slopes).map(|(&j, slope)| self.centre()[j] * slope).sum()
+        };
+        at_centre(&self.dependent, &moved) - at_centre(&self.kept, &added)
+    }
+
+    /// Moves from slopes that are 0 on the dependent columns to the shortest of the same fit.
+    /// Returns what must be added to the intercept.
+    pub fn shorten(&self, slopes: &mut [f64]) -> f64 {
+        let terms = self.combinations.as_ref();
+        let involved: Vec<usize> =
+            (0..terms.nrows()).filter(|&k| terms.row(k).norm_max() > 0.0).collect();
+        if involved.is_empty() {
+            return 0.0;
+        }
+        // The same fit means M·β = the given slopes, for M = [I, combinations]. With Mᵀ·P = QR, the
+        // shortest such β is Q·R⁻ᵀ·Pᵀ·slopes.
+        let r = involved.len();
+        let columns: Vec<usize> =
+            involved.iter().map(|&k| self.kept[k]).chain(self.dependent.clone()).collect();
+        let entry = |i: usize, k: usize| {
+            if i < r { f64::from(i == k) } else { terms[(involved[k], i - r)] }
+        };
+        let qr = PivotedQr::new(Mat::from_fn(columns.len(), r, entry).as_ref());
+        let mut given = Mat::from_fn(r, 1, |k, _| slopes[columns[qr.columns()[k]]]);
+        Cholesky::from_lower(qr.r_transposed()).solve_lower(given.as_mut());
+        let shortest = qr.q_times(given.as_ref());
+        let change = |(&j, &slope): (&usize, &f64)| {
+            self.centre()[j] * (std::mem::replace(&mut slopes[j], slope) - slope)
+        };
+        columns.iter().zip(shortest.col_as_slice(0)).map(change).sum()
+    }
+}
+
+pub(super) fn select(matrix: MatRef<'_, f64>, rows: &[usize], columns: &[usize]) -> Mat<f64> {
+    Mat::from_fn(rows.len(), columns.len(), |i, j| matrix[(rows[i], columns[j])])
+}

@@ -1,0 +1,191 @@
+//! Columns of mean 0 and variance 1.
+
+use statlearn_core::{
+    Accepts, Axis, Compressed, Data, Error, ErrorKind, Features, OwnedFeatures, Result, Storage,
+    check, impl_fit, impl_model, try_zeros,
+};
+
+use crate::simd::Element;
+use crate::{ColumnSummary, Frame, Moments, dispatch, parallel};
+
+const ACCEPTS: Accepts = Accepts::any_layout("Standardize");
+
+/// Gives each column mean 0 and variance 1, where the variance divides by the total weight.
+///
+/// A constant column is centred but not scaled. Centring would make sparse features dense, so they
+/// need [`center(false)`](Self::center).
+///
+/// A fit takes one pass and O(p) memory. It matches scikit-learn's `StandardScaler`; R's `scale`
+/// divides by n − 1.
+///
+/// ```
+/// use statlearn_linalg_utils::Standardize;
+///
+/// let model = Standardize::new().fit(&[[1.0], [5.0]])?;
+/// assert_eq!(model.transform(&[[7.0]])?.get(0, 0), Some(2.0));
+/// # Ok::<(), statlearn_linalg_utils::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Standardize {
+    center: bool,
+    scale: bool,
+}
+
+impl Default for Standardize {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Standardize {
+    /// Centres and scales.
+    pub fn new() -> Self {
+        Self { center: true, scale: true }
+    }
+
+    /// Whether to subtract each column's mean. The default is to.
+    #[must_use]
+    pub fn center(self, center: bool) -> Self {
+        Self { center, ..self }
+    }
+
+    /// Whether to divide by each column's standard deviation. The default is to.
+    #[must_use]
+    pub fn scale(self, scale: bool) -> Self {
+        Self { scale, ..self }
+    }
+
+    /// Learns each column's weighted mean and standard deviation.
+    pub fn fit_with(&self, data: Data<'_>) -> Result<StandardizeModel> {
+        ACCEPTS.unsupervised(&data)?;
+        if self.center && data.x().is_sparse() {
+            return Err(cannot_centre());
+        }
+        self.model(ColumnSummary::new(data.x(), data.sample_weights())?)
+    }
+
+    /// Learns them from moments.
+    pub fn fit_moments(&self, moments: &Moments) -> Result<StandardizeModel> {
+        self.model(moments.summary()?)
+    }
+
+    fn model(
+        &self,
+        ColumnSummary { mut means, mut deviations, .. }: ColumnSummary,
+    ) -> Result<StandardizeModel> {
+        if !self.center {
+            means.fill(0.0);
+        }
+        deviations
+            .iter_mut()
+            .filter(|value| !self.scale || **value == 0.0)
+            .for_each(|value| *value = 1.0);
+        StandardizeModel::new(means, deviations)
+    }
+}
+
+impl_fit!(Standardize => StandardizeModel);
+
+fn cannot_centre() -> Error {
+    let message =
+        "centring would make sparse features dense; set center(false), or call to_dense()";
+    Error::new(ErrorKind::Unsupported, message)
+}
+
+/// A fitted [`Standardize`], which maps x to (x − mean)/scale.
+#[derive(Debug, Clone, PartialEq)]
+pub struct StandardizeModel {
+    frame: Frame,
+    scales: Vec<f64>,
+}
+
+impl StandardizeModel {
+    /// From known means and positive scales.
+    pub fn new(means: Vec<f64>, scales: Vec<f64>) -> Result<Self> {
+        check::at_least("the number of means", means.len(), 1)?;
+        check::length("scales", scales.len(), means.len())?;
+        check::finite("means", &means)?;
+        check::each("scales", &scales, "positive and finite", |s| s > 0.0 && s.is_normal())?;
+        let frame =
+            Frame { shift: means, scale: scales.iter().map(|scale| scale.recip()).collect() };
+        Ok(Self { frame, scales })
+    }
+
+    /// What is subtracted from each column.
+    pub fn means(&self) -> &[f64] {
+        &self.frame.shift
+    }
+
+    /// What each column is then divided by.
+    pub fn scales(&self) -> &[f64] {
+        &self.scales
+    }
+
+    /// The standardised rows.
+    pub fn transform<'a>(&self, x: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
+        self.apply(&self.frame, x.into())
+    }
+
+    /// Takes standardised rows back to the original units.
+    pub fn inverse_transform<'a>(&self, x: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
+        let shift =
+            self.means().iter().zip(&self.scales).map(|(mean, scale)| -mean / scale).collect();
+        self.apply(&Frame { shift, scale: self.scales.clone() }, x.into())
+    }
+
+    fn apply(&self, frame: &Frame, x: Features<'_>) -> Result<OwnedFeatures> {
+        ACCEPTS.prediction(x, self.scales.len())?;
+        match x.storage() {
+            Storage::Dense(_) if x.is_f32() => apply_dense::<f32>(frame, x),
+            Storage::Dense(_) => apply_dense::<f64>(frame, x),
+            Storage::Sparse(_) if frame.shift.iter().any(|&shift| shift != 0.0) => {
+                Err(cannot_centre())
+            }
+            Storage::Sparse(_) => {
+                let mut copy = Compressed::new(x, Axis::Rows)?;
+                copy.map_stored(|_, column, value| value * frame.scale[column]);
+                Features::from(&copy).check_finite().map_err(|_| x.non_finite_error())?;
+                Ok(copy.into())
+            }
+        }
+    }
+}
+
+impl_model!(Transform for StandardizeModel);
+
+fn apply_dense<T: Element>(frame: &Frame, x: Features<'_>) -> Result<OwnedFeatures> {
+    let (n, p) = x.shape();
+    let mut values: Vec<T> = try_zeros("the standardised features", n, p)?;
+    let height = parallel::block_length(16 * p).max(64);
+    let finite = parallel::map(values.chunks_mut(height * p).enumerate(), |(index, block)| {
+        frame.pack_rows(x, index * height..index * height + block.len() / p, block, p);
+        dispatch!(|_simd| block.iter().fold(true, |all, &value| all & (value * T::ZERO == T::ZERO)))
+    });
+    if finite.contains(&false) {
+        return Err(x.non_finite_error());
+    }
+    OwnedFeatures::row_major(values, p)
+}
+
+#[cfg(feature = "serde")]
+mod wire {
+    use super::{Result, StandardizeModel};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct V1 {
+        means: Vec<f64>,
+        scales: Vec<f64>,
+    }
+
+    impl StandardizeModel {
+        fn to_wire(&self) -> V1 {
+            V1 { means: self.means().to_vec(), scales: self.scales.clone() }
+        }
+
+        fn from_wire(wire: V1) -> Result<Self> {
+            Self::new(wire.means, wire.scales)
+        }
+    }
+
+    statlearn_core::saved_model!(StandardizeModel, version 1 as V1);
+}

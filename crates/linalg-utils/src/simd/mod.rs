@@ -61,6 +61,14 @@ macro_rules! dispatch {
         }
     };
     (@enter $simd:ident, $body:expr) => {
-        $crate::simd::Simd::vectorize($simd, #[inline(always)] || $body)
+        $crate::simd::Simd::vectorize($simd, $crate::simd::as_once(#[inline(always)] || $body))
     };
+}
+
+/// Makes a closure `FnOnce` and nothing more. Any other is called through a shim that may stay out
+/// of line, where every intrinsic becomes a call and the kernel is 50 times slower.
+#[doc(hidden)]
+#[inline(always)]
+pub fn as_once<R, F: FnOnce() -> R>(closure: F) -> F {
+    closure
 }

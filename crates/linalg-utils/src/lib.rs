@@ -46,7 +46,6 @@ pub use least_squares::{DualFactor, Factor, LeastSquares, Solution, exact_residu
 pub use moments::{ColumnSummary, Moments, Rows, sample_divisor};
 pub use pack::{ByRows, Frame};
 pub use pages::{prefer_huge_pages, try_huge_zeros};
-pub use pages::try_huge_zeros;
 pub use spectrum::{Spectrum, TRUSTED_RATIO, Weighted};
 pub use standardize::{Standardize, StandardizeModel};
 pub use statlearn_core::{

@@ -27,12 +27,8 @@ impl Design<'_> {
         let height = ((1 << 16) / m.max(1)).clamp(64, 256);
         let work = (self.n_stored() / n.max(1) + 8) * (m + 4);
         let map_task = |rows: Range<usize>| {
-<<<<<<< Updated upstream
             let (mut band, mut buffer) =
                 (Mat::zeros(height.min(rows.len()), m), Aligned::default());
-=======
-            let (mut band, mut buffer) = (Mat::zeros(height.min(rows.len()), m), Aligned::default());
->>>>>>> Stashed changes
             let mut map_band = |rows: Range<usize>| {
                 let mut band = band.subrows_mut(0, rows.len());
                 bands.set(band.rb_mut(), rows.clone(), &mut buffer);
@@ -76,38 +72,26 @@ impl<'a> Bands<'a> {
     fn new(design: &'a Design<'a>, b: MatRef<'a, f64>) -> Result<Self> {
         let is_reused = design.x.is_sparse() && design.n_stored() > b.nrows();
         let transposed = if is_reused { b.transpose().to_owned() } else { Mat::new() };
-<<<<<<< Updated upstream
         let shifts =
             (0..b.ncols()).map(|c| slices::dot(&design.late_shift, column(b, c))).collect();
-=======
-        let shifts = (0..b.ncols()).map(|c| slices::dot(&design.late_shift, column(b, c))).collect();
->>>>>>> Stashed changes
         Ok(Self { design, by_rows: ByRows::new(design.stored())?, b, transposed, shifts })
     }
 
     fn set(&self, mut band: MatMut<'_, f64>, rows: Range<usize>, buffer: &mut Aligned<f64>) {
-<<<<<<< Updated upstream
         band.rb_mut()
             .col_iter_mut()
             .zip(&self.shifts)
             .for_each(|(mut values, shift)| values.fill(-shift));
-=======
-        band.rb_mut().col_iter_mut().zip(&self.shifts).for_each(|(mut values, shift)| values.fill(-shift));
->>>>>>> Stashed changes
         match self.by_rows.view().storage() {
             Storage::Dense(dense) => {
                 let tiles = Tiles::new(dense, self.design.packing.as_ref());
                 for columns in parallel::blocks(0..self.b.nrows(), 512) {
                     let factors = self.b.subrows(columns.start, columns.len());
-<<<<<<< Updated upstream
                     add_thin_product(
                         band.rb_mut(),
                         tiles.tile(rows.clone(), columns, buffer),
                         factors,
                     );
-=======
-                    add_thin_product(band.rb_mut(), tiles.tile(rows.clone(), columns, buffer), factors);
->>>>>>> Stashed changes
                 }
             }
             Storage::Sparse(sparse) => {
@@ -115,7 +99,6 @@ impl<'a> Bands<'a> {
                 for (offset, row) in rows.enumerate() {
                     if self.transposed.ncols() == 0 {
                         sparse.for_each_in(row, |j, value| {
-<<<<<<< Updated upstream
                             sums.iter_mut()
                                 .zip(self.b.row(j).iter())
                                 .for_each(|(sum, b)| *sum += value * b);
@@ -133,14 +116,6 @@ impl<'a> Bands<'a> {
                                 );
                             }
                         ));
-=======
-                            sums.iter_mut().zip(self.b.row(j).iter()).for_each(|(sum, b)| *sum += value * b);
-                        });
-                    } else {
-                        dispatch!(|simd| sparse.for_each_in(row, #[inline(always)] |j, value| {
-                            slices::add_scaled_in(simd, &mut sums, value, self.transposed.col_as_slice(j));
-                        }));
->>>>>>> Stashed changes
                     }
                     (0..sums.len()).for_each(|c| band[(offset, c)] += std::mem::take(&mut sums[c]));
                 }

@@ -91,16 +91,11 @@ impl<'a> Design<'a> {
     /// X − `shift` for new rows, whose spread is not known: dense rows are shifted entry by entry,
     /// and sparse ones after each product.
     pub fn about(x: Features<'a>, shift: &[f64]) -> Self {
-<<<<<<< Updated upstream
         let (packing, late_shift) = if x.is_sparse() {
             (None, shift.to_vec())
         } else {
             (Some(Frame::shifted(shift.to_vec())), Vec::new())
         };
-=======
-        let (packing, late_shift) =
-            if x.is_sparse() { (None, shift.to_vec()) } else { (Some(Frame::shifted(shift.to_vec())), Vec::new()) };
->>>>>>> Stashed changes
         Self { x, centred_copy: None, packing, late_shift, scale: Vec::new() }
     }
 

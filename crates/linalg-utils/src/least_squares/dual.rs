@@ -21,16 +21,12 @@ pub struct DualFactor<'a> {
 
 impl LeastSquares {
     /// The factor of a wide problem, in O(n²p); `None` if it is singular to rounding.
-<<<<<<< Updated upstream
     pub fn dual_factor<'a>(
         &self,
         x: Features<'a>,
         weights: Option<&[f64]>,
         monitor: Monitor<'_>,
     ) -> Result<Option<DualFactor<'a>>> {
-=======
-    pub fn dual_factor<'a>(&self, x: Features<'a>, weights: Option<&[f64]>, monitor: Monitor<'_>) -> Result<Option<DualFactor<'a>>> {
->>>>>>> Stashed changes
         let n = x.n_rows();
         let mut summary = ColumnSummary::new(x, weights)?;
         let design = summary.design(x, self.intercept)?;
@@ -57,14 +53,10 @@ impl LeastSquares {
     pub fn solve_dual(&self, rows: Rows<'_>) -> Result<Option<Solution>> {
         let y = rows.y.expect("least squares has targets");
         check::finite("y", y)?;
-<<<<<<< Updated upstream
         let Some(factor) = self
             .dual_factor(rows.x, rows.weights, rows.monitor)?
             .filter(|factor| factor.condition <= 1e7)
         else {
-=======
-        let Some(factor) = self.dual_factor(rows.x, rows.weights, rows.monitor)?.filter(|factor| factor.condition <= 1e7) else {
->>>>>>> Stashed changes
             return Ok(None);
         };
         let n_counted = factor.roots.iter().filter(|&&root| root > 0.0).count();

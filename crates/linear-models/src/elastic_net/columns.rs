@@ -1,0 +1,221 @@
+//! The columns of the working set.
+
+use statlearn_core::faer::{Mat, MatMut};
+use statlearn_core::{Compressed, Error, ErrorKind, Features, Float, Result, Storage, with_dense};
+use statlearn_linalg_utils::dense::{as_column, flatten, product};
+use statlearn_linalg_utils::simd::Simd;
+use statlearn_linalg_utils::slices::{add_scaled_in, dot_in};
+use statlearn_linalg_utils::{Design, dispatch, parallel};
+
+/// One column: all its values, or its nonzero ones with their rows.
+#[derive(Clone, Copy)]
+pub(super) struct Column<'a> {
+    rows: Option<&'a [u32]>,
+    values: &'a [f64],
+}
+
+impl Column<'_> {
+    #[inline(always)]
+    pub(super) fn dot<S: Simd>(self, simd: S, other: &[f64]) -> f64 {
+        let Some(rows) = self.rows else { return dot_in(simd, self.values, other) };
+        // Four sums, so that no addition waits for the last.
+        let (mut sums, (quads, rest)) = ([0.0; 4], rows.as_chunks::<4>());
+        for (rows, values) in quads.iter().zip(self.values.as_chunks::<4>().0) {
+            for k in 0..4 {
+                sums[k] += values[k] * other[rows[k] as usize];
+            }
+        }
+        for (&row, value) in rest.iter().zip(&self.values[4 * quads.len()..]) {
+            sums[0] += value * other[row as usize];
+        }
+        (sums[0] + sums[1]) + (sums[2] + sums[3])
+    }
+
+    /// `target += factor·column`, each entry times its weight if there are any.
+    #[inline(always)]
+    pub(super) fn add_to<S: Simd>(
+        self,
+        simd: S,
+        target: &mut [f64],
+        factor: f64,
+        weights: Option<&[f64]>,
+    ) {
+        match (self.rows, weights) {
+            (None, None) => add_scaled_in(simd, target, factor, self.values),
+            (_, None) => self.for_each(
+                #[inline(always)]
+                |row, value| target[row] += factor * value,
+            ),
+            (_, Some(weights)) => self.for_each(
+                #[inline(always)]
+                |row, value| target[row] += factor * value * weights[row],
+            ),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn for_each(self, mut visit: impl FnMut(usize, f64)) {
+        match self.rows {
+            Some(rows) => {
+                for (&row, &value) in rows.iter().zip(self.values) {
+                    visit(row as usize, value);
+                }
+            }
+            None => {
+                for (row, &value) in self.values.iter().enumerate() {
+                    visit(row, value);
+                }
+            }
+        }
+    }
+}
+
+/// Dense members are centred copies. Sparse ones are read in place.
+pub(super) struct Columns<'a> {
+    x: Features<'a>,
+    sparse: Option<&'a Compressed>,
+    /// What has been subtracted from each column of X.
+    pub shift: Vec<f64>,
+    /// The column of X that each member is.
+    pub members: Vec<usize>,
+    copies: Mat<f64>,
+}
+
+impl<'a> Columns<'a> {
+    pub(super) fn new(x: Features<'a>, sparse: Option<&'a Compressed>, shift: Vec<f64>) -> Self {
+        Self { x, sparse, shift, members: Vec::new(), copies: Mat::zeros(x.n_rows(), 0) }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.members.len()
+    }
+
+    pub(super) fn is_sparse(&self) -> bool {
+        self.sparse.is_some()
+    }
+
+    pub(super) fn n_stored(&self) -> usize {
+        (0..self.len()).map(|k| self.column(k).values.len()).sum()
+    }
+
+    #[inline(always)]
+    pub(super) fn column(&self, k: usize) -> Column<'_> {
+        match self.sparse {
+            Some(sparse) => {
+                let (rows, values) = sparse.line(self.members[k]);
+                Column { rows: Some(rows), values }
+            }
+            None => Column { rows: None, values: self.copies.col_as_slice(k) },
+        }
+    }
+
+    /// Keeps the members at the ascending positions `kept`, and appends the columns `entering`.
+    pub(super) fn change(&mut self, kept: &[usize], entering: &[usize]) -> Result<()> {
+        self.members =
+            kept.iter().map(|&k| self.members[k]).chain(entering.iter().copied()).collect();
+        let Storage::Dense(dense) = self.x.storage() else { return Ok(()) };
+        for (to, &from) in kept.iter().enumerate().filter(|(to, from)| to != *from) {
+            let (mut target, source) = self.copies.two_cols_mut(to, from);
+            target.copy_from(source);
+        }
+        let (n, size) = (self.x.n_rows(), self.len());
+        self.copies.truncate(n, kept.len());
+        // Pages that are reserved but never touched cost nothing, and spare later moves.
+        let room = size.next_power_of_two().max(256).min(self.x.n_columns());
+        self.copies.try_reserve(n, room).map_err(|_| {
+            let message = format!("a copy of {size} active columns of {n} rows cannot be allocated; use a larger penalty");
+            Error::new(ErrorKind::TooLarge, message)
+        })?;
+        self.copies.resize_with(n, size, |_, _| 0.0);
+        let group = parallel::block_length(16 * n).max(8);
+        let targets =
+            self.copies.subcols_mut(kept.len(), entering.len()).col_iter_mut().collect::<Vec<_>>();
+        let mut pairs: Vec<_> = targets.into_iter().zip(entering).collect();
+        parallel::for_each_chunk(&mut pairs, group, |_, pairs| {
+            with_dense!(dense, |matrix| for rows in parallel::blocks(0..n, 64) {
+                for (target, j) in pairs.iter_mut() {
+                    let (source, shift) = (matrix.col(**j), self.shift[**j]);
+                    rows.clone().for_each(|row| target[row] = source[row].to_f64() - shift);
+                }
+            });
+        });
+        Ok(())
+    }
+
+    /// `target += X·slopes`.
+    pub(super) fn add_times(&self, target: &mut [f64], slopes: &[f64]) {
+        if !self.is_sparse() {
+            let target = MatMut::from_column_major_slice_mut(target, self.x.n_rows(), 1);
+            return Design::plain((&self.copies).into()).add_times(target, as_column(slopes));
+        }
+        self.add_few(target, slopes);
+    }
+
+    /// `target += X·slopes`, reading only the columns whose slopes are not 0.
+    pub(super) fn add_few(&self, target: &mut [f64], slopes: &[f64]) {
+        dispatch!(|simd| for (k, &slope) in slopes.iter().enumerate() {
+            if slope != 0.0 {
+                self.column(k).add_to(simd, target, slope, None);
+            }
+        });
+    }
+
+    /// Xᵀ·values.
+    pub(super) fn transpose_times(&self, values: &[f64]) -> Result<Vec<f64>> {
+        if !self.is_sparse() {
+            return Ok(flatten(
+                Design::plain((&self.copies).into()).transpose_times(as_column(values))?.as_ref(),
+            ));
+        }
+        let mut products = vec![0.0; self.len()];
+        parallel::for_each_chunk(
+            &mut products,
+            parallel::block_length(8 * self.n_stored() / self.len().max(1)),
+            |first, products| {
+                dispatch!(|simd| for (offset, product) in products.iter_mut().enumerate() {
+                    *product = self.column(first + offset).dot(simd, values);
+                });
+            },
+        );
+        Ok(products)
+    }
+
+    /// XᵀWX for the members from `first` on, a column each, against at least those before them.
+    pub(super) fn cross_products(&self, first: usize, weights: Option<&[f64]>) -> Result<Mat<f64>> {
+        let (n, size) = (self.x.n_rows(), self.len());
+        if self.is_sparse() {
+            let mut products = Mat::zeros(size, size - first);
+            let mut targets: Vec<_> = products.col_iter_mut().collect();
+            parallel::for_each_chunk(
+                &mut targets,
+                parallel::block_length(self.n_stored()).max(8),
+                |start, targets| {
+                    let mut spread = vec![0.0; n];
+                    dispatch!(|simd| for (k, target) in (first + start..).zip(targets) {
+                        self.column(k).add_to(simd, &mut spread, 1.0, weights);
+                        for j in 0..=k {
+                            target[j] = self.column(j).dot(simd, &spread);
+                        }
+                        self.column(k).for_each(|row, _| spread[row] = 0.0);
+                    });
+                },
+            );
+            return Ok(products);
+        }
+        let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
+        if first > 0 {
+            let weighted =
+                Mat::from_fn(n, size - first, |row, k| weight(row) * self.copies[(row, first + k)]);
+            return Ok(product(self.copies.transpose(), weighted.as_ref()));
+        }
+        let frame = statlearn_linalg_utils::Frame::identity(size);
+        statlearn_linalg_utils::gram(n, size, &|rows, tile, stride| {
+            frame.pack_rows((&self.copies).into(), rows.clone(), tile, stride);
+            for (row, line) in rows.zip(tile.chunks_mut(stride)).filter(|_| weights.is_some()) {
+                let root = weight(row).sqrt();
+                line.iter_mut().for_each(|value| *value *= root);
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,247 @@
+//! Generalised linear models.
+
+use statlearn_core::faer::Mat;
+use statlearn_core::{
+    Accepts, Data, Error, ErrorKind, Features, Float, Monitor, Report, Result, check, impl_fit,
+};
+use statlearn_linalg_utils::dense::as_column;
+use statlearn_linalg_utils::distributions::digamma;
+use statlearn_linalg_utils::slices::{dot, sum};
+use statlearn_linalg_utils::{Design, Rows, parallel};
+
+use crate::coefficients::{Coefficients, Origin};
+use crate::linear_model::to_means;
+use crate::loss::{Kind, Loss};
+use crate::newton::{self, newton_setters};
+use crate::root::find_root;
+use crate::settings::setters;
+use crate::{Family, LinearModel, Ridge};
+
+const ACCEPTS: Accepts = Accepts::any_layout("Glm").with_offsets().with_trials();
+
+/// A generalised linear model: minimises half the weighted deviance, plus l2·‖slopes‖²/2.
+///
+/// For the binomial family, y counts the successes out of [`Data::trials`], or is a share of one
+/// trial. Offsets are set on the [`Features`]. Rows that can be fitted exactly by sending
+/// coefficients to infinity give an error of kind [`Separation`](ErrorKind::Separation).
+///
+/// Each step takes one pass over X, and a few take a Hessian, at O(np²). Dense X is not copied, but
+/// for a sample of its rows. It matches R's `glm` and `MASS::glm.nb`, and scikit-learn's
+/// `PoissonRegressor` and `GammaRegressor` with `alpha = l2/n`.
+///
+/// ```
+/// use statlearn_linear_models::{Family, Features, Glm};
+///
+/// let log_exposure = [0.0, 2_f64.ln(), 0.0, 2_f64.ln()];
+/// let x = Features::from(&[[0.0], [0.0], [1.0], [1.0]]).offsets(&log_exposure);
+/// let model = Glm::new(Family::poisson()).fit(x, &[1.0, 5.0, 7.0, 11.0])?;
+/// let rate_ratio = model.coefficients()[0].exp();
+/// assert!((rate_ratio - 3.0).abs() < 1e-10);
+/// # Ok::<(), statlearn_linear_models::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct Glm {
+    family: Family,
+    estimate_shape: bool,
+    settings: newton::Settings,
+}
+
+/// A [`Glm`]'s objective at some coefficients, with its derivatives in the intercept and then the slopes.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Objective {
+    /// Half the deviance, plus the penalty.
+    pub value: f64,
+    /// The gradient.
+    pub gradient: Vec<f64>,
+    /// The observed Hessian.
+    pub hessian: Mat<f64>,
+}
+
+impl Glm {
+    /// An unpenalised model of the given family.
+    pub fn new(family: Family) -> Self {
+        Self { family, estimate_shape: false, settings: newton::Settings::DEFAULT }
+    }
+
+    /// A negative binomial model with the log link, whose shape is estimated.
+    pub fn negative_binomial() -> Self {
+        Self::new(Family::negative_binomial(1.0)).estimate_shape(true)
+    }
+
+    setters! {
+        /// Whether to estimate the negative binomial's shape by maximum likelihood, starting from the
+        /// family's.
+        estimate_shape(estimate: bool) => estimate_shape = estimate;
+    }
+    newton_setters!();
+
+    /// Fits data with weights, trials or offsets.
+    pub fn fit_with<Y: Float>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
+        self.fit_widened(data.with_y(&Y::widen(data.y())))
+    }
+
+    fn fit_widened(&self, data: Data<'_, f64>) -> Result<LinearModel> {
+        self.settings.check()?;
+        ACCEPTS.supervised(&data)?;
+        let loss = Loss::new(self.family, data)?;
+        if self.estimate_shape {
+            return self.fit_with_shape(data.x(), loss, data.monitor());
+        }
+        Ok(LinearModel {
+            fitted: fit_smooth(data.x(), &loss, &self.settings, data.monitor())?,
+            family: self.family,
+        })
+    }
+
+    /// Alternates between the coefficients and the shape, which are nearly independent.
+    fn fit_with_shape(
+        &self,
+        x: Features<'_>,
+        mut loss: Loss<'_>,
+        monitor: Monitor<'_>,
+    ) -> Result<LinearModel> {
+        const MOST_ROUNDS: usize = 200;
+        let Some(mut shape) = self.family.shape() else {
+            return Err(Error::setting(
+                "estimate_shape",
+                true,
+                "false unless the family is the negative binomial",
+            ));
+        };
+        let (mut settings, mut round) = (self.settings.clone(), 0);
+        loop {
+            round += 1;
+            let family = Family::negative_binomial(shape).with_link(self.family.link());
+            loss.kind = Kind::Family(family);
+            let mut fitted = newton::fit(x, &loss, &settings, monitor)?;
+            let mut means = fitted.predictors(x)?;
+            to_means(family.link(), &mut means)?;
+            let next = best_shape(&loss, &means, shape);
+            let change =
+                (next / shape).ln().abs() / (1.0 + shape / loss.weighted_mean(|row| means[row]));
+            if next >= MOST_SHAPE && shape >= MOST_SHAPE {
+                let message = "the counts vary no more than Poisson counts would, so the shape is infinite; use the Poisson family";
+                return Err(Error::new(ErrorKind::Degenerate, message));
+            }
+            let converged = change <= settings.stopping.tolerance && next < MOST_SHAPE;
+            if converged || round == MOST_ROUNDS {
+                fitted.report = Report::new(round, converged && fitted.report.converged())
+                    .with_certificate(change);
+                fitted.report.require_convergence(
+                    settings.stopping.allow_unconverged,
+                    "the shape",
+                    "give the shape",
+                )?;
+                fitted.origin =
+                    if settings.l2 == 0.0 { Origin::LikelihoodWithShape } else { Origin::Other };
+                return Ok(LinearModel { fitted, family });
+            }
+            (shape, settings.start) = (next, Some([fitted.intercepts, fitted.slopes].concat()));
+        }
+    }
+
+    /// The objective, gradient and Hessian at the intercept and then the slopes in `coefficients`.
+    pub fn objective<Y: Float>(
+        &self,
+        data: Data<'_, Y>,
+        coefficients: &[f64],
+    ) -> Result<Objective> {
+        self.objective_widened(data.with_y(&Y::widen(data.y())), coefficients)
+    }
+
+    fn objective_widened(&self, data: Data<'_, f64>, coefficients: &[f64]) -> Result<Objective> {
+        self.settings.check()?;
+        ACCEPTS.supervised(&data)?;
+        let (x, l2, loss) =
+            (data.x().without_offsets(), self.settings.l2, Loss::new(self.family, data)?);
+        let (n, p) = x.shape();
+        check::length("coefficients", coefficients.len(), p + 1)?;
+        let slopes = &coefficients[1..];
+        let eta = LinearModel::new(coefficients[0], slopes.to_vec())?.linear_predictor(x)?;
+        let mut pulls = eta.clone();
+        let value = loss.differentiate(0..n, &mut pulls)[0] + 0.5 * l2 * dot(slopes, slopes);
+        if !value.is_finite() {
+            return Err(Error::new(
+                ErrorKind::InvalidData,
+                "these coefficients put a mean outside its domain",
+            ));
+        }
+        let along = Design::plain(x).transpose_times(as_column(&pulls))?;
+        let gradient = [sum(&pulls)]
+            .into_iter()
+            .chain((0..p).map(|j| along[(j, 0)] + l2 * slopes[j]))
+            .collect();
+
+        let observed = loss.row_derivatives(&eta).observed;
+        let mut hessian = statlearn_core::try_mat("the Hessian", p + 1, p + 1)?;
+        (1..=p).for_each(|j| hessian[(j, j)] = l2);
+        // Moments take no negative weights, which a link that is not canonical can give.
+        for sign in [1.0, -1.0] {
+            let weights: Vec<f64> =
+                (0..n).map(|row| (sign * loss.weight(row) * observed[row]).max(0.0)).collect();
+            if sum(&weights) > 0.0 {
+                let moments = Rows { x, y: None, weights: Some(&weights), monitor: data.monitor() }
+                    .moments()?;
+                let means = [vec![1.0], moments.means()].concat();
+                for (i, j) in (0..=p).flat_map(|j| (0..=p).map(move |i| (i, j))) {
+                    let centred =
+                        if i.min(j) == 0 { 0.0 } else { moments.cross_products()[(i - 1, j - 1)] };
+                    hessian[(i, j)] +=
+                        sign * (centred + moments.total_weight() * means[i] * means[j]);
+                }
+            }
+        }
+        Ok(Objective { value, gradient, hessian })
+    }
+}
+
+impl_fit!(Glm, Y: Float => LinearModel);
+
+/// Minimises any loss with a ridge penalty. A squared loss needs no iteration.
+pub(crate) fn fit_smooth(
+    x: Features<'_>,
+    loss: &Loss<'_>,
+    settings: &newton::Settings,
+    monitor: Monitor<'_>,
+) -> Result<Coefficients> {
+    if loss.is_squared() {
+        return Ridge::new(settings.l2).intercept(settings.intercept).solve(x, loss, monitor);
+    }
+    newton::fit(x, loss, settings, monitor)
+}
+
+/// Past this shape the score is lost in rounding, and the distribution is all but Poisson.
+const MOST_SHAPE: f64 = 1e8;
+
+/// The shape of greatest likelihood at fixed means, searched from `start`.
+fn best_shape(loss: &Loss<'_>, means: &[f64], start: f64) -> f64 {
+    let score = |log_shape: f64| {
+        let shape = log_shape.exp();
+        // ψ(shape + k) − ψ(shape) is a short sum for the small whole counts that are usual.
+        let steps = (0..256).scan(0.0, |total, k| {
+            Some(std::mem::replace(total, *total + 1.0 / (shape + f64::from(k))))
+        });
+        let steps: Vec<f64> = steps.collect();
+        let term = |row: usize| {
+            let (y, mean) = (loss.y[row], means[row]);
+            let known = steps.get(y as usize).filter(|_| y as usize as f64 == y).copied();
+            let rise = known.unwrap_or_else(|| digamma(shape + y) - digamma(shape));
+            loss.weight(row) * (rise - (mean / shape).ln_1p() + (mean - y) / (shape + mean))
+        };
+        let sum_rows = |rows: std::ops::Range<usize>| {
+            rows.filter(|&row| loss.weight(row) > 0.0).map(term).sum::<f64>()
+        };
+        shape * parallel::reduce(means.len(), parallel::block_length(128), sum_rows, |a, b| a + b)
+    };
+    let mut near = (start.ln(), score(start.ln()));
+    let mut stride = 0.05_f64.copysign(near.1);
+    while near.0.abs() <= MOST_SHAPE.ln() + 1.0 {
+        let far = (near.0 + stride, score(near.0 + stride));
+        if (far.1 < 0.0) != (near.1 < 0.0) {
+            return find_root(score, near, far).exp().min(MOST_SHAPE);
+        }
+        (near, stride) = (far, (3.0 * stride).clamp(-2.0, 2.0));
+    }
+    near.0.exp().min(MOST_SHAPE)
+}

@@ -1,0 +1,113 @@
+//! Confidence and prediction intervals.
+
+use statlearn_core::faer::Mat;
+use statlearn_core::{Error, ErrorKind, Features, Result, check};
+use statlearn_linalg_utils::Design;
+use statlearn_linalg_utils::distributions::t_critical;
+
+use super::Inference;
+use crate::{Distribution, Family, Link};
+
+/// An estimate between two bounds.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Interval {
+    /// The lower bound.
+    pub lower: f64,
+    /// The estimate.
+    pub estimate: f64,
+    /// The upper bound.
+    pub upper: f64,
+}
+
+impl Interval {
+    fn around(estimate: f64, reach: f64) -> Self {
+        Self { lower: estimate - reach, estimate, upper: estimate + reach }
+    }
+
+    /// The same interval for the mean.
+    fn through(self, family: Family) -> Self {
+        let link = family.link();
+        let [a, estimate, b] = [self.lower, self.estimate, self.upper].map(|eta| link.mean(eta));
+        // Where an inverse link's η can be 0, the mean has no bound.
+        let has_pole = matches!(link, Link::Inverse | Link::InverseSquare)
+            && self.lower <= 0.0
+            && self.upper >= 0.0;
+        if has_pole {
+            let lower =
+                if family.distribution() == Distribution::Gaussian { f64::NEG_INFINITY } else { b };
+            return Self { lower, estimate, upper: f64::INFINITY };
+        }
+        Self { lower: a.min(b), estimate, upper: a.max(b) }
+    }
+}
+
+impl Inference {
+    fn critical_value(&self, level: f64) -> Result<f64> {
+        check::proper_fraction("level", level)?;
+        Ok(t_critical(level, self.test_df()))
+    }
+
+    /// Wald's interval for each of the [`terms`](Self::terms), at a `level` such as 0.95.
+    pub fn confidence_intervals(&self, level: f64) -> Result<Vec<Interval>> {
+        let critical = self.critical_value(level)?;
+        Ok(self
+            .terms()
+            .iter()
+            .map(|term| Interval::around(term.estimate, critical * term.standard_error))
+            .collect())
+    }
+
+    /// The confidence interval of the mean at each row, made on the link's scale and mapped back.
+    pub fn mean_intervals<'a>(
+        &self,
+        x: impl Into<Features<'a>>,
+        level: f64,
+    ) -> Result<Vec<Interval>> {
+        let x = x.into();
+        self.model.predict(x)?;
+        Ok(self
+            .intervals(x, level, 0.0)?
+            .into_iter()
+            .map(|interval| interval.through(self.model.family))
+            .collect())
+    }
+
+    /// For least squares, the interval of a new observation of weight 1 at each row.
+    pub fn prediction_intervals<'a>(
+        &self,
+        x: impl Into<Features<'a>>,
+        level: f64,
+    ) -> Result<Vec<Interval>> {
+        if self.model.family != Family::gaussian() {
+            let message = format!(
+                "prediction intervals need least squares, but this is the {}; use mean_intervals",
+                self.model.family
+            );
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        self.intervals(x.into(), level, self.dispersion)
+    }
+
+    /// Intervals of the linear predictor, with `noise` added to its variance.
+    fn intervals(&self, x: Features<'_>, level: f64, noise: f64) -> Result<Vec<Interval>> {
+        let (critical, eta) = (self.critical_value(level)?, self.model.linear_predictor(x)?);
+        let width = self.root.ncols();
+        let factor =
+            |k: usize| if k < width { self.root.col(k) } else { self.spread.col(k - width) };
+        let both = Mat::from_fn(self.centre.len(), 2 * width, |j, k| factor(k)[j + 1]);
+        Design::about(x, &self.centre).map_bands(both.as_ref(), |rows, band| {
+            let mut variances = vec![noise; rows.len()];
+            for k in 0..width {
+                for (i, variance) in variances.iter_mut().enumerate() {
+                    *variance += (band[(i, k)] + self.root[(0, k)])
+                        * (band[(i, width + k)] + self.spread[(0, k)]);
+                }
+            }
+            rows.zip(variances)
+                .map(|(row, variance)| {
+                    Interval::around(eta[row], critical * variance.max(0.0).sqrt())
+                })
+                .collect()
+        })
+    }
+}

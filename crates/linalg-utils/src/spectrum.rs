@@ -77,6 +77,18 @@ impl<'a> Weighted<'a> {
         Spectrum { squares: values, vectors, is_dual: true }
     }
 
+    /// The singular value that rounding alone would give along a unit vector.
+    pub fn noise_along(&self, axis: &[f64]) -> f64 {
+        let summary = &self.summary;
+        let square = |(j, along): (usize, &f64)| {
+            let spread = if self.centre { summary.deviations[j] } else { summary.magnitude(j) };
+            let error =
+                0.5 * summary.precision * summary.magnitude(j) + 32.0 * f64::EPSILON * spread;
+            (along * self.scale[j] * error).powi(2)
+        };
+        (summary.total_weight * axis.iter().enumerate().map(square).sum::<f64>()).sqrt()
+    }
+
     /// The spectrum without squaring the data: by QR and an SVD.
     pub fn exact_spectrum(&self) -> Result<Spectrum> {
         let reduced = self.design.reduced(None, self.weights, self.centre, self.monitor)?;
@@ -86,18 +98,10 @@ impl<'a> Weighted<'a> {
         let Svd { values, right } =
             if is_graded { Svd::graded(reduced.as_ref()) } else { Svd::new(reduced.as_ref()) }?;
 
-        let entry_error = 0.5 * self.summary.precision * self.summary.total_weight.sqrt();
-        let noise: Vec<f64> = (0..norms.len())
-            .map(|j| {
-                entry_error * self.summary.magnitude(j) * self.scale[j]
-                    + 32.0 * f64::EPSILON * norms[j]
-            })
-            .collect();
         let floor = if is_graded { 0.0 } else { 8.0 * f64::EPSILON * values[0] };
         let square = |(k, value): (usize, &f64)| {
-            let along =
-                right.col_as_slice(k).iter().zip(&noise).map(|(v, noise)| (v * noise).powi(2));
-            let is_signal = k < self.most_rank() && *value > floor + along.sum::<f64>().sqrt();
+            let is_signal =
+                k < self.most_rank() && *value > floor + self.noise_along(right.col_as_slice(k));
             if is_signal { value * value } else { 0.0 }
         };
         let squares: Vec<f64> = values.iter().enumerate().map(square).collect();

@@ -1,5 +1,15 @@
 //! The tasks of statlearn-decomposition.
 
-use crate::job::Task;
+use statlearn_decomposition::Pca;
+use statlearn_linalg_utils::dense::flatten;
 
-pub const TASKS: &[Task] = &[];
+use crate::job::{Job, Result, Task};
+
+pub const TASKS: &[Task] = &[("pca", pca)];
+
+fn pca(job: &Job) -> Result {
+    let (x, k) = (job.matrix("x")?, job.count("k")?);
+    let model = job.time(|| Pca::new(k).fit(x.view()))?;
+    job.write("components", &[k, model.mean().len()], &flatten(model.axes().transpose()))?;
+    job.write("variances", &[k], model.variances())
+}

@@ -1,0 +1,222 @@
+//! The leading eigenpairs of a symmetric operator, by block Lanczos with thick restarts.
+
+use rand::RngExt;
+use statlearn_core::faer::reborrow::ReborrowMut;
+use statlearn_core::faer::{Mat, MatMut, MatRef};
+use statlearn_core::{DEFAULT_SEED, Monitor, Random, Result, random_stream, try_mat};
+use statlearn_linalg_utils::Design;
+use statlearn_linalg_utils::dense::{SymmetricEigen, product};
+
+/// A pair has converged when its residual is this small beside its eigenvalue. The eigenvalue's own
+/// error is about the square of that.
+const TOLERANCE: f64 = 1e-9;
+/// Eight vectors cost a pass over memory little more than one does.
+pub(crate) const BLOCK: usize = 8;
+
+pub(crate) struct Krylov<'a> {
+    pub apply: &'a dyn Fn(MatRef<'_, f64>) -> Result<Mat<f64>>,
+    pub dimension: usize,
+    /// The multiply-adds of applying the operator to one vector.
+    pub work: f64,
+    /// The multiply-adds after which another route would have been faster.
+    pub budget: f64,
+    pub monitor: Monitor<'a>,
+}
+
+/// About how many vectors the operator is applied to, for `count` eigenpairs.
+pub(crate) fn expected_vectors(count: usize) -> usize {
+    6 * count + 10 * BLOCK
+}
+
+/// The multiply-adds of a product that take as long as a whole eigendecomposition.
+pub(crate) fn eigen_work(size: usize) -> f64 {
+    20.0 * (size as f64).powi(3) + 2e3 * (size as f64).powi(2)
+}
+
+impl Krylov<'_> {
+    /// The `count` largest eigenpairs that are orthogonal to the columns of `locked`; `None` if the
+    /// budget runs out or the space is too small.
+    pub(crate) fn leading(
+        &self,
+        count: usize,
+        locked: MatRef<'_, f64>,
+    ) -> Result<Option<SymmetricEigen>> {
+        let mut block = BLOCK;
+        loop {
+            let Some(eigen) = self.with_block(count, block, locked)? else { return Ok(None) };
+            // A block sees no more copies of an eigenvalue than it has vectors.
+            let (values, last) = (&eigen.values, eigen.values[count - 1]);
+            let is_tied = |a: f64, b: f64| a - b <= 1e-6 * a.abs();
+            let may_hide_copies = |run: &[f64]| {
+                is_tied(run[0], run[block - 1])
+                    && run[0] - last > TOLERANCE * run[0] + 1e-14 * values[0]
+            };
+            if !values.windows(block).any(may_hide_copies) {
+                return Ok(Some(eigen));
+            }
+            block *= 2;
+        }
+    }
+
+    fn with_block(
+        &self,
+        count: usize,
+        block: usize,
+        locked: MatRef<'_, f64>,
+    ) -> Result<Option<SymmetricEigen>> {
+        let room = (self.dimension - locked.ncols()).saturating_sub(block);
+        let most = (2 * expected_vectors(count))
+            .min(((1 << 24) / self.dimension).max(3 * count + 6 * block))
+            .min(room);
+        if most < count + 3 * block {
+            return Ok(None);
+        }
+        let mut basis = Basis::new(locked, most + block)?;
+        basis.append(Mat::zeros(self.dimension, block).as_mut(), 0.0)?;
+        // `projected` is Vᵀ·A·V on the `size` vectors that have been applied; the next block waits.
+        let (mut projected, mut size) = (Mat::<f64>::zeros(most, most), 0);
+        let (mut spent, mut unchecked, mut largest) = (0.0, 0.0, 0.0_f64);
+        for step in 0.. {
+            self.monitor.step("iteration", step, None)?;
+            let mut image = (self.apply)(basis.own().subcols(size, block))?;
+            let parts = basis.project_out(image.rb_mut())?;
+            for (i, j) in (0..block).flat_map(|j| (0..=size + j).map(move |i| (i, j))) {
+                let part = parts[(locked.ncols() + i, j)];
+                (projected[(i, size + j)], projected[(size + j, i)], largest) =
+                    (part, part, largest.max(part.abs()));
+            }
+            size += block;
+            let work = block as f64 * (self.work + 4.0 * (self.dimension * size) as f64);
+            (spent, unchecked) = (spent + work, unchecked + work);
+            let is_full = size + block > most;
+            let is_due = size >= count + block
+                && (unchecked >= 4.0 * eigen_work(size)
+                    || size.is_multiple_of(4 * block) && size <= 64);
+            let ritz = (is_full || is_due)
+                .then(|| SymmetricEigen::new(projected.submatrix(0, 0, size, size)))
+                .transpose()?;
+            if let Some(SymmetricEigen { values, vectors }) = &ritz {
+                let residuals =
+                    product(image.as_ref(), vectors.submatrix(size - block, 0, block, count));
+                let converged = |k: usize| {
+                    residuals.col(k).norm_l2()
+                        <= TOLERANCE * values[k].abs() + 4.0 * f64::EPSILON * largest
+                };
+                if (0..count).all(converged) {
+                    let vectors = product(basis.own(), vectors.subcols(0, count));
+                    return Ok(Some(SymmetricEigen { values: values[..count].to_vec(), vectors }));
+                }
+                (spent, unchecked) = (spent + eigen_work(size), 0.0);
+            }
+            if spent > self.budget {
+                break;
+            }
+            if let Some(SymmetricEigen { values, vectors }) = ritz.filter(|_| is_full) {
+                size = count + (size - count) / 3;
+                basis.rotate(vectors.subcols(0, size));
+                projected.fill(0.0);
+                (0..size).for_each(|k| projected[(k, k)] = values[k]);
+            }
+            basis.append(image.as_mut(), largest)?;
+        }
+        Ok(None)
+    }
+}
+
+/// Orthonormal vectors, of which the first are locked.
+struct Basis {
+    vectors: Mat<f64>,
+    n_locked: usize,
+    size: usize,
+    /// Only the start is random: the result is the same for any, so there is no seed to set.
+    random: Random,
+}
+
+impl Basis {
+    fn new(locked: MatRef<'_, f64>, room: usize) -> Result<Self> {
+        let (dimension, n_locked) = locked.shape();
+        let mut vectors = try_mat("the Krylov basis", dimension, n_locked + room)?;
+        vectors.subcols_mut(0, n_locked).copy_from(locked);
+        Ok(Self {
+            vectors,
+            n_locked,
+            size: n_locked,
+            random: random_stream(DEFAULT_SEED, n_locked as u64),
+        })
+    }
+
+    fn own(&self) -> MatRef<'_, f64> {
+        self.vectors.subcols(self.n_locked, self.size - self.n_locked)
+    }
+
+    fn rotate(&mut self, rotation: MatRef<'_, f64>) {
+        let rotated = product(self.own(), rotation);
+        self.vectors.subcols_mut(self.n_locked, rotated.ncols()).copy_from(&rotated);
+        self.size = self.n_locked + rotated.ncols();
+    }
+
+    /// Takes from each column its parts along the basis, and returns them.
+    fn project_out(&self, columns: MatMut<'_, f64>) -> Result<Mat<f64>> {
+        remove_parts(self.vectors.subcols(0, self.size), columns)
+    }
+
+    /// Appends columns that are orthogonal to the basis already. One that holds nothing but the
+    /// rounding of numbers as large as `scale` gives way to a random one.
+    fn append(&mut self, mut columns: MatMut<'_, f64>, scale: f64) -> Result<()> {
+        let first = self.size;
+        for j in 0..columns.ncols() {
+            let mut column = columns.rb_mut().subcols_mut(j, 1);
+            let before = column.norm_l2();
+            remove_parts(self.vectors.subcols(first, j), column.rb_mut())?;
+            let is_empty = column.norm_l2() <= f64::EPSILON * scale;
+            if is_empty {
+                column
+                    .rb_mut()
+                    .col_mut(0)
+                    .iter_mut()
+                    .for_each(|value| *value = self.random.random_range(-1.0..1.0));
+            }
+            if is_empty || column.norm_l2() < 0.01 * before {
+                self.project_out(column.rb_mut())?;
+            }
+            let norm = column.norm_l2();
+            self.vectors
+                .col_as_slice_mut(self.size)
+                .iter_mut()
+                .zip(column.as_ref().col(0).iter())
+                .for_each(|(to, from)| *to = from / norm);
+            self.size += 1;
+        }
+        Ok(())
+    }
+}
+
+/// Gram-Schmidt, twice, since once leaves the rounding of what was removed.
+fn remove_parts(basis: MatRef<'_, f64>, mut columns: MatMut<'_, f64>) -> Result<Mat<f64>> {
+    let (design, mut total) =
+        (Design::plain(basis.into()), Mat::zeros(basis.ncols(), columns.ncols()));
+    for _ in (0..2).filter(|_| basis.ncols() > 0) {
+        let mut parts = design.transpose_times(columns.as_ref())?;
+        for j in 0..parts.ncols() {
+            statlearn_linalg_utils::slices::add_scaled(
+                total.col_as_slice_mut(j),
+                1.0,
+                parts.col_as_slice(j),
+            );
+            parts.col_as_slice_mut(j).iter_mut().for_each(|part| *part = -*part);
+        }
+        design.add_times(columns.rb_mut(), parts.as_ref());
+    }
+    Ok(total)
+}
+
+/// Orthonormal `vectors`, with any others that bring them up to `count`.
+pub(crate) fn completed(vectors: Mat<f64>, count: usize) -> Result<Mat<f64>> {
+    let (dimension, missing) = (vectors.nrows(), count - vectors.ncols());
+    if missing == 0 {
+        return Ok(vectors);
+    }
+    let mut basis = Basis::new(vectors.as_ref(), missing)?;
+    basis.append(Mat::zeros(dimension, missing).as_mut(), 0.0)?;
+    Ok(basis.vectors)
+}

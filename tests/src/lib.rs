@@ -1,5 +1,10 @@
 //! Helpers for the tests that cross crates.
 
+use rand::RngExt;
+use rand_distr::StandardNormal;
+use statlearn_core::faer::{Mat, MatRef};
+use statlearn_core::random_stream;
+
 /// Asserts that `actual` is within `tolerance` of `expected`, relatively where that is above 1.
 #[track_caller]
 pub fn assert_close(actual: f64, expected: f64, tolerance: f64) {
@@ -14,4 +19,32 @@ pub fn assert_all_close(actual: &[f64], expected: &[f64], tolerance: f64) {
     for (&actual, &expected) in actual.iter().zip(expected) {
         assert_close(actual, expected, tolerance);
     }
+}
+
+/// Asserts that each entry is within a relative `tolerance` of the expected one.
+#[track_caller]
+pub fn assert_relative(actual: &[f64], expected: &[f64], tolerance: f64) {
+    assert_eq!(actual.len(), expected.len(), "the lengths differ");
+    for (index, (actual, expected)) in actual.iter().zip(expected).enumerate() {
+        let is_close = (actual - expected).abs() <= tolerance * expected.abs();
+        assert!(is_close, "entry {index} is {actual:?}, and not {expected:?}");
+    }
+}
+
+/// The numbers in a value of a reference file, however deeply they are nested.
+pub fn numbers(value: &serde_json::Value) -> Vec<f64> {
+    match value.as_array() {
+        Some(values) => values.iter().flat_map(numbers).collect(),
+        None => vec![value.as_f64().expect("the reference should hold a number here")],
+    }
+}
+
+/// Independent standard normal values.
+pub fn normal(seed: u64, length: usize) -> Vec<f64> {
+    random_stream(seed, 0).sample_iter(StandardNormal).take(length).collect()
+}
+
+/// A matrix of independent standard normal values.
+pub fn normal_mat(seed: u64, n_rows: usize, n_columns: usize) -> Mat<f64> {
+    MatRef::from_row_major_slice(&normal(seed, n_rows * n_columns), n_rows, n_columns).to_owned()
 }

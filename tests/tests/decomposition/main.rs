@@ -1,0 +1,5 @@
+//! statlearn-decomposition against known answers, R, and matrices of known spectrum.
+
+mod known_answers;
+mod real_data;
+mod routes;

@@ -1,5 +1,37 @@
 //! The tasks of statlearn-kernels-svm.
 
-use crate::job::Task;
+use statlearn_kernels_svm::{LinearSvc, Svc};
 
-pub const TASKS: &[Task] = &[];
+use crate::job::{Job, Result, Task};
+
+pub const TASKS: &[Task] = &[("svc", svc), ("svc_predict", svc_predict), ("linear_svc", linear_svc)];
+
+fn estimator(job: &Job) -> Result<Svc> {
+    Ok(Svc::new().c(job.number("c")?).gamma(job.number("gamma")?))
+}
+
+fn svc(job: &Job) -> Result {
+    let (x, y, svc) = (job.matrix("x")?, job.labels("y")?, estimator(job)?);
+    let model = job.time(|| svc.fit(x.view(), &y))?;
+    let (machine, mut dual) = (model.machine()?, vec![0.0; y.len()]);
+    for (row, &coefficient) in machine.support_rows().into_iter().zip(machine.dual_coefficients()) {
+        dual[row] = coefficient;
+    }
+    job.write("dual", &[dual.len()], &dual)
+}
+
+fn svc_predict(job: &Job) -> Result {
+    let (x, y) = (job.matrix("x")?, job.labels("y")?);
+    let model = estimator(job)?.fit(x.view(), &y)?;
+    let decision = job.time(|| model.decision_values(x.view()))?;
+    job.write("decision", &[decision.len()], &decision)
+}
+
+fn linear_svc(job: &Job) -> Result {
+    let (x, y) = (job.matrix("x")?, job.labels("y")?);
+    let svc = LinearSvc::new().c(job.number("c")?).penalize_intercept(true);
+    let model = job.time(|| svc.fit(x.view(), &y))?;
+    let mut coef = model.intercepts();
+    coef.extend(model.coefficients().row(0).iter());
+    job.write("coef", &[coef.len()], &coef)
+}

@@ -1,0 +1,94 @@
+//! The fitted linear classifier.
+
+use statlearn_core::faer::{Mat, MatRef};
+use statlearn_core::{Accepts, Error, ErrorKind, Features, Label, Report, Result, check, impl_model};
+
+use crate::classes::{decode, first_greatest, require_two_classes, to_matrix};
+use crate::expansion::Convert;
+use crate::hyperplanes::Hyperplanes;
+
+/// A fitted [`LinearSvc`](crate::LinearSvc): one hyperplane for two classes, positive for the
+/// second, and otherwise one for each class.
+#[derive(Debug, Clone)]
+pub struct LinearSvcModel<L> {
+    pub(crate) classes: Vec<L>,
+    pub(crate) planes: Hyperplanes,
+    pub(crate) objectives: Vec<f64>,
+    pub(crate) report: Report,
+}
+
+impl_model!(Predict<Vec<L>> for LinearSvcModel<L: Label>);
+
+impl<L: Label> LinearSvcModel<L> {
+    /// A model from known parameters: sorted classes, and a row and an intercept for each hyperplane.
+    pub fn new<'a>(classes: Vec<L>, coefficients: impl Into<Features<'a>>, intercepts: &[f64]) -> Result<Self> {
+        let coefficients = coefficients.into();
+        check::length("intercepts", intercepts.len(), coefficients.n_rows())?;
+        let weights = statlearn_linalg_utils::dense::flatten(coefficients.transpose().to_mat()?.as_ref());
+        Self::assemble(classes, Hyperplanes::new(weights, intercepts.to_vec(), None)?, Vec::new(), Report::new(0, true))
+    }
+
+    pub(crate) fn assemble(classes: Vec<L>, planes: Hyperplanes, objectives: Vec<f64>, report: Report) -> Result<Self> {
+        if classes.len() < 2 || !classes.is_sorted_by(|a, b| a < b) {
+            return Err(Error::new(ErrorKind::InvalidData, "the classes must be two or more, sorted and distinct"));
+        }
+        let n_planes = if classes.len() == 2 { 1 } else { classes.len() };
+        check::length("intercepts", planes.intercepts.len(), n_planes)?;
+        Ok(Self { classes, planes, objectives, report })
+    }
+
+    /// The class of each row.
+    pub fn predict<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<L>> {
+        let elect = |values: &[f64], winner: &mut [f64]| {
+            winner[0] = if let [value] = values { f64::from(*value > 0.0) } else { first_greatest(values) as f64 };
+        };
+        Ok(decode(self.map_rows(x.into(), 1, &elect)?, &self.classes))
+    }
+
+    /// w·x + b for each row, positive for the second of two classes.
+    pub fn decision_values<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<f64>> {
+        require_two_classes(self.classes.len(), "decision_matrix")?;
+        self.map_rows(x.into(), 1, &|values, output| output.copy_from_slice(values))
+    }
+
+    /// w·x + b, with a column for each hyperplane.
+    pub fn decision_matrix<'a>(&self, x: impl Into<Features<'a>>) -> Result<Mat<f64>> {
+        let width = self.planes.intercepts.len();
+        to_matrix(&self.map_rows(x.into(), width, &|values, output| output.copy_from_slice(values))?, width)
+    }
+
+    /// The sorted classes.
+    pub fn classes(&self) -> &[L] {
+        &self.classes
+    }
+
+    /// w, with a row for each hyperplane.
+    pub fn coefficients(&self) -> MatRef<'_, f64> {
+        MatRef::from_row_major_slice(&self.planes.weights, self.planes.intercepts.len(), self.n_features())
+    }
+
+    /// b for each hyperplane.
+    pub fn intercepts(&self) -> Vec<f64> {
+        (0..self.planes.intercepts.len()).map(|index| self.planes.plane(index).1).collect()
+    }
+
+    /// The objective of each hyperplane; empty if the model was not fitted.
+    pub fn objectives(&self) -> &[f64] {
+        &self.objectives
+    }
+
+    /// The number of columns that it takes.
+    pub fn n_features(&self) -> usize {
+        self.planes.n_features()
+    }
+
+    /// The passes over the rows, and the largest relative duality gap.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    fn map_rows(&self, x: Features<'_>, width: usize, convert: Convert<'_>) -> Result<Vec<f64>> {
+        Accepts::any_layout("LinearSvc").prediction(x, self.n_features())?;
+        self.planes.map_rows(x, width, convert)
+    }
+}

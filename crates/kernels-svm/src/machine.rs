@@ -1,0 +1,145 @@
+//! What a fitted kernel machine shows of itself.
+
+use statlearn_core::{Error, ErrorKind, Report, Result, try_zeros};
+
+use crate::PolynomialMap;
+use crate::expansion::{Expansion, Terms};
+use crate::kernel::Form;
+
+#[derive(Debug, Clone, Copy)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Figures {
+    pub squared_norm: f64,
+    pub primal: f64,
+    pub dual: f64,
+}
+
+impl Figures {
+    pub fn is_finite(&self) -> bool {
+        self.squared_norm.is_finite() && self.primal.is_finite() && self.dual.is_finite()
+    }
+}
+
+/// The machines of one model, which share their support vectors.
+#[derive(Debug, Clone)]
+pub(crate) struct Machines {
+    pub expansion: Expansion,
+    pub figures: Vec<Figures>,
+    pub report: Report,
+}
+
+impl Machines {
+    pub fn get(&self, index: usize) -> Machine<'_> {
+        Machine { machines: self, index }
+    }
+}
+
+/// One decision function f(x) = Σ βᵢK(xᵢ, x) + b = w·φ(x) + b, borrowed from its model.
+#[derive(Debug, Clone, Copy)]
+pub struct Machine<'a> {
+    machines: &'a Machines,
+    index: usize,
+}
+
+impl<'a> Machine<'a> {
+    fn terms(&self) -> &'a Terms {
+        &self.machines.expansion.functions[self.index]
+    }
+
+    /// The training row of each of its support vectors.
+    pub fn support_rows(&self) -> Vec<usize> {
+        self.terms().vectors.iter().map(|&vector| self.machines.expansion.rows[vector]).collect()
+    }
+
+    /// βᵢ for each of [`support_rows`](Self::support_rows): αᵢyᵢ in a classifier. This is
+    /// scikit-learn's `dual_coef_`.
+    pub fn dual_coefficients(&self) -> &'a [f64] {
+        &self.terms().coefficients
+    }
+
+    /// The Lagrange multipliers αᵢ = |βᵢ|.
+    pub fn multipliers(&self) -> Vec<f64> {
+        self.dual_coefficients().iter().map(|coefficient| coefficient.abs()).collect()
+    }
+
+    /// b.
+    pub fn intercept(&self) -> f64 {
+        let planes = self.machines.expansion.hyperplanes();
+        planes.map_or(self.terms().intercept, |planes| planes.plane(self.index).1)
+    }
+
+    /// w, for a linear kernel, or for a polynomial one in the coordinates of [`PolynomialMap`].
+    pub fn coefficients(&self) -> Result<Vec<f64>> {
+        let expansion = &self.machines.expansion;
+        if let Some(planes) = expansion.hyperplanes() {
+            return Ok(planes.plane(self.index).0.to_vec());
+        }
+        let kernel = &expansion.space.kernel;
+        let (Form::Polynomial(degree), Some(gamma), Some(vectors)) = (&kernel.form, kernel.gamma, &expansion.vectors) else {
+            let message = "only linear and polynomial kernels have explicit coefficients";
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        };
+        let map = PolynomialMap::new(vectors.n_columns(), *degree, gamma, kernel.offset)?;
+        let mut sums: Vec<f64> = try_zeros("the coefficients", map.dimension(), 1)?;
+        for (&vector, coefficient) in self.terms().vectors.iter().zip(self.dual_coefficients()) {
+            let mapped = map.transform(&vectors.view().select(&[vector])?)?;
+            mapped.view().for_each_stored(|_, column, value| sums[column] += coefficient * value);
+        }
+        Ok(sums)
+    }
+
+    /// ‖w‖² = Σ βᵢβⱼK(xᵢ, xⱼ).
+    pub fn squared_norm(&self) -> f64 {
+        self.machines.figures[self.index].squared_norm
+    }
+
+    /// 1/‖w‖: the distance in feature space from f = 0 to f = ±1. It is undefined for w = 0.
+    pub fn margin(&self) -> Result<f64> {
+        if self.squared_norm() > 0.0 {
+            return Ok(self.squared_norm().sqrt().recip());
+        }
+        Err(Error::new(ErrorKind::Degenerate, "the margin is undefined, because ‖w‖² is not positive"))
+    }
+
+    /// The estimator's objective at this fit.
+    pub fn primal_objective(&self) -> f64 {
+        self.machines.figures[self.index].primal
+    }
+
+    /// The dual objective, which meets the primal from below. LIBSVM prints its negative as `obj`.
+    pub fn dual_objective(&self) -> f64 {
+        self.machines.figures[self.index].dual
+    }
+}
+
+/// Gives a model with a field `machines` the methods that all kernel machines share.
+macro_rules! kernel_machine_methods {
+    () => {
+        /// The kernel, with the γ that was used.
+        pub fn kernel(&self) -> &$crate::Kernel {
+            &self.machines.expansion.space.kernel
+        }
+
+        /// The support vectors; `None` under a precomputed kernel.
+        pub fn support_vectors(&self) -> Option<$crate::Features<'_>> {
+            self.machines.expansion.vectors.as_ref().map(|vectors| vectors.view())
+        }
+
+        /// The training row of each support vector.
+        pub fn support_rows(&self) -> &[usize] {
+            &self.machines.expansion.rows
+        }
+
+        /// The number of columns that it takes.
+        pub fn n_features(&self) -> usize {
+            self.machines.expansion.space.n_features
+        }
+
+        /// The SMO steps taken, and the largest violation of the optimality conditions.
+        pub fn report(&self) -> &$crate::Report {
+            &self.machines.report
+        }
+    };
+}
+
+pub(crate) use kernel_machine_methods;

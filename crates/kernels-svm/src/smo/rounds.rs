@@ -1,0 +1,283 @@
+//! The rounds of working sets.
+
+use statlearn_core::{Error, ErrorKind, Result};
+use statlearn_linalg_utils::simd::Aligned;
+
+use super::inner::WorkingSet;
+use super::{Heartbeat, KernelMatrix, Limits, Problem, Solution, Variable};
+
+fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}
+
+/// Up to this many variables, the working set is all of them.
+const WHOLE: usize = 256;
+
+pub(super) struct Solver<'a> {
+    problem: &'a Problem,
+    matrix: &'a KernelMatrix<'a>,
+    limits: Limits<'a>,
+    variables: Vec<Variable>,
+    /// Current for the active variables.
+    residuals: Vec<f64>,
+    active: Vec<usize>,
+    cache: Aligned<f64>,
+    steps: usize,
+    largest_diagonal: f64,
+    /// Whether changes may still be passed on in single precision.
+    may_be_rough: bool,
+}
+
+/// Where the active variables stand.
+struct Standing {
+    violation: f64,
+    /// The intercept: the residual that the free variables share.
+    level: f64,
+}
+
+impl<'a> Solver<'a> {
+    pub fn new(problem: &'a Problem, matrix: &'a KernelMatrix<'a>, limits: Limits<'a>) -> Self {
+        Self {
+            problem,
+            matrix,
+            limits,
+            variables: problem.variables.clone(),
+            residuals: problem.targets.clone(),
+            active: Vec::new(),
+            cache: Aligned::zeros(0),
+            steps: 0,
+            largest_diagonal: 0.0,
+            may_be_rough: true,
+        }
+    }
+
+    pub fn run(mut self) -> Result<Solution> {
+        let tolerance = self.limits.tolerance * self.problem.unit;
+        let t0 = std::time::Instant::now();
+        let trace = knob("TRACE", 0.0) > 0.0;
+        let mut is_stuck = false;
+        loop {
+            self.refresh()?;
+            let mut standing = self.standing();
+            if trace { eprintln!("refresh {:?} viol {}", t0.elapsed(), standing.violation); }
+            if standing.violation <= tolerance || is_stuck || self.steps >= self.limits.most_steps {
+                return Ok(Solution {
+                    values: self.variables.iter().map(|variable| variable.value).collect(),
+                    residuals: self.residuals,
+                    intercept: standing.level,
+                    steps: self.steps,
+                    violation: standing.violation.max(0.0) / self.problem.unit,
+                });
+            }
+            // Aiming a little lower leaves room for rounding, and for those set aside.
+            let aim = 0.9 * tolerance;
+            while standing.violation > aim && !is_stuck && self.steps < self.limits.most_steps {
+                self.set_aside(&standing);
+                let chosen = self.choose(&standing);
+                let is_last = chosen.len() == self.active.len();
+                let before = self.steps;
+                self.round(&chosen, if is_last { aim } else { aim.max(knob("INNER", 0.1) * standing.violation) })?;
+                self.stretch()?;
+                is_stuck = self.steps == before || self.noise() > tolerance;
+                standing = self.standing();
+                if trace { eprintln!("{:?} active {} chosen {} free {} sv {} steps {} viol {:.4}", t0.elapsed(), self.active.len(), chosen.len(), self.variables.iter().filter(|v| v.is_free()).count(), self.variables.iter().filter(|v| v.value != 0.0).count(), self.steps - before, standing.violation); }
+            }
+            self.may_be_rough = false;
+        }
+    }
+
+    fn heartbeat(&self) -> Heartbeat<'a> {
+        Heartbeat { monitor: self.limits.monitor, iterations: self.steps }
+    }
+
+    /// Σ|β|.
+    fn mass(&self) -> f64 {
+        self.variables.iter().map(|variable| variable.value.abs()).sum()
+    }
+
+    /// The rounding error of a residual, were its terms' errors independent.
+    fn noise(&self) -> f64 {
+        let size = |variable: &Variable| (variable.value * self.largest_diagonal).powi(2);
+        f64::EPSILON * self.variables.iter().map(size).sum::<f64>().sqrt()
+    }
+
+    /// The most by which a rough residual can be off, if that is small enough to be of use.
+    fn rough_error(&self) -> Option<f64> {
+        self.matrix.rough_error().map(|error| error * self.mass()).filter(|&error| error < self.problem.unit)
+    }
+
+    /// The gain from raising a variable, and the loss from lowering it.
+    fn slopes(&self, index: usize) -> (f64, f64) {
+        let (rise, fall) = self.variables[index].offsets(self.problem.kink);
+        (self.residuals[index] + rise, self.residuals[index] + fall)
+    }
+
+    /// How much a variable wants to move; negative if it is content at its bound.
+    fn urge(&self, index: usize, level: f64) -> f64 {
+        let (gain, loss) = self.slopes(index);
+        (gain - level).max(level - loss)
+    }
+
+    fn standing(&self) -> Standing {
+        let (mut highest, mut lowest, mut sum, mut n_free) = (f64::NEG_INFINITY, f64::INFINITY, 0.0, 0);
+        for &index in &self.active {
+            let (gain, loss) = self.slopes(index);
+            (highest, lowest) = (highest.max(gain), lowest.min(loss));
+            if self.variables[index].is_free() {
+                (sum, n_free) = (sum + gain, n_free + 1);
+            }
+        }
+        let level = match (n_free, highest.is_finite(), lowest.is_finite()) {
+            (1.., ..) => sum / f64::from(n_free),
+            (_, true, true) => f64::midpoint(highest, lowest),
+            (_, true, false) => highest,
+            _ => lowest,
+        };
+        Standing { violation: highest - lowest, level }
+    }
+
+    /// Subtracts K·change from the residuals of `targets`.
+    fn pass_on(&mut self, targets: &[usize], changes: &[(usize, f64)], is_rough: bool) -> Result<()> {
+        let point = |index: usize| self.problem.points[index];
+        let points: Vec<usize> = targets.iter().map(|&index| point(index)).collect();
+        let (sources, factors): (Vec<_>, Vec<_>) = changes.iter().map(|&(index, by)| (point(index), by)).unzip();
+        let sums = self.matrix.multiply(&points, &sources, &factors, is_rough, self.heartbeat())?;
+        targets.iter().zip(sums).for_each(|(&index, sum)| self.residuals[index] -= sum);
+        Ok(())
+    }
+
+    /// Computes every residual from the variables alone, and makes all active. A rough residual is
+    /// kept only where its error bound shows that the variable is content at 0.
+    fn refresh(&mut self) -> Result<()> {
+        let values = self.variables.iter().map(|variable| variable.value);
+        let support: Vec<(usize, f64)> = values.enumerate().filter(|entry| entry.1 != 0.0).collect();
+        self.residuals.copy_from_slice(&self.problem.targets);
+        let all: Vec<usize> = (0..self.variables.len()).collect();
+        let Some(error) = self.rough_error() else {
+            self.active = all.clone();
+            return self.pass_on(&all, &support, false);
+        };
+        let (moved, mut resting): (Vec<_>, Vec<_>) = all.iter().partition(|&&index| self.variables[index].value != 0.0);
+        self.pass_on(&moved, &support, false)?;
+        self.pass_on(&resting, &support, true)?;
+        self.active = moved;
+        let Standing { violation, level } = self.standing();
+        let reach = if violation.is_finite() { error + violation.abs() } else { f64::INFINITY };
+        resting.retain(|&index| reach.is_infinite() || self.urge(index, level) > -reach);
+        resting.iter().for_each(|&index| self.residuals[index] = self.problem.targets[index]);
+        self.active = all;
+        self.pass_on(&resting, &support, false)
+    }
+
+    fn set_aside(&mut self, standing: &Standing) {
+        if self.variables.len() <= WHOLE {
+            return;
+        }
+        let reach = knob("SHRINK", 0.5) * standing.violation + knob("FLOOR", 0.05) * self.problem.unit;
+        let mut active = std::mem::take(&mut self.active);
+        active.retain(|&index| self.urge(index, standing.level) >= -reach);
+        self.active = active;
+    }
+
+    /// The free variables, and the others that most want to rise and to fall.
+    fn choose(&self, standing: &Standing) -> Vec<usize> {
+        let mut capacity = (self.limits.cache_bytes / size_of::<f64>()).isqrt() / 32 * 32;
+        capacity = capacity.max(32);
+        let n_free = self.active.iter().filter(|&&index| self.variables[index].is_free()).count();
+        let n_others = (self.variables.len() / 16).clamp(WHOLE / 2, knob("FRESH", 768.0) as usize).max(n_free / 4).min(capacity / 2);
+        if self.active.len() <= (n_free + 2 * n_others).min(capacity) {
+            return self.active.clone();
+        }
+        // Free and bound variables that want to rise, and then those that want to fall.
+        let mut groups: [Vec<(f64, usize)>; 4] = Default::default();
+        for &index in &self.active {
+            let (gain, loss) = self.slopes(index);
+            let (up, down) = (gain - standing.level, standing.level - loss);
+            let group = 2 * usize::from(down > up) + usize::from(!self.variables[index].is_free());
+            groups[group].push((up.max(down), index));
+        }
+        // Ties are scattered, because neighbouring rows are often alike.
+        let scattered = |index: usize| (index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mut chosen = Vec::new();
+        for (group, entries) in groups.iter_mut().enumerate() {
+            let count = if group % 2 == 0 { capacity - n_others } else { n_others } / 2;
+            if count < entries.len() {
+                entries.select_nth_unstable_by(count, |a, b| {
+                    b.0.total_cmp(&a.0).then_with(|| scattered(a.1).cmp(&scattered(b.1)))
+                });
+            }
+            chosen.extend(entries.iter().take(count).map(|entry| entry.1));
+        }
+        chosen.sort_unstable();
+        chosen
+    }
+
+    fn round(&mut self, chosen: &[usize], tolerance: f64) -> Result<()> {
+        let stride = KernelMatrix::stride(chosen.len());
+        if self.cache.len() < chosen.len() * stride {
+            let most = (self.limits.cache_bytes / size_of::<f64>() / stride).max(chosen.len());
+            let lines = if chosen.len() == self.active.len() { chosen.len() } else { most.min(4 * stride) };
+            self.cache = Aligned::zeros(0);
+            self.cache = Aligned::try_zeros("the kernel cache", lines, stride)?;
+        }
+        let points: Vec<usize> = chosen.iter().map(|&index| self.problem.points[index]).collect();
+        let (mut heartbeat, is_rough) = (self.heartbeat(), self.may_be_rough && self.rough_error().is_some());
+        let square = &mut self.cache[..chosen.len() * stride];
+        self.matrix.square(&points, square, heartbeat)?;
+
+        let variables = chosen.iter().map(|&index| self.variables[index]).collect();
+        let residuals = chosen.iter().map(|&index| self.residuals[index]);
+        let mut set = WorkingSet::new(square, stride, variables, residuals, self.problem.kink);
+        // Coming up for air lets settled variables be set aside, and a hard margin be stretched.
+        let last_step = self.limits.most_steps.min(self.steps + 30 * stride);
+        while self.steps < last_step {
+            let allowed = (last_step - self.steps).min(10_000);
+            let taken = set.solve(tolerance, allowed);
+            self.steps += taken;
+            heartbeat.iterations = self.steps;
+            heartbeat.poll()?;
+            if taken < allowed {
+                break;
+            }
+        }
+        self.largest_diagonal = self.largest_diagonal.max(set.largest_diagonal);
+        let mut changes = Vec::new();
+        for ((&index, &variable), &residual) in chosen.iter().zip(&set.variables).zip(set.residuals.iter()) {
+            if variable.value != self.variables[index].value {
+                changes.push((index, variable.value - self.variables[index].value));
+            }
+            (self.variables[index], self.residuals[index]) = (variable, residual);
+        }
+        let mut left_to_skip = chosen.iter().peekable();
+        let others: Vec<usize> = self.active.iter().copied().filter(|index| left_to_skip.next_if_eq(&index).is_none()).collect();
+        self.pass_on(&others, &changes, is_rough)
+    }
+
+    /// Without upper bounds, moves to the best multiple of β. Where no margin exists, that grows
+    /// faster than geometrically, while SMO's own steps grow only linearly.
+    fn stretch(&mut self) -> Result<()> {
+        let width = |variable: &Variable| variable.upper - variable.lower;
+        if self.variables.iter().map(width).any(|width| width > 0.0 && width.is_finite()) {
+            return Ok(());
+        }
+        let fitted = |index: usize| self.problem.targets[index] - self.residuals[index];
+        let squared_norm: f64 = self.active.iter().map(|&index| self.variables[index].value * fitted(index)).sum();
+        let mass = self.mass();
+        // The classes' hulls are at most 2‖w‖/Σα apart.
+        let is_apart = squared_norm / mass > 1e-13 * self.largest_diagonal * mass;
+        if !is_apart || !mass.is_finite() {
+            let message = "no hard margin separates the classes under this kernel, to within \
+                           rounding; use a soft margin by setting c, or standardise the columns";
+            return Err(Error::new(ErrorKind::Degenerate, message));
+        }
+        let factor = mass / squared_norm;
+        if factor > 1.1 {
+            for &index in &self.active {
+                let target = self.problem.targets[index];
+                self.variables[index].value *= factor;
+                self.residuals[index] = target - factor * (target - self.residuals[index]);
+            }
+        }
+        Ok(())
+    }
+}

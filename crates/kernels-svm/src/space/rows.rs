@@ -1,0 +1,129 @@
+//! Points in a space's coordinates.
+
+use std::ops::Range;
+
+use statlearn_core::{Axis, Compressed, Features, Result, Storage, with_dense};
+use statlearn_linalg_utils::simd::{Element, Simd};
+use statlearn_linalg_utils::slices::{add_scaled_in, dot_in};
+use statlearn_linalg_utils::{dispatch_once, try_huge_zeros};
+
+use super::Space;
+use crate::kernel::Form;
+
+pub(super) enum Stored<'a, T> {
+    Dense(Vec<T>),
+    Sparse(Compressed),
+    /// Each row is its kernel values.
+    Given(Features<'a>),
+}
+
+pub(crate) struct Rows<'a, T> {
+    pub(super) stored: Stored<'a, T>,
+    pub(super) n_features: usize,
+    /// Each point's distance from the origin in a radial kernel's exponent: ‖a‖₁ for the Laplacian,
+    /// and otherwise ‖a‖²/2.
+    pub norms: Vec<f64>,
+}
+
+impl<'a, T: Element> Rows<'a, T> {
+    pub fn all(space: &Space, x: Features<'a>) -> Result<Self> {
+        Self::new(space, x, 0..x.n_rows())
+    }
+
+    /// Prepares a run of tidy rows, and checks that they are finite.
+    pub fn new(space: &Space, x: Features<'a>, rows: Range<usize>) -> Result<Self> {
+        let n_features = space.n_features;
+        let is_laplacian = space.kernel.form == Form::Laplacian;
+        let mut norms = vec![0.0; rows.len()];
+        let stored = if space.is_precomputed() {
+            Stored::Given(dense_rows(x, rows))
+        } else if let Some(frame) = &space.frame {
+            let mut values = try_huge_zeros("a packed copy of x", rows.len(), n_features)?;
+            frame.pack_rows(x, rows, &mut values, n_features);
+            dispatch_once!(|simd| for (norm, row) in norms.iter_mut().zip(values.chunks_exact(n_features)) {
+                *norm = if is_laplacian { absolute_sum(row) } else { dot_in(simd, row, row).to_f64() / 2.0 };
+            });
+            Stored::Dense(values)
+        } else {
+            let mut lines = sparse_rows(x, rows)?;
+            lines.map_stored(|row, _, value| {
+                let value = value * space.scale;
+                norms[row] += if is_laplacian { value.abs() } else { value * value / 2.0 };
+                value
+            });
+            Stored::Sparse(lines)
+        };
+        if !norms.iter().all(|&norm| T::from_f64(8.0 * norm).to_f64().is_finite()) {
+            return Err(x.non_finite_error());
+        }
+        Ok(Self { stored, n_features, norms })
+    }
+
+    /// Rows that are their own kernel values.
+    pub fn given(matrix: Features<'a>) -> Self {
+        let (n_rows, n_features) = matrix.shape();
+        Self { stored: Stored::Given(matrix), n_features, norms: vec![0.0; n_rows] }
+    }
+}
+
+impl Rows<'_, f64> {
+    /// The product of a point with a dense vector.
+    #[inline(always)]
+    pub fn dot<S: Simd>(&self, simd: S, point: usize, vector: &[f64]) -> f64 {
+        match &self.stored {
+            Stored::Dense(values) => dot_in(simd, &values[point * self.n_features..][..self.n_features], vector),
+            Stored::Sparse(lines) => {
+                let (columns, values) = lines.line(point);
+                let mut sums = [0.0; 4];
+                for (columns, values) in columns.chunks(4).zip(values.chunks(4)) {
+                    for ((sum, &column), value) in sums.iter_mut().zip(columns).zip(values) {
+                        *sum += value * vector[column as usize];
+                    }
+                }
+                (sums[0] + sums[1]) + (sums[2] + sums[3])
+            }
+            Stored::Given(_) => unreachable!("a precomputed kernel has no coordinates"),
+        }
+    }
+
+    /// Adds a multiple of a point to a dense vector.
+    #[inline(always)]
+    pub fn add_to<S: Simd>(&self, simd: S, point: usize, factor: f64, vector: &mut [f64]) {
+        match &self.stored {
+            Stored::Dense(values) => {
+                add_scaled_in(simd, &mut vector[..self.n_features], factor, &values[point * self.n_features..]);
+            }
+            Stored::Sparse(lines) => {
+                let (columns, values) = lines.line(point);
+                for (&column, value) in columns.iter().zip(values) {
+                    vector[column as usize] += factor * value;
+                }
+            }
+            Stored::Given(_) => unreachable!("a precomputed kernel has no coordinates"),
+        }
+    }
+}
+
+#[inline(always)]
+fn absolute_sum<T: Element>(values: &[T]) -> f64 {
+    values.iter().map(|value| value.to_f64().abs()).sum()
+}
+
+fn dense_rows(x: Features<'_>, rows: Range<usize>) -> Features<'_> {
+    match x.storage() {
+        Storage::Dense(dense) => with_dense!(dense, |matrix| matrix.subrows(rows.start, rows.len()).into()),
+        Storage::Sparse(_) => unreachable!("sparse rows are refused or copied before this"),
+    }
+}
+
+fn sparse_rows(x: Features<'_>, rows: Range<usize>) -> Result<Compressed> {
+    let Storage::Sparse(sparse) = x.storage() else {
+        return Compressed::new(dense_rows(x, rows), Axis::Rows);
+    };
+    let (mut lines, mut entries) = (Compressed::empty(Axis::Rows, x.n_columns())?, Vec::new());
+    for row in rows {
+        sparse.for_each_in(row, |column, value| entries.push((column, value)));
+        lines.push_line(entries.drain(..))?;
+    }
+    Ok(lines)
+}

@@ -1,0 +1,90 @@
+//! Support vector classification.
+
+mod calibrated;
+mod leave_one_out;
+mod model;
+mod pairs;
+mod platt;
+
+use statlearn_core::{Data, Label, Result, impl_fit};
+
+pub use calibrated::{CalibratedSvc, CalibratedSvcModel};
+pub use model::SvcModel;
+use pairs::Pairs;
+#[cfg(feature = "serde")]
+pub(crate) use platt::Sigmoid;
+
+use crate::classes::{ClassWeights, Coded, class_weight_settings};
+use crate::settings::{Settings, kernel_machine_settings};
+
+/// The support vector classifier: it minimises ½‖w‖² + C·Σ vᵢ·max(0, 1 − yᵢf(xᵢ)), for
+/// f(x) = w·φ(x) + b, yᵢ = ±1 and weights v. Of two classes, the later in sorted order is positive.
+///
+/// Many classes get a machine for each pair, and vote. The pairs share one kernel matrix where it
+/// fits in half the cache, and always share the kernel's values when predicting.
+///
+/// It matches scikit-learn's `SVC` and e1071's `svm(scale = FALSE)`. For s support vectors, a fit
+/// takes a few times n·s·p operations. It copies x; beyond that and the cache, memory is linear in
+/// n. Sparse features stay sparse unless they are at least a quarter full.
+///
+/// ```
+/// use statlearn_kernels_svm::Svc;
+///
+/// let x = [[0.0, 0.0], [1.0, 1.0], [0.0, 1.0], [1.0, 0.0]];
+/// let y = ["even", "even", "odd", "odd"];
+/// let model = Svc::new().c(10.0).gamma(0.7).fit(&x, &y)?;
+/// assert_eq!(model.predict(&x)?, y);
+/// # Ok::<(), statlearn_kernels_svm::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Svc {
+    settings: Settings,
+    /// `None` for a hard margin.
+    c: Option<f64>,
+    class_weights: ClassWeights,
+}
+
+kernel_machine_settings!(Svc);
+impl_fit!(Svc, L: Label => SvcModel<L>);
+
+impl Svc {
+    /// An RBF kernel and C = 1.
+    pub fn new() -> Self {
+        Self { settings: Settings::default(), c: Some(1.0), class_weights: ClassWeights::Equal }
+    }
+
+    /// Sets C, the price of a row inside the margin. Lower is smoother.
+    #[must_use]
+    pub fn c(self, c: f64) -> Self {
+        Self { c: Some(c), ..self }
+    }
+
+    /// Allows no row inside the margin, which is C = ∞. Classes that the kernel cannot separate are
+    /// then an error.
+    #[must_use]
+    pub fn hard_margin(self) -> Self {
+        Self { c: None, ..self }
+    }
+
+    class_weight_settings!();
+
+    /// The same classifier, with probabilities.
+    pub fn calibrated(self) -> CalibratedSvc {
+        CalibratedSvc::new(self)
+    }
+
+    /// Fits a model to data that may have weights and a progress callback.
+    pub fn fit_with<L: Label>(&self, data: Data<'_, L>) -> Result<SvcModel<L>> {
+        let (coded, classes) = Coded::new("Svc", data)?;
+        let (vote, _) = Pairs::new(self, &coded)?.fit(None)?;
+        Ok(SvcModel { classes, machines: vote.machines, support_share: vote.support_share })
+    }
+
+    /// The exact share of rows that are misclassified when each is left out in turn.
+    ///
+    /// Only the support vectors need a refit, and each starts from the full solution. A weight of 3
+    /// leaves out one of three copies. The default γ and the class weights stay those of all rows.
+    pub fn leave_one_out_error<L: Label>(&self, data: Data<'_, L>) -> Result<f64> {
+        Pairs::new(self, &Coded::new("Svc", data)?.0)?.leave_one_out_error()
+    }
+}

@@ -11,7 +11,11 @@ pub(crate) enum ClassWeights {
 }
 
 /// The rows of positive weight, and `price(row)` times the weight of each.
-pub(crate) fn costs(n_rows: usize, weights: Option<&[f64]>, price: impl Fn(usize) -> f64) -> Result<(Vec<usize>, Vec<f64>)> {
+pub(crate) fn costs(
+    n_rows: usize,
+    weights: Option<&[f64]>,
+    price: impl Fn(usize) -> f64,
+) -> Result<(Vec<usize>, Vec<f64>)> {
     let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
     let rows: Vec<usize> = (0..n_rows).filter(|&row| weight(row) > 0.0).collect();
     let cost = |&row: &usize| {
@@ -36,7 +40,8 @@ pub(crate) struct Coded<'a> {
 impl<'a> Coded<'a> {
     pub fn new<L: Label>(method: &'static str, data: Data<'a, L>) -> Result<(Self, Vec<L>)> {
         statlearn_core::Accepts::any_layout(method).supervised(&data)?;
-        let EncodedLabels { classes, codes } = EncodedLabels::weighted(data.y(), data.sample_weights());
+        let EncodedLabels { classes, codes } =
+            EncodedLabels::weighted(data.y(), data.sample_weights());
         if classes.len() < 2 {
             let message = format!("y has only one class, but {method} needs at least two");
             return Err(Error::new(ErrorKind::Degenerate, message));
@@ -54,13 +59,18 @@ impl<'a> Coded<'a> {
             ClassWeights::Equal => Ok(vec![1.0; self.n_classes]),
             ClassWeights::Balanced => {
                 let mut sizes = vec![0.0; self.n_classes];
-                self.codes.iter().enumerate().for_each(|(row, &code)| sizes[code as usize] += self.weight(row));
+                self.codes
+                    .iter()
+                    .enumerate()
+                    .for_each(|(row, &code)| sizes[code as usize] += self.weight(row));
                 let mean = self.data.total_weight() / self.n_classes as f64;
                 Ok(sizes.iter().map(|size| mean / size).collect())
             }
             ClassWeights::Given(factors) => {
                 check::length("class_weights", factors.len(), self.n_classes)?;
-                factors.iter().try_for_each(|&factor| check::positive("each of class_weights", factor))?;
+                factors
+                    .iter()
+                    .try_for_each(|&factor| check::positive("each of class_weights", factor))?;
                 Ok(factors.clone())
             }
         }
@@ -102,11 +112,15 @@ pub(crate) fn require_two_classes(n_classes: usize, instead: &str) -> Result<()>
     if n_classes == 2 {
         return Ok(());
     }
-    let message = format!("the model has {n_classes} classes, and so several functions; use {instead}");
+    let message =
+        format!("the model has {n_classes} classes, and so several functions; use {instead}");
     Err(Error::new(ErrorKind::Unsupported, message))
 }
 
 /// A matrix from values that are one row after another.
-pub(crate) fn to_matrix(values: &[f64], n_columns: usize) -> Result<statlearn_core::faer::Mat<f64>> {
+pub(crate) fn to_matrix(
+    values: &[f64],
+    n_columns: usize,
+) -> Result<statlearn_core::faer::Mat<f64>> {
     statlearn_core::Features::row_major(values, n_columns)?.to_mat()
 }

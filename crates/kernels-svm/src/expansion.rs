@@ -49,13 +49,23 @@ struct Run {
 }
 
 impl Expansion {
-    pub fn new(space: Space, vectors: Option<OwnedFeatures>, rows: Vec<usize>, functions: Vec<Terms>) -> Result<Self> {
-        let prepared = vectors.as_ref().map(|vectors| Rows::all(&space, vectors.view())).transpose()?;
+    pub fn new(
+        space: Space,
+        vectors: Option<OwnedFeatures>,
+        rows: Vec<usize>,
+        functions: Vec<Terms>,
+    ) -> Result<Self> {
+        let prepared =
+            vectors.as_ref().map(|vectors| Rows::all(&space, vectors.view())).transpose()?;
         let evaluator = match &prepared {
-            Some(prepared) if space.kernel.form == Form::Linear => Evaluator::Planes(collapse(&space, prepared, &functions)?),
+            Some(prepared) if space.kernel.form == Form::Linear => {
+                Evaluator::Planes(collapse(&space, prepared, &functions)?)
+            }
             _ => {
                 let columns = match &prepared {
-                    Some(prepared) => Columns::new(&space, prepared, &(0..rows.len()).collect::<Vec<_>>())?,
+                    Some(prepared) => {
+                        Columns::new(&space, prepared, &(0..rows.len()).collect::<Vec<_>>())?
+                    }
                     None => Columns::given(&rows),
                 };
                 let runs = runs_by_tile(&functions, rows.len(), columns.tile_width());
@@ -76,9 +86,18 @@ impl Expansion {
     }
 
     /// `width` outputs for each row of `x`, which `convert` makes from the functions' values.
-    pub fn map_rows(&self, x: Features<'_>, width: usize, convert: Convert<'_>) -> Result<Vec<f64>> {
+    pub fn map_rows(
+        &self,
+        x: Features<'_>,
+        width: usize,
+        convert: Convert<'_>,
+    ) -> Result<Vec<f64>> {
         let is_dense_only = matches!(self.space.kernel.form, Form::Custom(_) | Form::Precomputed);
-        let accepts = if is_dense_only { Accepts::dense("this kernel's") } else { Accepts::any_layout("kernel") };
+        let accepts = if is_dense_only {
+            Accepts::dense("this kernel's")
+        } else {
+            Accepts::any_layout("kernel")
+        };
         accepts.prediction(x, self.space.n_features)?;
         let (columns, runs) = match &self.evaluator {
             Evaluator::Planes(planes) => return planes.map_rows(x, width, convert),
@@ -89,17 +108,27 @@ impl Expansion {
         }
         let n_functions = self.functions.len();
         map_blocks(x, columns.task_rows(), n_functions, width, convert, &|x, block, values| {
-            let (points, rows): (Vec<usize>, _) = ((0..block.len()).collect(), Rows::new(&self.space, x, block)?);
-            values.iter_mut().zip(self.functions.iter().cycle()).for_each(|(value, terms)| *value = terms.intercept);
+            let (points, rows): (Vec<usize>, _) =
+                ((0..block.len()).collect(), Rows::new(&self.space, x, block)?);
+            values
+                .iter_mut()
+                .zip(self.functions.iter().cycle())
+                .for_each(|(value, terms)| *value = terms.intercept);
             columns.for_each_tile(&self.space, &rows, &points, |first, span, tile, stride| {
-                let lines = values[first * n_functions..].chunks_exact_mut(n_functions).zip(tile.chunks(stride));
+                let lines = values[first * n_functions..]
+                    .chunks_exact_mut(n_functions)
+                    .zip(tile.chunks(stride));
                 dispatch_once!(|simd| for (values, line) in lines {
                     for run in &runs[span.start / columns.tile_width()] {
                         values[run.function] += dot_in(simd, &run.coefficients, &line[run.start..]);
                     }
                 });
             });
-            if values.iter().all(|value| value.is_finite()) { Ok(()) } else { Err(self.space.overflow()) }
+            if values.iter().all(|value| value.is_finite()) {
+                Ok(())
+            } else {
+                Err(self.space.overflow())
+            }
         })
     }
 }
@@ -108,24 +137,40 @@ pub(crate) type Convert<'a> = &'a (dyn Fn(&[f64], &mut [f64]) + Sync);
 type EvaluateBlock<'a> = &'a (dyn Fn(Features<'_>, Range<usize>, &mut [f64]) -> Result<()> + Sync);
 
 /// Evaluates `n_values` values for each row, a block at a time, and keeps what `convert` makes.
-pub(crate) fn map_blocks(x: Features<'_>, block: usize, n_values: usize, width: usize, convert: Convert<'_>, evaluate: EvaluateBlock<'_>) -> Result<Vec<f64>> {
+pub(crate) fn map_blocks(
+    x: Features<'_>,
+    block: usize,
+    n_values: usize,
+    width: usize,
+    convert: Convert<'_>,
+    evaluate: EvaluateBlock<'_>,
+) -> Result<Vec<f64>> {
     let by_rows = ByRows::new(x)?;
     let mut outputs = try_zeros("the predictions", x.n_rows(), width)?;
     let run = |(index, outputs): (usize, &mut [f64])| {
         let n_rows = outputs.len() / width;
         let mut values = try_zeros("the decision values", n_rows, n_values)?;
         evaluate(by_rows.view(), index * block..index * block + n_rows, &mut values)?;
-        values.chunks_exact(n_values).zip(outputs.chunks_exact_mut(width)).for_each(|(from, to)| convert(from, to));
+        values
+            .chunks_exact(n_values)
+            .zip(outputs.chunks_exact_mut(width))
+            .for_each(|(from, to)| convert(from, to));
         Ok(())
     };
     let mut blocks = outputs.chunks_mut(block * width).enumerate();
-    if x.n_rows() <= block { blocks.try_for_each(run) } else { parallel::map(blocks, run).into_iter().collect() }?;
+    if x.n_rows() <= block {
+        blocks.try_for_each(run)
+    } else {
+        parallel::map(blocks, run).into_iter().collect()
+    }?;
     Ok(outputs)
 }
 
 fn collapse(space: &Space, vectors: &Rows<'_, f64>, functions: &[Terms]) -> Result<Hyperplanes> {
     let mut weights: Vec<f64> = try_zeros("the hyperplanes", functions.len(), space.n_features)?;
-    dispatch_once!(|simd| for (plane, terms) in weights.chunks_exact_mut(space.n_features).zip(functions) {
+    dispatch_once!(|simd| for (plane, terms) in
+        weights.chunks_exact_mut(space.n_features).zip(functions)
+    {
         for (&vector, &coefficient) in terms.vectors.iter().zip(&terms.coefficients) {
             vectors.add_to(simd, vector, coefficient, plane);
         }
@@ -139,10 +184,14 @@ fn runs_by_tile(functions: &[Terms], n_vectors: usize, width: usize) -> Vec<Vec<
     let mut tiles = vec![Vec::new(); n_vectors.div_ceil(width)];
     for (function, terms) in functions.iter().enumerate() {
         let mut values = terms.coefficients.iter();
-        for vectors in terms.vectors.chunk_by(|a, b| a / width == b / width && b - a <= LONGEST_GAP) {
+        for vectors in terms.vectors.chunk_by(|a, b| a / width == b / width && b - a <= LONGEST_GAP)
+        {
             let first = vectors[0];
             let mut coefficients = vec![0.0; vectors[vectors.len() - 1] - first + 1];
-            vectors.iter().zip(&mut values).for_each(|(vector, &value)| coefficients[vector - first] = value);
+            vectors
+                .iter()
+                .zip(&mut values)
+                .for_each(|(vector, &value)| coefficients[vector - first] = value);
             tiles[first / width].push(Run { function, start: first % width, coefficients });
         }
     }

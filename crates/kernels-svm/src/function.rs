@@ -24,14 +24,21 @@ pub struct KernelFunction {
 
 impl KernelFunction {
     /// Copies the centres xᵢ, with a coefficient for each. A default γ follows the centres.
-    pub fn new<'a>(kernel: &Kernel, centres: impl Into<Features<'a>>, coefficients: &[f64]) -> Result<Self> {
+    pub fn new<'a>(
+        kernel: &Kernel,
+        centres: impl Into<Features<'a>>,
+        coefficients: &[f64],
+    ) -> Result<Self> {
         let centres = centres.into();
         let space = kernel.space_of_rows(centres)?;
         check::length("coefficients", coefficients.len(), centres.n_rows())?;
         check::finite("coefficients", coefficients)?;
         let rows: Vec<usize> = (0..centres.n_rows()).collect();
-        let terms = Terms { vectors: rows.clone(), coefficients: coefficients.to_vec(), intercept: 0.0 };
-        Ok(Self { expansion: Expansion::new(space, Some(centres.select(&rows)?), rows, vec![terms])? })
+        let terms =
+            Terms { vectors: rows.clone(), coefficients: coefficients.to_vec(), intercept: 0.0 };
+        Ok(Self {
+            expansion: Expansion::new(space, Some(centres.select(&rows)?), rows, vec![terms])?,
+        })
     }
 
     /// The kernel, with the γ that is used.
@@ -46,8 +53,11 @@ impl KernelFunction {
 
     /// ⟨f, g⟩, for a function of the same kernel.
     pub fn inner_product(&self, other: &Self) -> Result<f64> {
-        let Some(centres) = other.expansion.vectors.as_ref().filter(|_| self.kernel() == other.kernel()) else {
-            let message = "an inner product needs functions of one kernel; give both the same gamma";
+        let Some(centres) =
+            other.expansion.vectors.as_ref().filter(|_| self.kernel() == other.kernel())
+        else {
+            let message =
+                "an inner product needs functions of one kernel; give both the same gamma";
             return Err(Error::new(ErrorKind::InvalidSetting, message));
         };
         let product = dot(&self.evaluate(centres)?, &other.expansion.functions[0].coefficients);

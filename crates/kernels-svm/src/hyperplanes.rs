@@ -26,10 +26,14 @@ impl Hyperplanes {
         let frame = Frame::shifted(origin.unwrap_or_else(|| vec![0.0; n_features]));
         check::length("the origin", frame.shift.len(), n_features)?;
         let planes = weights.chunks_exact(n_features).zip(&intercepts);
-        let plain_intercepts: Vec<f64> = planes.map(|(plane, b)| b - dot(plane, &frame.shift)).collect();
+        let plain_intercepts: Vec<f64> =
+            planes.map(|(plane, b)| b - dot(plane, &frame.shift)).collect();
         // Any entry that is not finite shows in these.
         if !plain_intercepts.iter().all(|intercept| intercept.is_finite()) {
-            return Err(Error::new(ErrorKind::Numerical, "a hyperplane's coefficients are not finite"));
+            return Err(Error::new(
+                ErrorKind::Numerical,
+                "a hyperplane's coefficients are not finite",
+            ));
         }
         Ok(Self { weights, intercepts, frame, plain_intercepts })
     }
@@ -40,11 +44,19 @@ impl Hyperplanes {
 
     /// w, and b about 0.
     pub fn plane(&self, index: usize) -> (&[f64], f64) {
-        (&self.weights[index * self.n_features()..][..self.n_features()], self.plain_intercepts[index])
+        (
+            &self.weights[index * self.n_features()..][..self.n_features()],
+            self.plain_intercepts[index],
+        )
     }
 
     /// `width` outputs for each row of `x`, which `convert` makes from the planes' values.
-    pub fn map_rows(&self, x: Features<'_>, width: usize, convert: Convert<'_>) -> Result<Vec<f64>> {
+    pub fn map_rows(
+        &self,
+        x: Features<'_>,
+        width: usize,
+        convert: Convert<'_>,
+    ) -> Result<Vec<f64>> {
         let (n_planes, n_features) = (self.intercepts.len(), self.n_features());
         let is_sparse = !crate::space::packs_densely(x);
         let block = parallel::block_length(n_planes * if is_sparse { 256 } else { n_features + 8 });
@@ -61,7 +73,11 @@ impl Hyperplanes {
                 }
                 _ => self.evaluate_dense(x, rows, values),
             }
-            if values.iter().all(|value| value.is_finite()) { Ok(()) } else { Err(x.non_finite_error()) }
+            if values.iter().all(|value| value.is_finite()) {
+                Ok(())
+            } else {
+                Err(x.non_finite_error())
+            }
         })
     }
 
@@ -69,9 +85,13 @@ impl Hyperplanes {
         let (n_planes, n_features) = (self.intercepts.len(), self.n_features());
         let height = 4096_usize.div_ceil(n_features).max(32).min(rows.len());
         let mut tile = vec![0.0; height * n_features];
-        for (rows, values) in parallel::blocks(rows, height).zip(values.chunks_mut(height * n_planes)) {
+        for (rows, values) in
+            parallel::blocks(rows, height).zip(values.chunks_mut(height * n_planes))
+        {
             self.frame.pack_rows(x, rows, &mut tile, n_features);
-            dispatch_once!(|simd| for (row, values) in tile.chunks_exact(n_features).zip(values.chunks_exact_mut(n_planes)) {
+            dispatch_once!(|simd| for (row, values) in
+                tile.chunks_exact(n_features).zip(values.chunks_exact_mut(n_planes))
+            {
                 let planes = self.weights.chunks_exact(n_features).zip(&self.intercepts);
                 for (value, (weights, intercept)) in values.iter_mut().zip(planes) {
                     *value = dot_in(simd, row, weights) + intercept;

@@ -138,7 +138,11 @@ impl Kernel {
 
     /// K(aᵢ, bⱼ), with a row for each row of `a`. The default γ follows `b`, so pass new rows first
     /// and training rows second, as [`precomputed`](Self::precomputed) wants them.
-    pub fn gram_between<'a>(&self, a: impl Into<Features<'a>>, b: impl Into<Features<'a>>) -> Result<Mat<f64>> {
+    pub fn gram_between<'a>(
+        &self,
+        a: impl Into<Features<'a>>,
+        b: impl Into<Features<'a>>,
+    ) -> Result<Mat<f64>> {
         let (a, b) = (a.into(), b.into());
         let space = self.space_of_rows(b)?;
         ACCEPTS.prediction(a, b.n_columns())?;
@@ -156,7 +160,12 @@ impl Kernel {
 
     /// Fixes γ and the origin for tidy training rows. A linear kernel's origin moves only if the
     /// fit `is_shift_free`.
-    pub(crate) fn space(&self, x: Features<'_>, weights: Option<&[f64]>, is_shift_free: bool) -> Result<Space> {
+    pub(crate) fn space(
+        &self,
+        x: Features<'_>,
+        weights: Option<&[f64]>,
+        is_shift_free: bool,
+    ) -> Result<Space> {
         self.check()?;
         x.check_finite()?;
         if matches!(self.form, Form::Custom(_) | Form::Precomputed) {
@@ -167,8 +176,13 @@ impl Kernel {
         let mut kernel = self.clone();
         if self.gamma.is_none() && self.has_gamma() {
             let is_laplacian = self.form == Form::Laplacian;
-            let spread: f64 = variances.iter().map(|&v| if is_laplacian { v.sqrt() } else { v }).sum();
-            let gamma = if spread == 0.0 && has_equal_rows(x, weights, &means) { 1.0 } else { spread.recip() };
+            let spread: f64 =
+                variances.iter().map(|&v| if is_laplacian { v.sqrt() } else { v }).sum();
+            let gamma = if spread == 0.0 && has_equal_rows(x, weights, &means) {
+                1.0
+            } else {
+                spread.recip()
+            };
             if !gamma.is_normal() {
                 return Err(x.non_finite_error());
             }

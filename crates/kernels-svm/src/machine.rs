@@ -75,7 +75,9 @@ impl<'a> Machine<'a> {
             return Ok(planes.plane(self.index).0.to_vec());
         }
         let kernel = &expansion.space.kernel;
-        let (Form::Polynomial(degree), Some(gamma), Some(vectors)) = (&kernel.form, kernel.gamma, &expansion.vectors) else {
+        let (Form::Polynomial(degree), Some(gamma), Some(vectors)) =
+            (&kernel.form, kernel.gamma, &expansion.vectors)
+        else {
             let message = "only linear and polynomial kernels have explicit coefficients";
             return Err(Error::new(ErrorKind::Unsupported, message));
         };
@@ -98,7 +100,10 @@ impl<'a> Machine<'a> {
         if self.squared_norm() > 0.0 {
             return Ok(self.squared_norm().sqrt().recip());
         }
-        Err(Error::new(ErrorKind::Degenerate, "the margin is undefined, because ‖w‖² is not positive"))
+        Err(Error::new(
+            ErrorKind::Degenerate,
+            "the margin is undefined, because ‖w‖² is not positive",
+        ))
     }
 
     /// The estimator's objective at this fit.

@@ -52,19 +52,29 @@ impl OneClassSvm {
             return Err(Error::setting("nu", self.nu, "above 0 and at most 1"));
         }
         let training = Training::new("OneClassSvm", &self.settings, data, false)?;
-        let (points, weights) = crate::classes::costs(data.n_rows(), data.sample_weights(), |_| 1.0)?;
+        let (points, weights) =
+            crate::classes::costs(data.n_rows(), data.sample_weights(), |_| 1.0)?;
         let (total, n_points) = (weights.iter().sum::<f64>(), points.len());
 
         // The start fills evenly spaced rows, so that sorted data do not make it lopsided.
-        let mut variables: Vec<_> = weights.iter().map(|&upper| Variable { value: 0.0, lower: 0.0, upper }).collect();
+        let mut variables: Vec<_> =
+            weights.iter().map(|&upper| Variable { value: 0.0, lower: 0.0, upper }).collect();
         let (spacing, mut left) = ((self.nu.recip() as usize).clamp(1, n_points), self.nu * total);
         for index in (0..spacing).flat_map(|first| (first..n_points).step_by(spacing)) {
-            variables[index].value = if self.nu == 1.0 { weights[index] } else { left.min(weights[index]) };
+            variables[index].value =
+                if self.nu == 1.0 { weights[index] } else { left.min(weights[index]) };
             left -= variables[index].value;
         }
         // Residuals are sums of coefficients times kernel values, so the tolerance follows both.
-        let unit = training.typical_value(&points)? * (total / n_points as f64).min(self.nu * total);
-        let problem = Problem { targets: vec![0.0; n_points], points, variables, kink: 0.0, unit: unit.max(f64::MIN_POSITIVE) };
+        let unit =
+            training.typical_value(&points)? * (total / n_points as f64).min(self.nu * total);
+        let problem = Problem {
+            targets: vec![0.0; n_points],
+            points,
+            variables,
+            kink: 0.0,
+            unit: unit.max(f64::MIN_POSITIVE),
+        };
         Ok(OneClassModel { machines: training.fit_one(&problem, 0.0)? })
     }
 }

@@ -1,7 +1,8 @@
 //! The explicit feature map of the polynomial kernel.
 
 use statlearn_core::{
-    Accepts, Axis, Compressed, Data, Error, ErrorKind, Features, Float, OwnedFeatures, Result, Storage, check, impl_fit, impl_model,
+    Accepts, Axis, Compressed, Data, Error, ErrorKind, Features, Float, OwnedFeatures, Result,
+    Storage, check, impl_fit, impl_model,
 };
 use statlearn_linalg_utils::{ByRows, Frame, parallel, try_huge_zeros};
 
@@ -54,8 +55,14 @@ impl PolynomialFeatures {
     /// Fixes the number of columns and γ.
     pub fn fit_with(&self, data: Data<'_>) -> Result<PolynomialMap> {
         ACCEPTS.unsupervised(&data)?;
-        let space = self.kernel.space(ByRows::new(data.x())?.view(), data.sample_weights(), false)?;
-        PolynomialMap::new(space.n_features, self.degree, space.kernel.gamma.unwrap_or(1.0), self.kernel.offset)
+        let space =
+            self.kernel.space(ByRows::new(data.x())?.view(), data.sample_weights(), false)?;
+        PolynomialMap::new(
+            space.n_features,
+            self.degree,
+            space.kernel.gamma.unwrap_or(1.0),
+            self.kernel.offset,
+        )
     }
 }
 
@@ -73,7 +80,9 @@ impl_model!(Transform for PolynomialMap);
 
 /// The number of monomials of one degree in some variables, or the most that a `u64` holds.
 fn n_monomials(n_variables: usize, degree: usize) -> u64 {
-    let step = |count: u64, d: u128| u64::try_from(u128::from(count) * (n_variables as u128 + d - 1) / d).ok();
+    let step = |count: u64, d: u128| {
+        u64::try_from(u128::from(count) * (n_variables as u128 + d - 1) / d).ok()
+    };
     (1..=degree as u128).try_fold(1, step).unwrap_or(u64::MAX)
 }
 
@@ -93,7 +102,8 @@ impl PolynomialMap {
         Kernel::polynomial(degree).gamma(gamma).check()?;
         check::non_negative("the kernel's offset", offset)?;
         check::at_least("the number of features", n_features, 1)?;
-        let dimension = n_monomials(n_features.saturating_add(usize::from(offset > 0.0)), degree as usize);
+        let dimension =
+            n_monomials(n_features.saturating_add(usize::from(offset > 0.0)), degree as usize);
         let dimension = u32::try_from(dimension).map_err(|_| {
             let message = format!("{n_features} features of degree {degree} make over 2³² columns; use the kernel itself");
             Error::new(ErrorKind::TooLarge, message)
@@ -126,16 +136,26 @@ impl PolynomialMap {
     }
 
     fn transform_dense<T: Float>(&self, x: Features<'_>) -> Result<OwnedFeatures> {
-        let mut mapped: Vec<T> = try_huge_zeros("the polynomial features", x.n_rows(), self.dimension)?;
+        let mut mapped: Vec<T> =
+            try_huge_zeros("the polynomial features", x.n_rows(), self.dimension)?;
         let block = parallel::block_length(4 * self.dimension);
         parallel::for_each_chunk(&mut mapped, block * self.dimension, |start, lines| {
             let (first, n_rows) = (start / self.dimension, lines.len() / self.dimension);
             let (mut tile, mut levels) = (vec![0.0; n_rows * self.n_features], Default::default());
-            Frame::identity(self.n_features).pack_rows(x, first..first + n_rows, &mut tile, self.n_features);
-            for (line, row) in lines.chunks_exact_mut(self.dimension).zip(tile.chunks_exact(self.n_features)) {
+            Frame::identity(self.n_features).pack_rows(
+                x,
+                first..first + n_rows,
+                &mut tile,
+                self.n_features,
+            );
+            for (line, row) in
+                lines.chunks_exact_mut(self.dimension).zip(tile.chunks_exact(self.n_features))
+            {
                 self.expand(None, row, &mut levels, |end, factor, level| {
                     let line = &mut line[end - level.values.len()..end];
-                    line.iter_mut().zip(&level.values).for_each(|(to, value)| *to = T::from_f64(factor * value));
+                    line.iter_mut()
+                        .zip(&level.values)
+                        .for_each(|(to, value)| *to = T::from_f64(factor * value));
                 });
             }
         });
@@ -160,7 +180,13 @@ impl PolynomialMap {
 
     /// Calls `emit(end of the degree's columns, factor, level)` for each degree that is kept. Those
     /// that start with an entry are that entry times a tail of the degree before.
-    fn expand(&self, columns: Option<&[u32]>, row: &[f64], (level, next): &mut (Level, Level), mut emit: impl FnMut(usize, f64, &Level)) {
+    fn expand(
+        &self,
+        columns: Option<&[u32]>,
+        row: &[f64],
+        (level, next): &mut (Level, Level),
+        mut emit: impl FnMut(usize, f64, &Level),
+    ) {
         level.clear();
         level.values.push(1.0);
         level.from_last.extend(columns.map(|_| 0));
@@ -177,8 +203,12 @@ impl PolynomialMap {
             let (growth, mut tail) = ((self.gamma * f64::from(self.degree - degree)).sqrt(), 0);
             for (entry, &value) in row.iter().enumerate() {
                 if let Some(columns) = columns {
-                    let later = n_monomials(self.n_features - 1 - columns[entry] as usize, degree as usize + 1);
-                    next.from_last.extend(level.from_last[tail..].iter().map(|place| place + later as u32));
+                    let later = n_monomials(
+                        self.n_features - 1 - columns[entry] as usize,
+                        degree as usize + 1,
+                    );
+                    next.from_last
+                        .extend(level.from_last[tail..].iter().map(|place| place + later as u32));
                 }
                 let own_runs = &level.runs[entry * degree as usize..][..degree as usize];
                 let mut at = tail;

@@ -1,7 +1,9 @@
 //! The saved form of every model. They share their support vectors' layout, so they share a file.
 
 use serde::{Deserialize, Serialize};
-use statlearn_core::{Axis, Compressed, Error, ErrorKind, Label, OwnedFeatures, Report, Result, check, saved_model};
+use statlearn_core::{
+    Axis, Compressed, Error, ErrorKind, Label, OwnedFeatures, Report, Result, check, saved_model,
+};
 
 use crate::expansion::{Expansion, Terms};
 use crate::hyperplanes::Hyperplanes;
@@ -9,10 +11,17 @@ use crate::kernel::{Form, Kernel};
 use crate::machine::{Figures, Machines};
 use crate::space::Space;
 use crate::svc::Sigmoid;
-use crate::{CalibratedSvcModel, KernelFunction, LinearSvcModel, OneClassModel, PolynomialMap, SvcModel, SvrModel};
+use crate::{
+    CalibratedSvcModel, KernelFunction, LinearSvcModel, OneClassModel, PolynomialMap, SvcModel,
+    SvrModel,
+};
 
 fn require(holds: bool, what: &str) -> Result<()> {
-    if holds { Ok(()) } else { Err(Error::new(ErrorKind::SavedModel, format!("{what} are inconsistent"))) }
+    if holds {
+        Ok(())
+    } else {
+        Err(Error::new(ErrorKind::SavedModel, format!("{what} are inconsistent")))
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -71,7 +80,9 @@ impl Expansion {
             }
             Some(vectors) => {
                 let mut values = vec![0.0; vectors.n_rows() * n_features];
-                vectors.for_each_stored(|row, column, value| values[row * n_features + column] = value);
+                vectors.for_each_stored(|row, column, value| {
+                    values[row * n_features + column] = value
+                });
                 VectorsV1::Dense(values)
             }
         };
@@ -101,7 +112,10 @@ impl Expansion {
         kernel.check()?;
         require(gamma.is_some() == kernel.has_gamma(), "the kernel's settings")?;
         let n_planes = if kernel.form == Form::Linear { n_functions } else { 1 };
-        let fits = origin.as_ref().map_or(n_features <= MOST_SPARSE_FEATURES / n_planes, |origin| origin.len() == n_features);
+        let fits =
+            origin.as_ref().map_or(n_features <= MOST_SPARSE_FEATURES / n_planes, |origin| {
+                origin.len() == n_features
+            });
         require(n_features > 0 && fits, "the numbers of features")?;
         check::finite("the origin", origin.as_deref().unwrap_or_default())?;
         let space = Space::new(kernel, n_features, origin);
@@ -122,7 +136,8 @@ impl Expansion {
         require(has_rows, "the support vectors and their rows")?;
         check::length("the machines", functions.len(), n_functions)?;
         for Terms { vectors, coefficients, intercept } in &functions {
-            let are_places = vectors.is_sorted_by(|a, b| a < b) && vectors.iter().all(|&at| at < rows.len());
+            let are_places =
+                vectors.is_sorted_by(|a, b| a < b) && vectors.iter().all(|&at| at < rows.len());
             require(are_places && vectors.len() == coefficients.len(), "a machine's terms")?;
             check::finite("the coefficients", coefficients)?;
             check::number("the intercept", *intercept)?;
@@ -140,11 +155,21 @@ struct MachinesV1 {
 
 impl Machines {
     fn to_wire(&self) -> MachinesV1 {
-        MachinesV1 { expansion: self.expansion.to_wire(), figures: self.figures.clone(), report: self.report.clone() }
+        MachinesV1 {
+            expansion: self.expansion.to_wire(),
+            figures: self.figures.clone(),
+            report: self.report.clone(),
+        }
     }
 
-    fn from_wire(MachinesV1 { expansion, figures, report }: MachinesV1, count: usize) -> Result<Self> {
-        require(figures.len() == count && figures.iter().all(Figures::is_finite), "the objectives")?;
+    fn from_wire(
+        MachinesV1 { expansion, figures, report }: MachinesV1,
+        count: usize,
+    ) -> Result<Self> {
+        require(
+            figures.len() == count && figures.iter().all(Figures::is_finite),
+            "the objectives",
+        )?;
         Ok(Self { expansion: Expansion::from_wire(expansion, count)?, figures, report })
     }
 }
@@ -191,7 +216,11 @@ struct SvcV1<L> {
 
 impl<L: Label> SvcModel<L> {
     fn to_wire(&self) -> SvcV1<L> {
-        SvcV1 { classes: self.classes.clone(), machines: self.machines.to_wire(), support_share: self.support_share }
+        SvcV1 {
+            classes: self.classes.clone(),
+            machines: self.machines.to_wire(),
+            support_share: self.support_share,
+        }
     }
 
     fn from_wire(SvcV1 { classes, machines, support_share }: SvcV1<L>) -> Result<Self> {
@@ -217,7 +246,9 @@ impl<L: Label> CalibratedSvcModel<L> {
 
     fn from_wire(CalibratedV1 { svc, sigmoids }: CalibratedV1<L>) -> Result<Self> {
         let svc = SvcModel::from_wire(svc)?;
-        let are_finite = sigmoids.iter().all(|sigmoid| sigmoid.slope.is_finite() && sigmoid.intercept.is_finite());
+        let are_finite = sigmoids
+            .iter()
+            .all(|sigmoid| sigmoid.slope.is_finite() && sigmoid.intercept.is_finite());
         require(are_finite && sigmoids.len() == svc.machines.figures.len(), "the sigmoids")?;
         Ok(Self { svc, sigmoids })
     }
@@ -261,7 +292,12 @@ struct PolynomialV1 {
 
 impl PolynomialMap {
     fn to_wire(&self) -> PolynomialV1 {
-        PolynomialV1 { n_features: self.n_features, degree: self.degree, gamma: self.gamma, offset: self.offset }
+        PolynomialV1 {
+            n_features: self.n_features,
+            degree: self.degree,
+            gamma: self.gamma,
+            offset: self.offset,
+        }
     }
 
     fn from_wire(wire: PolynomialV1) -> Result<Self> {

@@ -17,7 +17,13 @@ pub(crate) struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let kernel = Kernel::rbf();
-        Self { kernel, tolerance: 1e-3, max_iterations: None, cache_bytes: 256 << 20, allow_unconverged: false }
+        Self {
+            kernel,
+            tolerance: 1e-3,
+            max_iterations: None,
+            cache_bytes: 256 << 20,
+            allow_unconverged: false,
+        }
     }
 }
 

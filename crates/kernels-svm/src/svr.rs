@@ -65,11 +65,15 @@ impl Svr {
         let training = Training::new("Svr", &self.settings, data, true)?;
         let (means, variances) = column_moments(Features::column(y), data.sample_weights())?;
         check::each("the variance of y", &variances, "finite: rescale y", f64::is_finite)?;
-        let (points, costs) = crate::classes::costs(data.n_rows(), data.sample_weights(), |_| self.c)?;
+        let (points, costs) =
+            crate::classes::costs(data.n_rows(), data.sample_weights(), |_| self.c)?;
         let problem = Problem {
             targets: points.iter().map(|&row| y[row] - means[0]).collect(),
             points,
-            variables: costs.iter().map(|&cost| Variable { value: 0.0, lower: -cost, upper: cost }).collect(),
+            variables: costs
+                .iter()
+                .map(|&cost| Variable { value: 0.0, lower: -cost, upper: cost })
+                .collect(),
             kink: self.epsilon,
             unit: variances[0].sqrt().max(f64::MIN_POSITIVE),
         };

@@ -19,7 +19,12 @@ pub(crate) struct Training<'a> {
 
 impl<'a> Training<'a> {
     /// A fit `is_shift_free` if its coefficients sum to 0.
-    pub fn new(method: &'static str, settings: &'a Settings, data: Data<'a>, is_shift_free: bool) -> Result<Self> {
+    pub fn new(
+        method: &'static str,
+        settings: &'a Settings,
+        data: Data<'a>,
+        is_shift_free: bool,
+    ) -> Result<Self> {
         let limits = settings.limits(data.n_rows(), data.monitor())?;
         let x = ByRows::new(data.x())?;
         let space = settings.kernel.space(x.view(), data.sample_weights(), is_shift_free)?;
@@ -31,7 +36,11 @@ impl<'a> Training<'a> {
 
     /// Runs `work` on the kernel matrix. If that `is_reused`, and fits in half the cache, all of it
     /// is computed first.
-    pub fn with_matrix<R: Send>(&self, is_reused: bool, work: impl FnOnce(&KernelMatrix<'_>, Limits<'_>) -> Result<R> + Send) -> Result<R> {
+    pub fn with_matrix<R: Send>(
+        &self,
+        is_reused: bool,
+        work: impl FnOnce(&KernelMatrix<'_>, Limits<'_>) -> Result<R> + Send,
+    ) -> Result<R> {
         let (x, mut limits) = (self.x.view(), self.limits);
         let (n_rows, stride) = (x.n_rows(), KernelMatrix::stride(x.n_rows()));
         let bytes = n_rows.saturating_mul(stride).saturating_mul(size_of::<f64>());
@@ -43,7 +52,8 @@ impl<'a> Training<'a> {
             if !is_reused || self.space.is_precomputed() || bytes > limits.cache_bytes / 2 {
                 return work(&matrix, limits);
             }
-            let mut values = statlearn_linalg_utils::try_huge_zeros("the kernel cache", n_rows, stride)?;
+            let mut values =
+                statlearn_linalg_utils::try_huge_zeros("the kernel cache", n_rows, stride)?;
             let heartbeat = Heartbeat { monitor: limits.monitor, iterations: 0 };
             matrix.square(&(0..n_rows).collect::<Vec<_>>(), &mut values, heartbeat)?;
             limits.cache_bytes -= bytes;
@@ -59,12 +69,22 @@ impl<'a> Training<'a> {
         let few: Vec<usize> = points.iter().copied().step_by(points.len().div_ceil(32)).collect();
         let (mut square, stride) = ([0.0; 32 * 32], KernelMatrix::stride(few.len()));
         let heartbeat = Heartbeat { monitor: self.limits.monitor, iterations: 0 };
-        KernelMatrix::new(&self.space, self.x.view())?.square(&few, &mut square[..few.len() * stride], heartbeat)?;
-        Ok(square.iter().step_by(stride + 1).map(|value| value.abs()).sum::<f64>() / few.len() as f64)
+        KernelMatrix::new(&self.space, self.x.view())?.square(
+            &few,
+            &mut square[..few.len() * stride],
+            heartbeat,
+        )?;
+        Ok(square.iter().step_by(stride + 1).map(|value| value.abs()).sum::<f64>()
+            / few.len() as f64)
     }
 
     /// Solves a problem, and makes a missed tolerance an error unless that is allowed.
-    pub fn solve(&self, problem: &Problem, matrix: &KernelMatrix<'_>, limits: Limits<'_>) -> Result<Solution> {
+    pub fn solve(
+        &self,
+        problem: &Problem,
+        matrix: &KernelMatrix<'_>,
+        limits: Limits<'_>,
+    ) -> Result<Solution> {
         let solution = problem.solve(matrix, limits)?;
         let remedy = if solution.steps < limits.most_steps {
             "rounding in the kernel's values is as large as the tolerance: standardise the columns, \
@@ -83,7 +103,8 @@ impl<'a> Training<'a> {
 
     /// Solves the one problem of an estimator. `offset` is added to its intercept.
     pub fn fit_one(&self, problem: &Problem, offset: f64) -> Result<Machines> {
-        let solution = self.with_matrix(false, |matrix, limits| self.solve(problem, matrix, limits))?;
+        let solution =
+            self.with_matrix(false, |matrix, limits| self.solve(problem, matrix, limits))?;
         let mut fitted = Fitted::new(problem, &solution);
         fitted.terms.intercept += offset;
         self.finish(vec![fitted], problem.points.iter().copied())
@@ -99,9 +120,14 @@ impl<'a> Training<'a> {
 
         let steps = fits.iter().map(|fit| fit.steps).sum();
         let report = self.report(steps, fits.iter().map(|fit| fit.violation).fold(0.0, f64::max));
-        let (mut terms, figures): (Vec<Terms>, Vec<Figures>) = fits.into_iter().map(|fit| (fit.terms, fit.figures)).unzip();
-        terms.iter_mut().flat_map(|terms| &mut terms.vectors).for_each(|row| *row = positions[*row]);
-        let vectors = (!self.space.is_precomputed()).then(|| x.select(&support_rows)).transpose()?;
+        let (mut terms, figures): (Vec<Terms>, Vec<Figures>) =
+            fits.into_iter().map(|fit| (fit.terms, fit.figures)).unzip();
+        terms
+            .iter_mut()
+            .flat_map(|terms| &mut terms.vectors)
+            .for_each(|row| *row = positions[*row]);
+        let vectors =
+            (!self.space.is_precomputed()).then(|| x.select(&support_rows)).transpose()?;
         if !figures.iter().all(Figures::is_finite) {
             return Err(self.space.overflow());
         }
@@ -123,7 +149,9 @@ impl Fitted {
         let Solution { intercept, steps, violation, .. } = *solution;
         let mut terms = Terms { vectors: Vec::new(), coefficients: Vec::new(), intercept };
         let (mut squared_norm, mut linear, mut loss, mut sum) = (0.0, 0.0, 0.0, 0.0);
-        for (index, (&value, &residual)) in solution.values.iter().zip(&solution.residuals).enumerate() {
+        for (index, (&value, &residual)) in
+            solution.values.iter().zip(&solution.residuals).enumerate()
+        {
             if value != 0.0 {
                 terms.vectors.push(problem.points[index]);
                 terms.coefficients.push(value);
@@ -134,7 +162,8 @@ impl Fitted {
             // A bound is the price of an error on its side. A hard margin has no errors.
             let (error, bounds) = (residual - intercept, problem.variables[index]);
             let price = if error > 0.0 { bounds.upper } else { -bounds.lower };
-            loss += if price.is_finite() { price * (error.abs() - problem.kink).max(0.0) } else { 0.0 };
+            loss +=
+                if price.is_finite() { price * (error.abs() - problem.kink).max(0.0) } else { 0.0 };
         }
         let primal = squared_norm / 2.0 + loss + intercept * sum;
         let figures = Figures { squared_norm, primal, dual: linear - squared_norm / 2.0 };
@@ -145,21 +174,26 @@ impl Fitted {
 fn check_gram(x: Features<'_>) -> Result<()> {
     let (n_rows, n_columns) = x.shape();
     if n_rows != n_columns {
-        let message = format!("a precomputed kernel needs a square x, but it is {n_rows} × {n_columns}");
+        let message =
+            format!("a precomputed kernel needs a square x, but it is {n_rows} × {n_columns}");
         return Err(Error::new(ErrorKind::Shape, message));
     }
     let statlearn_core::Storage::Dense(dense) = x.storage() else { return Ok(()) };
     statlearn_core::with_dense!(dense, |matrix| check_symmetry(matrix))
 }
 
-fn check_symmetry<T: statlearn_core::Float>(matrix: statlearn_core::faer::MatRef<'_, T>) -> Result<()> {
+fn check_symmetry<T: statlearn_core::Float>(
+    matrix: statlearn_core::faer::MatRef<'_, T>,
+) -> Result<()> {
     let (n_rows, at) = (matrix.nrows(), |row, column| matrix[(row, column)].to_f64());
     let allowed = 1e-5 * (0..n_rows).map(|row| at(row, row).abs()).fold(0.0, f64::max);
     let check_rows = |rows: std::ops::Range<usize>| {
         let mut pairs = (0..rows.end).flat_map(|column| rows.clone().map(move |row| (row, column)));
         let flaw = pairs.find(|&(row, column)| (at(row, column) - at(column, row)).abs() > allowed);
         flaw.map_or(Ok(()), |(row, column)| {
-            let message = format!("a precomputed kernel must be symmetric, but is not at row {row}, column {column}");
+            let message = format!(
+                "a precomputed kernel must be symmetric, but is not at row {row}, column {column}"
+            );
             Err(Error::new(ErrorKind::InvalidData, message))
         })
     };

@@ -4,7 +4,8 @@ use statlearn_kernels_svm::{LinearSvc, Svc};
 
 use crate::job::{Job, Result, Task};
 
-pub const TASKS: &[Task] = &[("svc", svc), ("svc_predict", svc_predict), ("linear_svc", linear_svc)];
+pub const TASKS: &[Task] =
+    &[("svc", svc), ("svc_predict", svc_predict), ("linear_svc", linear_svc)];
 
 fn estimator(job: &Job) -> Result<Svc> {
     Ok(Svc::new().c(job.number("c")?).gamma(job.number("gamma")?))

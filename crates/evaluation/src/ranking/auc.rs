@@ -81,7 +81,7 @@ impl Weighted<'_> {
             TwoClasses::new("the AUC", positives, scores, self)?;
         let flipped = negatives.count() < positives.count();
         let (few, many) = if flipped { (negatives, positives) } else { (positives, negatives) };
-        let ranked = Ranked::new(&few, scores, self);
+        let ranked = Ranked::new(&few, scores, self)?;
         let scale = reciprocal_power_of_two(ranked.total_weight());
         let total = ranked.total_weight() * scale;
         // Without weights, these sums are exact up to 10⁸ rows.
@@ -149,7 +149,7 @@ impl Weighted<'_> {
         check_scores(codes.len(), scores, Weighted::default())?;
         let members = Members::matching(codes, |&code| code as usize == class);
         let others = members.complement();
-        let ranked = Ranked::new(&members.weighing(self.0), scores, self);
+        let ranked = Ranked::new(&members.weighing(self.0), scores, self)?;
         let total = ranked.total_weight();
         let count_wins = |rows| {
             let mut wins = vec![0.0; n_classes];

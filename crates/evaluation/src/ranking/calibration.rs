@@ -88,7 +88,7 @@ impl Weighted<'_> {
         check_scores(positives.n_rows(), probabilities, self)?;
         let inner_edges = match binning {
             Binning::Uniform(_) => (1..n_bins).map(|edge| edge as f64 / n_bins as f64).collect(),
-            Binning::Quantile(_) => self.quantile_edges(probabilities, n_bins),
+            Binning::Quantile(_) => self.quantile_edges(probabilities, n_bins)?,
         };
         let mut bins = vec![Bin::default(); n_bins];
         for (row, &probability) in probabilities.iter().enumerate() {
@@ -106,9 +106,9 @@ impl Weighted<'_> {
 
     /// The value of copy ⌊q(n − 1)⌋ for each quantile q. Where the weights average under 1, a copy
     /// is their mean.
-    fn quantile_edges(self, values: &[f64], n_bins: usize) -> Vec<f64> {
+    fn quantile_edges(self, values: &[f64], n_bins: usize) -> Result<Vec<f64>> {
         let ranked =
-            Ranked::new(&Members::matching(values, |_| true).weighing(self.0), values, self);
+            Ranked::new(&Members::matching(values, |_| true).weighing(self.0), values, self)?;
         let (sorted, total) = (ranked.scores(), ranked.total_weight());
         let span = total - (total / sorted.len() as f64).min(1.0);
         let mut position = 0;
@@ -120,6 +120,6 @@ impl Weighted<'_> {
             }
             sorted[position]
         };
-        (1..n_bins).map(edge).collect()
+        Ok((1..n_bins).map(edge).collect())
     }
 }

@@ -89,7 +89,7 @@ impl Weighted<'_> {
     ) -> Result<AucEstimate> {
         let scores = T::widen(scores);
         let classes = TwoClasses::new("the AUC", Members::of(truth, positive)?, &scores, self)?;
-        classes.estimate(&classes.placements(&scores))
+        classes.estimate(&classes.placements(&scores)?)
     }
 
     /// The weighted form of [`delong_test`].
@@ -108,8 +108,8 @@ impl Weighted<'_> {
 
 impl TwoClasses<'_> {
     /// For each row, the share of the other class with which it is in the right order.
-    fn placements(&self, scores: &[f64]) -> Vec<f64> {
-        let (positives, negatives) = self.rank(scores);
+    fn placements(&self, scores: &[f64]) -> Result<Vec<f64>> {
+        let (positives, negatives) = self.rank(scores)?;
         let (n_positives, n_negatives) = (positives.total_weight(), negatives.total_weight());
         let mut shares = vec![0.0; scores.len()];
         parallel::for_each_chunk(&mut shares, TASK_ROWS, |start, shares| {
@@ -121,7 +121,7 @@ impl TwoClasses<'_> {
                 shares[row - start] = (n_negatives - above) / n_negatives;
             });
         });
-        shares
+        Ok(shares)
     }
 
     /// The mean of either class's placements, and the standard error from the variances of both.
@@ -141,7 +141,7 @@ impl TwoClasses<'_> {
 
     fn compare(&self, first: &[f64], second: &[f64]) -> Result<AucComparison> {
         check_scores(first.len(), second, self.weights).map_err(|error| error.within("second"))?;
-        let (mut placements, others) = (self.placements(first), self.placements(second));
+        let (mut placements, others) = (self.placements(first)?, self.placements(second)?);
         let (first, second) = (self.estimate(&placements)?, self.estimate(&others)?);
         placements.iter_mut().zip(others).for_each(|(placement, other)| *placement -= other);
         let AucEstimate { auc: difference, standard_error } = self.estimate(&placements)?;

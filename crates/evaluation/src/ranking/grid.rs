@@ -25,13 +25,20 @@ impl Grid {
     pub fn new(sample: &[f64], n_cells: usize) -> Self {
         let keys = sample.iter().map(|&score| ordered_bits(score));
         let (lowest, highest) = (keys.clone().min().unwrap_or(0), keys.max().unwrap_or(0));
-        let step_bits = (4 * sample.len()).ilog2().clamp(1, 16);
+        let step_bits = sample.len().ilog2().clamp(1, 16);
         let magnify = ((highest - lowest) | 1).leading_zeros();
         let steps = vec![(0, 0); 1 << step_bits];
         let mut grid = Self { lowest, highest, magnify, step_bits, steps, n_cells };
         for &score in sample {
             let step = grid.locate(score).0;
             grid.steps[step].1 += 1;
+        }
+        // Steps are merged until a typical one has enough of the sample to estimate its density.
+        let crowding =
+            |steps: &[(u32, u32)]| steps.iter().map(|step| u64::from(step.1).pow(2)).sum::<u64>();
+        while grid.step_bits > 1 && crowding(&grid.steps) < 64 * sample.len() as u64 {
+            grid.steps = grid.steps.chunks(2).map(|pair| (0, pair[0].1 + pair[1].1)).collect();
+            grid.step_bits -= 1;
         }
         let cells_before = |count: u64| (count * (n_cells as u64 - 1) / sample.len() as u64) as u32;
         let (mut seen, mut first) = (0, 0);

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use statlearn_core::{Error, ErrorKind, Result, check};
-use statlearn_linalg_utils::{dispatch, dispatch_once, parallel};
+use statlearn_linalg_utils::{dispatch, dispatch_once, parallel, try_huge_zeros};
 
 use super::Members;
 use super::grid::{Grid, ordered_bits};
@@ -47,9 +47,9 @@ impl<'a> TwoClasses<'a> {
     }
 
     /// The positives and the negatives, ranked.
-    pub fn rank(&self, scores: &[f64]) -> (Ranked, Ranked) {
+    pub fn rank(&self, scores: &[f64]) -> Result<(Ranked, Ranked)> {
         let rank = |members| Ranked::new(members, scores, self.weights);
-        (rank(&self.positives), rank(&self.negatives))
+        Ok((rank(&self.positives)?, rank(&self.negatives)?))
     }
 }
 
@@ -204,8 +204,8 @@ impl Bucket<'_> {
 
 impl Ranked {
     /// There must be a member, and the scores must have passed [`check_scores`].
-    pub fn new(members: &Members, scores: &[f64], weights: Weighted<'_>) -> Self {
-        const SAMPLE: usize = 1 << 14;
+    pub fn new(members: &Members, scores: &[f64], weights: Weighted<'_>) -> Result<Self> {
+        const SAMPLE: usize = 1 << 16;
         let count = members.count();
         let mut sample = Vec::new();
         for first in (0..scores.len()).step_by(64 * count.div_ceil(SAMPLE)) {
@@ -218,9 +218,10 @@ impl Ranked {
             Dealt::new(&grid, members, rows, scores, weights)
         });
 
-        let mut starts = vec![0; count + 1];
-        let mut sorted = vec![0.0; count + WINDOW];
-        let mut tail_weights = vec![0.0; weights.0.map_or(0, |_| count + 1)];
+        const WHAT: &str = "the sorted scores";
+        let mut starts = try_huge_zeros(WHAT, count + 1, 1)?;
+        let mut sorted = try_huge_zeros(WHAT, count + WINDOW, 1)?;
+        let mut tail_weights = try_huge_zeros(WHAT, weights.0.map_or(0, |_| count + 1), 1)?;
         let (mut scores_left, mut weights_left) = (&mut sorted[..], &mut tail_weights[..]);
         let mut next_offset = 0;
         let buckets =
@@ -239,7 +240,7 @@ impl Ranked {
             total += *weight;
             *weight = total;
         }
-        Self { grid, starts, scores: sorted, tail_weights }
+        Ok(Self { grid, starts, scores: sorted, tail_weights })
     }
 
     /// The scores in ascending order.

@@ -108,11 +108,12 @@ pub struct Det {
 impl Roc {
     fn new(positives: Members, scores: &[f64], weights: Weighted<'_>) -> Result<Self> {
         let (positives, negatives) =
-            TwoClasses::new("the curve", positives, scores, weights)?.rank(scores);
+            TwoClasses::new("the curve", positives, scores, weights)?.rank(scores)?;
         let (mut positives_left, mut negatives_left) = (positives.scores(), negatives.scores());
         let most_points = positives_left.len() + negatives_left.len() + 1;
-        let [mut thresholds, mut true_positives, mut false_positives] =
-            [(); 3].map(|()| vec![0.0; most_points]);
+        let zeros = || statlearn_linalg_utils::try_huge_zeros("the curve", most_points, 1);
+        let (mut thresholds, mut true_positives, mut false_positives) =
+            (zeros()?, zeros()?, zeros()?);
         thresholds[0] = f64::INFINITY;
         let (mut point, mut previous) = (0, f64::INFINITY);
         let top = |scores: &[f64]| scores.last().copied().unwrap_or(f64::NEG_INFINITY);

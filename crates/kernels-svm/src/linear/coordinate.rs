@@ -24,16 +24,22 @@ struct Descent<'a> {
 }
 
 /// It gives up after visiting as many rows as `patience` full passes have.
-pub(super) fn solve(problem: &Problem<'_>, rows: &Rows<'_, f64>, patience: usize) -> Result<Outcome> {
+pub(super) fn solve(
+    problem: &Problem<'_>,
+    rows: &Rows<'_, f64>,
+    patience: usize,
+) -> Result<Outcome> {
     let (n_rows, n_columns) = problem.x.shape();
     let all: Vec<usize> = (0..n_rows).filter(|&row| problem.signed_costs[row] != 0.0).collect();
     let mean_square = 2.0 * all.iter().map(|&row| rows.norms[row]).sum::<f64>() / all.len() as f64;
     let is_free = problem.intercept == Intercept::Free;
-    let stiffness = if is_free && mean_square > 0.0 { mean_square / 10.0 } else { problem.constant() };
+    let stiffness =
+        if is_free && mean_square > 0.0 { mean_square / 10.0 } else { problem.constant() };
     let (plane, shares) = (vec![0.0; n_columns + 1], vec![0.0; n_rows]);
     let mut descent = Descent { problem, rows, plane, shares, stiffness, balance: 0.0 };
     let (mut random, mut active) = (random_stream(DEFAULT_SEED, 0), all.clone());
-    let (mut passes, mut visits, mut reach, mut aim) = (0, 0, f64::INFINITY, 0.1_f64.min(1e3 * problem.tolerance));
+    let (mut passes, mut visits, mut reach, mut aim) =
+        (0, 0, f64::INFINITY, 0.1_f64.min(1e3 * problem.tolerance));
     loop {
         problem.monitor.step("pass", passes, None)?;
         active.shuffle(&mut random);
@@ -54,7 +60,12 @@ pub(super) fn solve(problem: &Problem<'_>, rows: &Rows<'_, f64>, patience: usize
         if gap <= problem.tolerance || must_stop {
             return Ok(Outcome { plane: descent.plane, objective, gap: gap.max(0.0), passes });
         }
-        active = all.iter().zip(&contentment).filter(|entry| *entry.1 <= 0.1).map(|entry| *entry.0).collect();
+        active = all
+            .iter()
+            .zip(&contentment)
+            .filter(|entry| *entry.1 <= 0.1)
+            .map(|entry| *entry.0)
+            .collect();
         // Unless a row that was set aside is to blame, the aim was too lax.
         let worst = -contentment.iter().copied().fold(0.0, f64::min);
         if worst <= 4.0 * aim {
@@ -70,7 +81,11 @@ impl Descent<'_> {
     fn slope<S: Simd>(&self, simd: S, row: usize) -> (f64, f64) {
         let value = self.rows.dot(simd, row, &self.plane) + self.plane[self.plane.len() - 1];
         let margin = self.problem.signed_costs[row].signum() * value;
-        (margin, 1.0 - margin - if self.problem.loss == Loss::Hinge { 0.0 } else { self.shares[row] / 2.0 })
+        (
+            margin,
+            1.0 - margin
+                - if self.problem.loss == Loss::Hinge { 0.0 } else { self.shares[row] / 2.0 },
+        )
     }
 
     fn ceiling(&self) -> f64 {
@@ -124,7 +139,8 @@ impl Descent<'_> {
         let (mut sums, last) = (Sums::zeros(self.plane.len()), self.plane.len() - 1);
         let mut contentment = Vec::with_capacity(all.len());
         for &row in all {
-            let (signed_cost, share, (margin, slope)) = (self.problem.signed_costs[row], self.shares[row], self.slope(simd, row));
+            let (signed_cost, share, (margin, slope)) =
+                (self.problem.signed_costs[row], self.shares[row], self.slope(simd, row));
             let class = sums.add_row(self.problem.loss, signed_cost, margin, share);
             if share > 0.0 {
                 self.rows.add_to(simd, row, signed_cost * share, &mut sums.pulls[class]);

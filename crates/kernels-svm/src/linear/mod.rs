@@ -156,7 +156,11 @@ impl LinearSvc {
             (true, true) => Intercept::Penalized,
         };
         let is_dense = packs_densely(x);
-        let frame = if is_dense && intercept == Intercept::Free { centred_frame(x, &kept)? } else { Frame::identity(n_columns) };
+        let frame = if is_dense && intercept == Intercept::Free {
+            centred_frame(x, &kept)?
+        } else {
+            Frame::identity(n_columns)
+        };
         let suits_newton = n_columns <= 64 || (is_dense && n_columns <= 1024.min(n_rows));
         let space = Space::new(Kernel::linear(), n_columns, is_dense.then(|| frame.shift.clone()));
         let rows = (!suits_newton).then(|| Rows::all(&space, x)).transpose()?;
@@ -177,16 +181,21 @@ impl LinearSvc {
         };
         let work = n_rows.saturating_mul(n_columns).saturating_mul(16);
         let fits = parallel::enter(work, || {
-            let shares = parallel::blocks(0..n_planes, parallel::block_length(work).max(n_planes / 16));
+            let shares =
+                parallel::blocks(0..n_planes, parallel::block_length(work).max(n_planes / 16));
             parallel::map(shares, |planes| planes.map(fit).collect::<Vec<_>>())
         });
         let fits: Vec<Outcome> = fits.into_iter().flatten().collect::<Result<_>>()?;
 
         let gap = fits.iter().map(|fit| fit.gap).fold(0.0, f64::max);
-        let report = Report::new(fits.iter().map(|fit| fit.passes).sum(), gap <= self.tolerance).with_certificate(gap);
+        let report = Report::new(fits.iter().map(|fit| fit.passes).sum(), gap <= self.tolerance)
+            .with_certificate(gap);
         let remedy = "unscaled columns or a large c are the usual cause: standardise or lower c";
         report.require_convergence(self.allow_unconverged, "LinearSvc", remedy)?;
-        weights.chunks_exact_mut(n_columns).zip(&fits).for_each(|(to, fit)| to.copy_from_slice(&fit.plane[..n_columns]));
+        weights
+            .chunks_exact_mut(n_columns)
+            .zip(&fits)
+            .for_each(|(to, fit)| to.copy_from_slice(&fit.plane[..n_columns]));
         let intercepts = fits.iter().map(|fit| fit.plane[n_columns]).collect();
         let objectives = fits.iter().map(|fit| fit.objective).collect();
         Ok((Hyperplanes::new(weights, intercepts, Some(frame.shift))?, objectives, report))

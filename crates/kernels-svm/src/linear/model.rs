@@ -1,7 +1,9 @@
 //! The fitted linear classifier.
 
 use statlearn_core::faer::{Mat, MatRef};
-use statlearn_core::{Accepts, Error, ErrorKind, Features, Label, Report, Result, check, impl_model};
+use statlearn_core::{
+    Accepts, Error, ErrorKind, Features, Label, Report, Result, check, impl_model,
+};
 
 use crate::classes::{decode, first_greatest, require_two_classes, to_matrix};
 use crate::expansion::Convert;
@@ -21,16 +23,34 @@ impl_model!(Predict<Vec<L>> for LinearSvcModel<L: Label>);
 
 impl<L: Label> LinearSvcModel<L> {
     /// A model from known parameters: sorted classes, and a row and an intercept for each hyperplane.
-    pub fn new<'a>(classes: Vec<L>, coefficients: impl Into<Features<'a>>, intercepts: &[f64]) -> Result<Self> {
+    pub fn new<'a>(
+        classes: Vec<L>,
+        coefficients: impl Into<Features<'a>>,
+        intercepts: &[f64],
+    ) -> Result<Self> {
         let coefficients = coefficients.into();
         check::length("intercepts", intercepts.len(), coefficients.n_rows())?;
-        let weights = statlearn_linalg_utils::dense::flatten(coefficients.transpose().to_mat()?.as_ref());
-        Self::assemble(classes, Hyperplanes::new(weights, intercepts.to_vec(), None)?, Vec::new(), Report::new(0, true))
+        let weights =
+            statlearn_linalg_utils::dense::flatten(coefficients.transpose().to_mat()?.as_ref());
+        Self::assemble(
+            classes,
+            Hyperplanes::new(weights, intercepts.to_vec(), None)?,
+            Vec::new(),
+            Report::new(0, true),
+        )
     }
 
-    pub(crate) fn assemble(classes: Vec<L>, planes: Hyperplanes, objectives: Vec<f64>, report: Report) -> Result<Self> {
+    pub(crate) fn assemble(
+        classes: Vec<L>,
+        planes: Hyperplanes,
+        objectives: Vec<f64>,
+        report: Report,
+    ) -> Result<Self> {
         if classes.len() < 2 || !classes.is_sorted_by(|a, b| a < b) {
-            return Err(Error::new(ErrorKind::InvalidData, "the classes must be two or more, sorted and distinct"));
+            return Err(Error::new(
+                ErrorKind::InvalidData,
+                "the classes must be two or more, sorted and distinct",
+            ));
         }
         let n_planes = if classes.len() == 2 { 1 } else { classes.len() };
         check::length("intercepts", planes.intercepts.len(), n_planes)?;
@@ -40,7 +60,11 @@ impl<L: Label> LinearSvcModel<L> {
     /// The class of each row.
     pub fn predict<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<L>> {
         let elect = |values: &[f64], winner: &mut [f64]| {
-            winner[0] = if let [value] = values { f64::from(*value > 0.0) } else { first_greatest(values) as f64 };
+            winner[0] = if let [value] = values {
+                f64::from(*value > 0.0)
+            } else {
+                first_greatest(values) as f64
+            };
         };
         Ok(decode(self.map_rows(x.into(), 1, &elect)?, &self.classes))
     }
@@ -54,7 +78,10 @@ impl<L: Label> LinearSvcModel<L> {
     /// w·x + b, with a column for each hyperplane.
     pub fn decision_matrix<'a>(&self, x: impl Into<Features<'a>>) -> Result<Mat<f64>> {
         let width = self.planes.intercepts.len();
-        to_matrix(&self.map_rows(x.into(), width, &|values, output| output.copy_from_slice(values))?, width)
+        to_matrix(
+            &self.map_rows(x.into(), width, &|values, output| output.copy_from_slice(values))?,
+            width,
+        )
     }
 
     /// The sorted classes.
@@ -64,7 +91,11 @@ impl<L: Label> LinearSvcModel<L> {
 
     /// w, with a row for each hyperplane.
     pub fn coefficients(&self) -> MatRef<'_, f64> {
-        MatRef::from_row_major_slice(&self.planes.weights, self.planes.intercepts.len(), self.n_features())
+        MatRef::from_row_major_slice(
+            &self.planes.weights,
+            self.planes.intercepts.len(),
+            self.n_features(),
+        )
     }
 
     /// b for each hyperplane.

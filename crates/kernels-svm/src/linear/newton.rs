@@ -19,10 +19,6 @@ use statlearn_linalg_utils::{Frame, dispatch_once, gram, parallel};
 use super::Loss;
 use super::problem::{Intercept, Outcome, Problem, Sums};
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
 /// Newton steps beyond these never help.
 const MOST_PASSES: usize = 3000;
 
@@ -80,18 +76,25 @@ impl<'a> Newton<'a> {
         }
         // Short runs of rows are quick to read in any layout.
         let rows: Vec<usize> = (0..n_rows).filter(|row| row / 8 % SPACING == 0).collect();
-        let costs: Vec<f64> = rows.iter().map(|&row| problem.signed_costs[row] * SPACING as f64).collect();
+        let costs: Vec<f64> =
+            rows.iter().map(|&row| problem.signed_costs[row] * SPACING as f64).collect();
         if !(costs.iter().any(|&cost| cost > 0.0) && costs.iter().any(|&cost| cost < 0.0)) {
             return Ok(());
         }
         let x = problem.x.select(&rows)?;
-        let sample = Problem { x: x.view(), signed_costs: &costs, tolerance: knob("SAMPLETOL", 1e-2), most_passes: 30, ..problem };
+        let sample = Problem {
+            x: x.view(),
+            signed_costs: &costs,
+            tolerance: 1e-2,
+            most_passes: 30,
+            ..problem
+        };
         let mut newton = Newton::new(sample);
         // An error must name a row by its place in x, not in the sample.
         let place = |error| problem.x.check_finite().err().unwrap_or(error);
         self.plane = newton.run(f64::INFINITY).map_err(place)?.plane;
         if problem.loss == Loss::Hinge {
-            self.width = knob("WIDTH", 0.5);
+            self.width = 0.25;
         }
         Ok(())
     }
@@ -104,7 +107,8 @@ impl<'a> Newton<'a> {
     fn run(&mut self, leash: f64) -> Result<Outcome> {
         let problem = self.problem;
         let mut now = self.evaluate()?;
-        let mut best = Outcome { plane: self.plane.clone(), objective: f64::INFINITY, gap: 1.0, passes: 0 };
+        let mut best =
+            Outcome { plane: self.plane.clone(), objective: f64::INFINITY, gap: 1.0, passes: 0 };
         let (mut bound, mut travelled, mut n_idle) = (0.0_f64, 0.0, 0);
         loop {
             let objective = problem.primal(&self.plane, &now.sums);
@@ -115,13 +119,19 @@ impl<'a> Newton<'a> {
             let gap = ((best.objective - bound) / best.objective).max(0.0);
             n_idle = if gap < best.gap { 0 } else { n_idle + 1 };
             (best.gap, best.passes) = (gap, self.passes);
-            if knob("TRACE", 0.0) > 0.0 { eprintln!("n {} pass {} h {} obj {objective} gap {gap:.2e} trav {travelled}", self.margins.len(), self.passes, self.width); }
-            if gap <= problem.tolerance || self.passes >= problem.most_passes || travelled > leash || n_idle > 200 {
+            if gap <= problem.tolerance
+                || self.passes >= problem.most_passes
+                || travelled > leash
+                || n_idle > 200
+            {
                 return Ok(best);
             }
             let (direction, decrement) = self.direction(&now)?;
             let smoothing_gap = self.smoothing_gap();
-            if problem.loss == Loss::Hinge && decrement <= knob("STAGE", 0.3) * smoothing_gap && smoothing_gap > 0.3 * problem.tolerance * objective {
+            if problem.loss == Loss::Hinge
+                && decrement <= 0.3 * smoothing_gap
+                && smoothing_gap > 0.3 * problem.tolerance * objective
+            {
                 self.next_stage();
                 now = self.evaluate()?;
                 continue;
@@ -153,7 +163,7 @@ impl<'a> Newton<'a> {
         for row in 0..self.centres.len() {
             self.centres[row] = self.unclamped_share(row, self.margins[row]).clamp(0.0, 1.0);
         }
-        self.width = (self.width / knob("NARROW", 3.0)).max(1e-7);
+        self.width = (self.width / 3.0).max(1e-7);
     }
 
     fn smoothed_objective(&self, evaluation: &Evaluation) -> f64 {
@@ -163,7 +173,8 @@ impl<'a> Newton<'a> {
     /// The Newton direction, and the rate at which the smoothed objective falls along it.
     fn direction(&self, now: &Evaluation) -> Result<(Vec<f64>, f64)> {
         let (size, is_free) = (self.plane.len(), self.problem.intercept == Intercept::Free);
-        let mut descent: Vec<f64> = (0..size).map(|j| now.sums.pulls[0][j] + now.sums.pulls[1][j]).collect();
+        let mut descent: Vec<f64> =
+            (0..size).map(|j| now.sums.pulls[0][j] + now.sums.pulls[1][j]).collect();
         add_scaled(&mut descent[..size - usize::from(is_free)], -1.0, &self.plane);
         let mut hessian = now.hessian.clone().unwrap_or_else(|| Mat::zeros(size, size));
         (0..size - usize::from(is_free)).for_each(|j| hessian[(j, j)] += 1.0);
@@ -185,8 +196,14 @@ impl<'a> Newton<'a> {
 
     /// Tries the full step, and if that gains too little, finds the best shorter one from the
     /// margins alone. It also returns the root mean square change of the margins.
-    fn step(&mut self, now: &Evaluation, direction: &[f64], decrement: f64) -> Result<(Evaluation, f64)> {
-        let (before, plane, margins) = (self.smoothed_objective(now), self.plane.clone(), self.margins.clone());
+    fn step(
+        &mut self,
+        now: &Evaluation,
+        direction: &[f64],
+        decrement: f64,
+    ) -> Result<(Evaluation, f64)> {
+        let (before, plane, margins) =
+            (self.smoothed_objective(now), self.plane.clone(), self.margins.clone());
         add_scaled(&mut self.plane, 1.0, direction);
         let trial = self.evaluate()?;
         let mut changes = self.margins.clone();
@@ -203,24 +220,34 @@ impl<'a> Newton<'a> {
 
     /// The zero in (0, 1] of the slope along a direction, which is increasing and piecewise linear.
     fn best_step(&self, plane: &[f64], direction: &[f64], margins: &[f64], changes: &[f64]) -> f64 {
-        let settled_pull: f64 = self.settled.iter().flat_map(|sums| &sums.pulls).map(|pull| dot(pull, direction)).sum();
+        let settled_pull: f64 =
+            self.settled.iter().flat_map(|sums| &sums.pulls).map(|pull| dot(pull, direction)).sum();
         let own_slope = self.problem.penalized_dot(plane, direction) - settled_pull;
         let own_curvature = self.problem.penalized_dot(direction, direction);
         let (mut low, mut high, mut size, ceiling) = (0.0, 1.0, 0.5, self.ceiling());
         for _ in 0..100 {
             let (mut slope, mut curvature) = (own_slope + size * own_curvature, own_curvature);
-            for (row, ((margin, change), cost)) in margins.iter().zip(changes).zip(self.problem.signed_costs).enumerate() {
+            for (row, ((margin, change), cost)) in
+                margins.iter().zip(changes).zip(self.problem.signed_costs).enumerate()
+            {
                 let raw = self.unclamped_share(row, margin + size * change);
                 let share = raw.clamp(0.0, ceiling);
                 slope -= cost.abs() * change * share;
-                curvature += if raw == share { cost.abs() * change * change / self.width } else { 0.0 };
+                curvature +=
+                    if raw == share { cost.abs() * change * change / self.width } else { 0.0 };
             }
             *(if slope < 0.0 { &mut low } else { &mut high }) = size;
             let next = size - slope / curvature;
             if (next - size).abs() <= 1e-4 * size {
                 return next;
             }
-            size = if low < next && next < high { next } else if low > 0.0 { (low * high).sqrt() } else { high / 16.0 };
+            size = if low < next && next < high {
+                next
+            } else if low > 0.0 {
+                (low * high).sqrt()
+            } else {
+                high / 16.0
+            };
         }
         size
     }
@@ -229,29 +256,39 @@ impl<'a> Newton<'a> {
     /// their sides. The next full pass judges the result. Returns whether it did.
     fn solve_near_margin(&mut self, now: &Evaluation, movement: f64) -> Result<bool> {
         let (problem, (n_rows, n_columns)) = (self.problem, self.problem.x.shape());
-        if problem.loss != Loss::Hinge || n_rows < 20 * n_columns.max(50) || !knob("NEAR", 1.0).is_normal() {
+        if problem.loss != Loss::Hinge || n_rows < 20 * n_columns.max(50) {
             return Ok(false);
         }
         let gap = problem.primal(&self.plane, &now.sums) - problem.dual(&now.sums);
         if gap <= problem.tolerance * problem.primal(&self.plane, &now.sums) {
             return Ok(false);
         }
-        let reach = knob("REACH", 1.0) * movement + knob("PAD", 0.1) * self.width;
+        let reach = movement + 0.1 * self.width;
         let slack = reach / self.width;
         let is_near = |&row: &usize| {
             let raw = self.unclamped_share(row, self.margins[row]);
             problem.signed_costs[row] != 0.0 && (-slack..=1.0 + slack).contains(&raw)
         };
         let near: Vec<usize> = (0..n_rows).filter(is_near).collect();
-        if knob("TRACE", 0.0) > 0.0 { eprintln!("movement {movement} near {}", near.len()); }
         if near.len() > n_rows / 4 || near.len() < 4 * n_columns {
             return Ok(false);
         }
         let x = problem.x.select(&near)?;
         let pick = |values: &[f64]| near.iter().map(|&row| values[row]).collect::<Vec<_>>();
         let costs = pick(problem.signed_costs);
-        let reduced = Problem { x: x.view(), signed_costs: &costs, tolerance: problem.tolerance / 2.0, most_passes: 100, ..problem };
-        let mut newton = Newton { plane: self.plane.clone(), width: self.width, centres: pick(&self.centres), ..Newton::new(reduced) };
+        let reduced = Problem {
+            x: x.view(),
+            signed_costs: &costs,
+            tolerance: problem.tolerance / 2.0,
+            most_passes: 100,
+            ..problem
+        };
+        let mut newton = Newton {
+            plane: self.plane.clone(),
+            width: self.width,
+            centres: pick(&self.centres),
+            ..Newton::new(reduced)
+        };
         // What the other rows add is what the near ones lack of the whole.
         let (mut settled, part) = (now.sums.clone(), newton.evaluate()?.sums);
         for class in 0..2 {
@@ -275,14 +312,19 @@ impl<'a> Newton<'a> {
         let mut margins = std::mem::take(&mut self.margins);
         let size = self.plane.len();
         // Each task has a Hessian of its own, so there are few of them.
-        let block = parallel::block_length(2 * size).max(margins.len().div_ceil(if size < 256 { 32 } else { 8 }));
+        let block = parallel::block_length(2 * size).max(margins.len().div_ceil(if size < 256 {
+            32
+        } else {
+            8
+        }));
         let parts = parallel::map(margins.chunks_mut(block).enumerate(), |(index, margins)| {
             self.evaluate_rows(index * block..index * block + margins.len(), margins)
         });
         self.margins = margins;
         let mut whole = Evaluation { sums: Sums::zeros(size), smoothed_loss: 0.0, hessian: None };
         if let Some(settled) = &self.settled {
-            let linear = |class: usize| settled.masses[class] - dot(&settled.pulls[class], &self.plane);
+            let linear =
+                |class: usize| settled.masses[class] - dot(&settled.pulls[class], &self.plane);
             whole.smoothed_loss = linear(0) + linear(1);
             whole.sums = Sums { loss: whole.smoothed_loss, ..settled.clone() };
         }
@@ -306,9 +348,19 @@ impl<'a> Newton<'a> {
         plane[..size].copy_from_slice(&self.plane);
         let mut part = Evaluation { sums: Sums::zeros(stride), smoothed_loss: 0.0, hessian: None };
         let mut band = Vec::new();
-        for (block, margins) in parallel::blocks(rows.clone(), height).zip(margins.chunks_mut(height)) {
+        for (block, margins) in
+            parallel::blocks(rows.clone(), height).zip(margins.chunks_mut(height))
+        {
             self.problem.frame.pack_rows(self.problem.x, block.clone(), &mut tile, stride);
-            dispatch_once!(|simd| self.add_tile(simd, block.start, &tile, &plane, margins, &mut part, &mut band));
+            dispatch_once!(|simd| self.add_tile(
+                simd,
+                block.start,
+                &tile,
+                &plane,
+                margins,
+                &mut part,
+                &mut band
+            ));
             if band.len() >= BAND_ROWS * size || (block.end == rows.end && !band.is_empty()) {
                 self.problem.monitor.step("pass", self.passes, None)?;
                 add_hessian(&mut part.hessian, gram_of(&band, size)?);
@@ -322,18 +374,32 @@ impl<'a> Newton<'a> {
     /// `band` gets each row that adds to the Hessian, times the root of its curvature.
     #[expect(clippy::too_many_arguments, reason = "they are the pass's buffers")]
     #[inline(always)]
-    fn add_tile<S: Simd>(&self, simd: S, first: usize, tile: &[f64], plane: &[f64], margins: &mut [f64], part: &mut Evaluation, band: &mut Vec<f64>) {
+    fn add_tile<S: Simd>(
+        &self,
+        simd: S,
+        first: usize,
+        tile: &[f64],
+        plane: &[f64],
+        margins: &mut [f64],
+        part: &mut Evaluation,
+        band: &mut Vec<f64>,
+    ) {
         let (costs, ceiling) = (&self.problem.signed_costs[first..], self.ceiling());
-        for ((margin, line), cost) in margins.iter_mut().zip(tile.chunks_exact(plane.len())).zip(costs) {
+        for ((margin, line), cost) in
+            margins.iter_mut().zip(tile.chunks_exact(plane.len())).zip(costs)
+        {
             *margin = 1.0_f64.copysign(*cost) * dot_in(simd, line, plane);
         }
-        for (offset, (&margin, line)) in margins.iter().zip(tile.chunks_exact(plane.len())).enumerate() {
+        for (offset, (&margin, line)) in
+            margins.iter().zip(tile.chunks_exact(plane.len())).enumerate()
+        {
             let (cost, raw) = (costs[offset], self.unclamped_share(first + offset, margin));
             let share = raw.clamp(0.0, ceiling);
             let class = part.sums.add_row(self.problem.loss, cost, margin, share);
             // The constant u²h/2 is taken off, so that the sum stays near the true loss.
             let moved = share - self.centres[first + offset];
-            part.smoothed_loss += cost.abs() * (share * (1.0 - margin) - self.width * moved * moved / 2.0);
+            part.smoothed_loss +=
+                cost.abs() * (share * (1.0 - margin) - self.width * moved * moved / 2.0);
             add_scaled_in(simd, &mut part.sums.pulls[class], cost * share, line);
             if raw > 0.0 && raw < ceiling && cost != 0.0 {
                 let root = (cost.abs() / self.width).sqrt();

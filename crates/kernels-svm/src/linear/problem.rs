@@ -48,13 +48,19 @@ pub(super) struct Sums {
 
 impl Sums {
     pub fn zeros(width: usize) -> Self {
-        Self { loss: 0.0, masses: [0.0; 2], squares: [0.0; 2], pulls: [vec![0.0; width], vec![0.0; width]] }
+        Self {
+            loss: 0.0,
+            masses: [0.0; 2],
+            squares: [0.0; 2],
+            pulls: [vec![0.0; width], vec![0.0; width]],
+        }
     }
 
     /// Adds all but the pull of a row whose multiplier is `share` times its cost, and returns its class.
     #[inline(always)]
     pub fn add_row(&mut self, loss: Loss, signed_cost: f64, margin: f64, share: f64) -> usize {
-        let (class, cost, shortfall) = (usize::from(signed_cost > 0.0), signed_cost.abs(), (1.0 - margin).max(0.0));
+        let (class, cost, shortfall) =
+            (usize::from(signed_cost > 0.0), signed_cost.abs(), (1.0 - margin).max(0.0));
         self.loss += cost * if loss == Loss::Hinge { shortfall } else { shortfall * shortfall };
         self.masses[class] += cost * share;
         self.squares[class] += cost * share * share;

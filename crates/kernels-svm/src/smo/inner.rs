@@ -26,7 +26,13 @@ pub(super) struct WorkingSet<'a> {
 
 impl<'a> WorkingSet<'a> {
     /// `matrix` has lines of `stride`, a multiple of 32, with finite padding.
-    pub fn new(matrix: &'a [f64], stride: usize, variables: Vec<Variable>, residuals: impl Iterator<Item = f64>, kink: f64) -> Self {
+    pub fn new(
+        matrix: &'a [f64],
+        stride: usize,
+        variables: Vec<Variable>,
+        residuals: impl Iterator<Item = f64>,
+        kink: f64,
+    ) -> Self {
         let zeros = || Aligned::zeros(stride);
         let mut set = Self {
             matrix,
@@ -42,7 +48,8 @@ impl<'a> WorkingSet<'a> {
         set.rise_offsets.fill(f64::NEG_INFINITY);
         set.fall_offsets.fill(f64::INFINITY);
         for (index, residual) in residuals.enumerate() {
-            (set.residuals[index], set.diagonal[index]) = (residual, matrix[index * stride + index]);
+            (set.residuals[index], set.diagonal[index]) =
+                (residual, matrix[index * stride + index]);
             set.largest_diagonal = set.largest_diagonal.max(set.diagonal[index].abs());
             set.set_offsets(index);
         }
@@ -51,7 +58,8 @@ impl<'a> WorkingSet<'a> {
 
     #[inline(always)]
     fn set_offsets(&mut self, index: usize) {
-        (self.rise_offsets[index], self.fall_offsets[index]) = self.variables[index].offsets(self.kink);
+        (self.rise_offsets[index], self.fall_offsets[index]) =
+            self.variables[index].offsets(self.kink);
     }
 
     /// Steps until the violation is at most `tolerance`, and returns the number of steps.
@@ -81,8 +89,10 @@ impl<'a> WorkingSet<'a> {
             let step = (slope / curvature.max(least_curvature)).min(headroom).min(legroom);
             // A variable that ends within rounding of its bound is put on it.
             let reach = step + 4.0 * f64::EPSILON * rising.value.abs().max(falling.value.abs());
-            self.variables[riser].value = if reach >= headroom { ceiling } else { rising.value + step };
-            self.variables[faller].value = if reach >= legroom { floor } else { falling.value - step };
+            self.variables[riser].value =
+                if reach >= headroom { ceiling } else { rising.value + step };
+            self.variables[faller].value =
+                if reach >= legroom { floor } else { falling.value - step };
             self.set_offsets(riser);
             self.set_offsets(faller);
             (riser, gain) = self.move_residuals(simd, riser, faller, step);
@@ -92,10 +102,17 @@ impl<'a> WorkingSet<'a> {
 
     /// Follows a step, and returns the variable that now gains most by rising, with that gain.
     #[inline(always)]
-    fn move_residuals<S: Simd>(&mut self, simd: S, riser: usize, faller: usize, step: f64) -> (usize, f64) {
+    fn move_residuals<S: Simd>(
+        &mut self,
+        simd: S,
+        riser: usize,
+        faller: usize,
+        step: f64,
+    ) -> (usize, f64) {
         let (lanes, step) = (Vector::<S, f64>::LANES, Vector::splat(simd, step));
         let run = CHAINS * lanes;
-        let line = |index: usize| self.matrix[index * self.stride..][..self.stride].chunks_exact(run);
+        let line =
+            |index: usize| self.matrix[index * self.stride..][..self.stride].chunks_exact(run);
         let runs = self.residuals.chunks_exact_mut(run).zip(self.rise_offsets.chunks_exact(run));
         let mut search = Search::new(simd);
         for ((residuals, offsets), (rising, falling)) in runs.zip(line(riser).zip(line(faller))) {
@@ -113,19 +130,29 @@ impl<'a> WorkingSet<'a> {
 
     /// The best variable to lower, and the largest violation.
     #[inline(always)]
-    fn partner<S: Simd>(&self, simd: S, riser: usize, gain: f64, least_curvature: f64) -> (usize, f64) {
+    fn partner<S: Simd>(
+        &self,
+        simd: S,
+        riser: usize,
+        gain: f64,
+        least_curvature: f64,
+    ) -> (usize, f64) {
         let (lanes, gain) = (Vector::<S, f64>::LANES, Vector::splat(simd, gain));
         let run = CHAINS * lanes;
         let (own, least) = (gain.constant(self.diagonal[riser]), gain.constant(least_curvature));
         let line = self.matrix[riser * self.stride..][..self.stride].chunks_exact(run);
         let runs = self.residuals.chunks_exact(run).zip(self.fall_offsets.chunks_exact(run));
         let (mut search, mut violation) = (Search::new(simd), gain.constant(f64::NEG_INFINITY));
-        for ((residuals, offsets), (between, diagonal)) in runs.zip(line.zip(self.diagonal.chunks_exact(run))) {
+        for ((residuals, offsets), (between, diagonal)) in
+            runs.zip(line.zip(self.diagonal.chunks_exact(run)))
+        {
             for chain in 0..CHAINS {
                 let at = chain * lanes;
-                let slope = gain - (Vector::load(simd, &residuals[at..]) + Vector::load(simd, &offsets[at..]));
+                let slope = gain
+                    - (Vector::load(simd, &residuals[at..]) + Vector::load(simd, &offsets[at..]));
                 let both = own + Vector::load(simd, &diagonal[at..]);
-                let curvature = Vector::load(simd, &between[at..]).mul_add(gain.constant(-2.0), both);
+                let curvature =
+                    Vector::load(simd, &between[at..]).mul_add(gain.constant(-2.0), both);
                 violation = violation.max(slope);
                 search.offer(chain, slope * (slope.abs() / curvature.max(least)));
             }
@@ -146,12 +173,17 @@ impl<S: Simd> Search<S> {
     #[inline(always)]
     fn new(simd: S) -> Self {
         let zero = Vector::zero(simd);
-        Self { greatest: [zero.constant(f64::NEG_INFINITY); CHAINS], found_at: [zero; CHAINS], position: zero }
+        Self {
+            greatest: [zero.constant(f64::NEG_INFINITY); CHAINS],
+            found_at: [zero; CHAINS],
+            position: zero,
+        }
     }
 
     #[inline(always)]
     fn offer(&mut self, chain: usize, values: Vector<S, f64>) {
-        self.found_at[chain] = self.greatest[chain].lt(values).select(self.position, self.found_at[chain]);
+        self.found_at[chain] =
+            self.greatest[chain].lt(values).select(self.position, self.found_at[chain]);
         self.greatest[chain] = self.greatest[chain].max(values);
     }
 

@@ -37,13 +37,23 @@ impl<'a> KernelMatrix<'a> {
         self.rough.as_ref().map(|rough| rough.1)
     }
 
+    /// The multiply-adds in one value.
+    pub fn value_cost(&self) -> usize {
+        self.exact.value_cost(self.space)
+    }
+
     /// The padded length of a line of [`square`](Self::square).
     pub fn stride(n_points: usize) -> usize {
         n_points.next_multiple_of(32)
     }
 
     /// Writes the values among some points, with zeros as padding.
-    pub fn square(&self, points: &[usize], square: &mut [f64], heartbeat: Heartbeat<'_>) -> Result<()> {
+    pub fn square(
+        &self,
+        points: &[usize],
+        square: &mut [f64],
+        heartbeat: Heartbeat<'_>,
+    ) -> Result<()> {
         let columns = Columns::new(self.space, &self.exact, points)?;
         let (stride, block) = (columns.stride(), columns.task_rows());
         let tasks = square.chunks_mut(block * stride).zip(points.chunks(block));
@@ -58,9 +68,18 @@ impl<'a> KernelMatrix<'a> {
     }
 
     /// Σⱼ K(i, sources[j])·factors[j] for each i of `points`; in single precision, if `is_rough`.
-    pub fn multiply(&self, points: &[usize], sources: &[usize], factors: &[f64], is_rough: bool, heartbeat: Heartbeat<'_>) -> Result<Vec<f64>> {
+    pub fn multiply(
+        &self,
+        points: &[usize],
+        sources: &[usize],
+        factors: &[f64],
+        is_rough: bool,
+        heartbeat: Heartbeat<'_>,
+    ) -> Result<Vec<f64>> {
         match &self.rough {
-            Some((rows, _)) if is_rough => multiply(self.space, rows, points, sources, factors, heartbeat),
+            Some((rows, _)) if is_rough => {
+                multiply(self.space, rows, points, sources, factors, heartbeat)
+            }
             _ => multiply(self.space, &self.exact, points, sources, factors, heartbeat),
         }
     }
@@ -75,26 +94,37 @@ fn rough_error(space: &Space, largest_norm: f64) -> f64 {
     f64::from(f32::EPSILON) * ((2 * space.n_features + 8) as f64 * largest_norm + 40.0)
 }
 
-fn multiply<T: Element>(space: &Space, rows: &Rows<'_, T>, points: &[usize], sources: &[usize], factors: &[f64], heartbeat: Heartbeat<'_>) -> Result<Vec<f64>> {
+fn multiply<T: Element>(
+    space: &Space,
+    rows: &Rows<'_, T>,
+    points: &[usize],
+    sources: &[usize],
+    factors: &[f64],
+    heartbeat: Heartbeat<'_>,
+) -> Result<Vec<f64>> {
     let mut sums = vec![0.0; points.len()];
     if sources.is_empty() || points.is_empty() {
         return Ok(sums);
     }
     let columns = Columns::new(space, rows, sources)?;
     // The factors are brought into the range of single precision.
-    let largest = factors.iter().fold(f64::MIN_POSITIVE, |largest, factor| factor.abs().max(largest));
+    let largest =
+        factors.iter().fold(f64::MIN_POSITIVE, |largest, factor| factor.abs().max(largest));
     let unit = if size_of::<T>() == 4 { largest } else { 1.0 };
     let factors: Vec<T> = factors.iter().map(|factor| T::from_f64(factor / unit)).collect();
     let block = columns.task_rows();
-    let outcomes = parallel::map(sums.chunks_mut(block).zip(points.chunks(block)), |(sums, points)| {
-        heartbeat.poll()?;
-        columns.for_each_tile(space, rows, points, |first, span, tile, stride| {
-            dispatch_once!(|simd| for (sum, line) in sums[first..].iter_mut().zip(tile.chunks(stride)) {
-                *sum += unit * dot_in(simd, &factors[span.clone()], line).to_f64();
+    let outcomes =
+        parallel::map(sums.chunks_mut(block).zip(points.chunks(block)), |(sums, points)| {
+            heartbeat.poll()?;
+            columns.for_each_tile(space, rows, points, |first, span, tile, stride| {
+                dispatch_once!(|simd| for (sum, line) in
+                    sums[first..].iter_mut().zip(tile.chunks(stride))
+                {
+                    *sum += unit * dot_in(simd, &factors[span.clone()], line).to_f64();
+                });
             });
+            if sums.iter().all(|sum| sum.is_finite()) { Ok(()) } else { Err(space.overflow()) }
         });
-        if sums.iter().all(|sum| sum.is_finite()) { Ok(()) } else { Err(space.overflow()) }
-    });
     outcomes.into_iter().collect::<Result<()>>().map(|()| sums)
 }
 

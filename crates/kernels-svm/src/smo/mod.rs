@@ -90,7 +90,10 @@ impl Problem {
 
     /// Makes a solution the start of the next fit.
     pub fn start_from(&mut self, solution: &Solution) {
-        self.variables.iter_mut().zip(&solution.values).for_each(|(variable, &value)| variable.value = value);
+        self.variables
+            .iter_mut()
+            .zip(&solution.values)
+            .for_each(|(variable, &value)| variable.value = value);
     }
 
     /// Cuts some bounds to a share of what they were, and brings Σβ back to 0 by shrinking
@@ -99,13 +102,20 @@ impl Problem {
         let mut excess = 0.0;
         for &index in indices {
             let Variable { value, lower, upper } = self.variables[index];
-            let (lower, upper) = if share > 0.0 { (lower * share, upper * share) } else { (0.0, 0.0) };
+            let (lower, upper) =
+                if share > 0.0 { (lower * share, upper * share) } else { (0.0, 0.0) };
             self.variables[index] = Variable { value: value.clamp(lower, upper), lower, upper };
             excess += self.variables[index].value - value;
         }
         for takes_free in [true, false] {
-            for variable in self.variables.iter_mut().filter(|variable| variable.is_free() == takes_free) {
-                let taken = if excess > 0.0 { variable.value.clamp(0.0, excess) } else { variable.value.clamp(excess, 0.0) };
+            for variable in
+                self.variables.iter_mut().filter(|variable| variable.is_free() == takes_free)
+            {
+                let taken = if excess > 0.0 {
+                    variable.value.clamp(0.0, excess)
+                } else {
+                    variable.value.clamp(excess, 0.0)
+                };
                 variable.value -= taken;
                 excess -= taken;
             }
@@ -113,7 +123,13 @@ impl Problem {
     }
 
     /// A solution's decision values at any rows of the matrix.
-    pub fn evaluate(&self, solution: &Solution, rows: &[usize], matrix: &KernelMatrix<'_>, heartbeat: Heartbeat<'_>) -> Result<Vec<f64>> {
+    pub fn evaluate(
+        &self,
+        solution: &Solution,
+        rows: &[usize],
+        matrix: &KernelMatrix<'_>,
+        heartbeat: Heartbeat<'_>,
+    ) -> Result<Vec<f64>> {
         let terms = self.points.iter().zip(&solution.values).filter(|term| *term.1 != 0.0);
         let (sources, factors): (Vec<usize>, Vec<f64>) = terms.unzip();
         let sums = matrix.multiply(rows, &sources, &factors, false, heartbeat)?;

@@ -1,17 +1,20 @@
 //! The rounds of working sets.
 
 use statlearn_core::{Error, ErrorKind, Result};
-use statlearn_linalg_utils::simd::Aligned;
 
 use super::inner::WorkingSet;
 use super::{Heartbeat, KernelMatrix, Limits, Problem, Solution, Variable};
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
 /// Up to this many variables, the working set is all of them.
 const WHOLE: usize = 256;
+/// The working set's matrix stays in the processor's caches at this size, which it leaves only if
+/// this many rounds fail to halve the violation.
+const FIRST_SIZE: usize = 1024;
+const PATIENCE: usize = 32;
+/// A round ends at this share of the violation that it started with.
+const ROUND_AIM: f64 = 0.15;
+/// What it costs to keep a kernel value in main memory for SMO to read, in multiply-adds.
+const KEEPING_COST: usize = 1200;
 
 pub(super) struct Solver<'a> {
     problem: &'a Problem,
@@ -21,11 +24,16 @@ pub(super) struct Solver<'a> {
     /// Current for the active variables.
     residuals: Vec<f64>,
     active: Vec<usize>,
-    cache: Aligned<f64>,
+    cache: Vec<f64>,
     steps: usize,
     largest_diagonal: f64,
     /// Whether changes may still be passed on in single precision.
     may_be_rough: bool,
+    /// The most variables in a working set for now, and the most that the cache has room for.
+    size: usize,
+    capacity: usize,
+    /// The kernel values computed since the cache could have held all the active variables'.
+    recomputed: usize,
 }
 
 /// Where the active variables stand.
@@ -37,14 +45,18 @@ struct Standing {
 
 impl<'a> Solver<'a> {
     pub fn new(problem: &'a Problem, matrix: &'a KernelMatrix<'a>, limits: Limits<'a>) -> Self {
+        let capacity = (limits.cache_bytes / size_of::<f64>()).isqrt().max(32) / 32 * 32;
         Self {
+            size: FIRST_SIZE.min(capacity),
+            capacity,
+            recomputed: 0,
             problem,
             matrix,
             limits,
             variables: problem.variables.clone(),
             residuals: problem.targets.clone(),
             active: Vec::new(),
-            cache: Aligned::zeros(0),
+            cache: Vec::new(),
             steps: 0,
             largest_diagonal: 0.0,
             may_be_rough: true,
@@ -53,13 +65,10 @@ impl<'a> Solver<'a> {
 
     pub fn run(mut self) -> Result<Solution> {
         let tolerance = self.limits.tolerance * self.problem.unit;
-        let t0 = std::time::Instant::now();
-        let trace = knob("TRACE", 0.0) > 0.0;
         let mut is_stuck = false;
         loop {
             self.refresh()?;
             let mut standing = self.standing();
-            if trace { eprintln!("refresh {:?} viol {}", t0.elapsed(), standing.violation); }
             if standing.violation <= tolerance || is_stuck || self.steps >= self.limits.most_steps {
                 return Ok(Solution {
                     values: self.variables.iter().map(|variable| variable.value).collect(),
@@ -71,16 +80,26 @@ impl<'a> Solver<'a> {
             }
             // Aiming a little lower leaves room for rounding, and for those set aside.
             let aim = 0.9 * tolerance;
+            let (mut milestone, mut n_slow_rounds) = (standing.violation, 0);
             while standing.violation > aim && !is_stuck && self.steps < self.limits.most_steps {
                 self.set_aside(&standing);
                 let chosen = self.choose(&standing);
                 let is_last = chosen.len() == self.active.len();
                 let before = self.steps;
-                self.round(&chosen, if is_last { aim } else { aim.max(knob("INNER", 0.1) * standing.violation) })?;
+                self.round(
+                    &chosen,
+                    if is_last { aim } else { aim.max(ROUND_AIM * standing.violation) },
+                )?;
                 self.stretch()?;
                 is_stuck = self.steps == before || self.noise() > tolerance;
                 standing = self.standing();
-                if trace { eprintln!("{:?} active {} chosen {} free {} sv {} steps {} viol {:.4}", t0.elapsed(), self.active.len(), chosen.len(), self.variables.iter().filter(|v| v.is_free()).count(), self.variables.iter().filter(|v| v.value != 0.0).count(), self.steps - before, standing.violation); }
+                n_slow_rounds += 1;
+                if n_slow_rounds == PATIENCE {
+                    self.size = self.capacity.min(2 * self.size);
+                }
+                if n_slow_rounds == PATIENCE || standing.violation < milestone / 2.0 {
+                    (milestone, n_slow_rounds) = (standing.violation, 0);
+                }
             }
             self.may_be_rough = false;
         }
@@ -103,7 +122,10 @@ impl<'a> Solver<'a> {
 
     /// The most by which a rough residual can be off, if that is small enough to be of use.
     fn rough_error(&self) -> Option<f64> {
-        self.matrix.rough_error().map(|error| error * self.mass()).filter(|&error| error < self.problem.unit)
+        self.matrix
+            .rough_error()
+            .map(|error| error * self.mass())
+            .filter(|&error| error < self.problem.unit)
     }
 
     /// The gain from raising a variable, and the loss from lowering it.
@@ -119,7 +141,8 @@ impl<'a> Solver<'a> {
     }
 
     fn standing(&self) -> Standing {
-        let (mut highest, mut lowest, mut sum, mut n_free) = (f64::NEG_INFINITY, f64::INFINITY, 0.0, 0);
+        let (mut highest, mut lowest, mut sum, mut n_free) =
+            (f64::NEG_INFINITY, f64::INFINITY, 0.0, 0);
         for &index in &self.active {
             let (gain, loss) = self.slopes(index);
             (highest, lowest) = (highest.max(gain), lowest.min(loss));
@@ -137,10 +160,16 @@ impl<'a> Solver<'a> {
     }
 
     /// Subtracts K·change from the residuals of `targets`.
-    fn pass_on(&mut self, targets: &[usize], changes: &[(usize, f64)], is_rough: bool) -> Result<()> {
+    fn pass_on(
+        &mut self,
+        targets: &[usize],
+        changes: &[(usize, f64)],
+        is_rough: bool,
+    ) -> Result<()> {
         let point = |index: usize| self.problem.points[index];
         let points: Vec<usize> = targets.iter().map(|&index| point(index)).collect();
-        let (sources, factors): (Vec<_>, Vec<_>) = changes.iter().map(|&(index, by)| (point(index), by)).unzip();
+        let (sources, factors): (Vec<_>, Vec<_>) =
+            changes.iter().map(|&(index, by)| (point(index), by)).unzip();
         let sums = self.matrix.multiply(&points, &sources, &factors, is_rough, self.heartbeat())?;
         targets.iter().zip(sums).for_each(|(&index, sum)| self.residuals[index] -= sum);
         Ok(())
@@ -150,14 +179,16 @@ impl<'a> Solver<'a> {
     /// kept only where its error bound shows that the variable is content at 0.
     fn refresh(&mut self) -> Result<()> {
         let values = self.variables.iter().map(|variable| variable.value);
-        let support: Vec<(usize, f64)> = values.enumerate().filter(|entry| entry.1 != 0.0).collect();
+        let support: Vec<(usize, f64)> =
+            values.enumerate().filter(|entry| entry.1 != 0.0).collect();
         self.residuals.copy_from_slice(&self.problem.targets);
         let all: Vec<usize> = (0..self.variables.len()).collect();
         let Some(error) = self.rough_error() else {
             self.active = all.clone();
             return self.pass_on(&all, &support, false);
         };
-        let (moved, mut resting): (Vec<_>, Vec<_>) = all.iter().partition(|&&index| self.variables[index].value != 0.0);
+        let (moved, mut resting): (Vec<_>, Vec<_>) =
+            all.iter().partition(|&&index| self.variables[index].value != 0.0);
         self.pass_on(&moved, &support, false)?;
         self.pass_on(&resting, &support, true)?;
         self.active = moved;
@@ -173,7 +204,7 @@ impl<'a> Solver<'a> {
         if self.variables.len() <= WHOLE {
             return;
         }
-        let reach = knob("SHRINK", 0.5) * standing.violation + knob("FLOOR", 0.05) * self.problem.unit;
+        let reach = 0.5 * standing.violation + 0.05 * self.problem.unit;
         let mut active = std::mem::take(&mut self.active);
         active.retain(|&index| self.urge(index, standing.level) >= -reach);
         self.active = active;
@@ -181,11 +212,15 @@ impl<'a> Solver<'a> {
 
     /// The free variables, and the others that most want to rise and to fall.
     fn choose(&self, standing: &Standing) -> Vec<usize> {
-        let mut capacity = (self.limits.cache_bytes / size_of::<f64>()).isqrt() / 32 * 32;
-        capacity = capacity.max(32);
+        let (capacity, n_active, cost) = (self.size, self.active.len(), self.matrix.value_cost());
+        let repays_keeping =
+            self.recomputed / n_active.max(1) * cost > n_active * (cost + KEEPING_COST) / 2;
         let n_free = self.active.iter().filter(|&&index| self.variables[index].is_free()).count();
-        let n_others = (self.variables.len() / 16).clamp(WHOLE / 2, knob("FRESH", 768.0) as usize).max(n_free / 4).min(capacity / 2);
-        if self.active.len() <= (n_free + 2 * n_others).min(capacity) {
+        let n_others =
+            (self.variables.len() / 16).clamp(WHOLE / 2, FIRST_SIZE * 3 / 8).min(capacity / 2);
+        if n_active <= (n_free + 2 * n_others).min(capacity)
+            || (repays_keeping && n_active <= self.capacity)
+        {
             return self.active.clone();
         }
         // Free and bound variables that want to rise, and then those that want to fall.
@@ -197,14 +232,22 @@ impl<'a> Solver<'a> {
             groups[group].push((up.max(down), index));
         }
         // Ties are scattered, because neighbouring rows are often alike.
-        let scattered = |index: usize| (index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let scattered = |index: usize| {
+            (index as u64)
+                .wrapping_mul((2 * self.steps as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+        };
         let mut chosen = Vec::new();
         for (group, entries) in groups.iter_mut().enumerate() {
             let count = if group % 2 == 0 { capacity - n_others } else { n_others } / 2;
             if count < entries.len() {
-                entries.select_nth_unstable_by(count, |a, b| {
+                // The worst violators lie together, and on their own they zigzag, so most free
+                // variables are drawn at random.
+                let n_worst = if group % 2 == 0 { count / 3 } else { count };
+                entries.select_nth_unstable_by(n_worst, |a, b| {
                     b.0.total_cmp(&a.0).then_with(|| scattered(a.1).cmp(&scattered(b.1)))
                 });
+                entries[n_worst..]
+                    .select_nth_unstable_by_key(count - n_worst, |entry| scattered(entry.1));
             }
             chosen.extend(entries.iter().take(count).map(|entry| entry.1));
         }
@@ -214,15 +257,19 @@ impl<'a> Solver<'a> {
 
     fn round(&mut self, chosen: &[usize], tolerance: f64) -> Result<()> {
         let stride = KernelMatrix::stride(chosen.len());
-        if self.cache.len() < chosen.len() * stride {
+        if self.cache.len() < (chosen.len() + 1) * stride {
             let most = (self.limits.cache_bytes / size_of::<f64>() / stride).max(chosen.len());
-            let lines = if chosen.len() == self.active.len() { chosen.len() } else { most.min(4 * stride) };
-            self.cache = Aligned::zeros(0);
-            self.cache = Aligned::try_zeros("the kernel cache", lines, stride)?;
+            let lines =
+                if chosen.len() == self.active.len() { chosen.len() } else { most.min(4 * stride) };
+            self.cache = Vec::new();
+            self.cache =
+                statlearn_linalg_utils::try_huge_zeros("the kernel cache", lines + 1, stride)?;
         }
         let points: Vec<usize> = chosen.iter().map(|&index| self.problem.points[index]).collect();
-        let (mut heartbeat, is_rough) = (self.heartbeat(), self.may_be_rough && self.rough_error().is_some());
-        let square = &mut self.cache[..chosen.len() * stride];
+        let (mut heartbeat, is_rough) =
+            (self.heartbeat(), self.may_be_rough && self.rough_error().is_some());
+        let start = self.cache.as_ptr().align_offset(64).min(stride);
+        let square = &mut self.cache[start..][..chosen.len() * stride];
         self.matrix.square(&points, square, heartbeat)?;
 
         let variables = chosen.iter().map(|&index| self.variables[index]).collect();
@@ -242,14 +289,24 @@ impl<'a> Solver<'a> {
         }
         self.largest_diagonal = self.largest_diagonal.max(set.largest_diagonal);
         let mut changes = Vec::new();
-        for ((&index, &variable), &residual) in chosen.iter().zip(&set.variables).zip(set.residuals.iter()) {
+        for ((&index, &variable), &residual) in
+            chosen.iter().zip(&set.variables).zip(set.residuals.iter())
+        {
             if variable.value != self.variables[index].value {
                 changes.push((index, variable.value - self.variables[index].value));
             }
             (self.variables[index], self.residuals[index]) = (variable, residual);
         }
         let mut left_to_skip = chosen.iter().peekable();
-        let others: Vec<usize> = self.active.iter().copied().filter(|index| left_to_skip.next_if_eq(&index).is_none()).collect();
+        let others: Vec<usize> = self
+            .active
+            .iter()
+            .copied()
+            .filter(|index| left_to_skip.next_if_eq(&index).is_none())
+            .collect();
+        if self.active.len() <= self.capacity {
+            self.recomputed += others.len() * changes.len() + chosen.len() * chosen.len();
+        }
         self.pass_on(&others, &changes, is_rough)
     }
 
@@ -261,7 +318,8 @@ impl<'a> Solver<'a> {
             return Ok(());
         }
         let fitted = |index: usize| self.problem.targets[index] - self.residuals[index];
-        let squared_norm: f64 = self.active.iter().map(|&index| self.variables[index].value * fitted(index)).sum();
+        let squared_norm: f64 =
+            self.active.iter().map(|&index| self.variables[index].value * fitted(index)).sum();
         let mass = self.mass();
         // The classes' hulls are at most 2‖w‖/Σα apart.
         let is_apart = squared_norm / mass > 1e-13 * self.largest_diagonal * mass;

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use statlearn_core::{Axis, Compressed, Features, Float, Result, Storage, try_zeros, with_dense};
-use statlearn_linalg_utils::distance::{AbsoluteDifference, Dot, Pairing, SquaredDifference, scan_panel};
+use statlearn_linalg_utils::distance::{
+    AbsoluteDifference, Dot, Pairing, SquaredDifference, scan_panel,
+};
 use statlearn_linalg_utils::simd::{Aligned, Element, Simd, Vector};
 use statlearn_linalg_utils::{dispatch_once, distance, parallel};
 
@@ -48,41 +50,50 @@ impl<T: Element> Columns<T> {
         let (form, n_features) = (&space.kernel.form, rows.n_features);
         let stride = points.len().next_multiple_of(Self::WIDTH);
         let mut norms = Aligned::zeros(stride);
-        norms.iter_mut().zip(points).for_each(|(norm, &point)| *norm = T::from_f64(rows.norms[point]));
+        norms
+            .iter_mut()
+            .zip(points)
+            .for_each(|(norm, &point)| *norm = T::from_f64(rows.norms[point]));
         let is_near = points.iter().all(|&point| rows.norms[point] <= LARGEST_EXPANDED_NORM);
-        let (packed, is_expanded, cost) = match &rows.stored {
+        let (packed, is_expanded) = match &rows.stored {
             Stored::Given(_) => return Ok(Self::given(points)),
             Stored::Dense(values) if matches!(form, Form::Custom(_)) => {
                 let mut listed = try_zeros("the support vectors", points.len(), n_features)?;
                 for (to, &point) in listed.chunks_exact_mut(n_features).zip(points) {
                     to.copy_from_slice(&T::widen(&values[point * n_features..][..n_features]));
                 }
-                (Packed::Listed(listed), false, 16 * n_features + 200)
+                (Packed::Listed(listed), false)
             }
             Stored::Dense(values) => {
                 let mut panels = Aligned::try_zeros("the support vectors", stride, n_features)?;
-                for (panel, points) in panels.chunks_mut(Self::WIDTH * n_features).zip(points.chunks(Self::WIDTH)) {
+                for (panel, points) in
+                    panels.chunks_mut(Self::WIDTH * n_features).zip(points.chunks(Self::WIDTH))
+                {
                     for (lane, &point) in points.iter().enumerate() {
                         let lines = panel.chunks_exact_mut(Self::WIDTH);
-                        lines.zip(&values[point * n_features..]).for_each(|(line, &value)| line[lane] = value);
+                        lines
+                            .zip(&values[point * n_features..])
+                            .for_each(|(line, &value)| line[lane] = value);
                     }
                 }
-                (Packed::Panels(panels), is_near && *form == Form::Rbf, n_features + 24)
+                (Packed::Panels(panels), is_near && *form == Form::Rbf)
             }
             Stored::Sparse(lines) => {
                 let mut chosen = Compressed::empty(Axis::Rows, n_features)?;
                 for (columns, values) in points.iter().map(|&point| lines.line(point)) {
-                    chosen.push_line(columns.iter().map(|&column| column as usize).zip(values.iter().copied()))?;
+                    chosen.push_line(
+                        columns.iter().map(|&column| column as usize).zip(values.iter().copied()),
+                    )?;
                 }
-                let cost = chosen.n_stored() / points.len().max(1) + 24;
+
                 if space.kernel.is_radial() && !is_near {
-                    (Packed::Sparse(chosen), false, 32 * cost)
+                    (Packed::Sparse(chosen), false)
                 } else {
-                    (Packed::Inverted(Compressed::new(&chosen, Axis::Columns)?), true, cost)
+                    (Packed::Inverted(Compressed::new(&chosen, Axis::Columns)?), true)
                 }
             }
         };
-        Ok(Self { packed, len: points.len(), norms, is_expanded, cost })
+        Ok(Self { packed, len: points.len(), norms, is_expanded, cost: rows.value_cost(space) })
     }
 
     pub fn given(points: &[usize]) -> Self {
@@ -102,7 +113,8 @@ impl<T: Element> Columns<T> {
 
     /// How many rows make a worthwhile task.
     pub fn task_rows(&self) -> usize {
-        parallel::block_length(self.stride().max(Self::WIDTH) * self.cost / 4).next_multiple_of(TILE_ROWS)
+        parallel::block_length(self.stride().max(Self::WIDTH) * self.cost / 4)
+            .next_multiple_of(TILE_ROWS)
     }
 
     /// Calls `visit(first, span, tile, stride)` with the values between `points[first..]` and a span
@@ -128,18 +140,30 @@ impl<T: Element> Columns<T> {
 
     /// Writes a line of `tile` for each point: its values with the columns of one tile, or with all
     /// of them. The line's padding, up to a whole panel, gets meaningless values.
-    pub fn fill(&self, space: &Space, rows: &Rows<'_, T>, points: &[usize], span: Range<usize>, tile: &mut [T], stride: usize) {
+    pub fn fill(
+        &self,
+        space: &Space,
+        rows: &Rows<'_, T>,
+        points: &[usize],
+        span: Range<usize>,
+        tile: &mut [T],
+        stride: usize,
+    ) {
         let (form, n_features) = (&space.kernel.form, rows.n_features);
         let lines = tile.chunks_mut(stride).map(|line| &mut line[..span.len()]).zip(points);
         match (&self.packed, &rows.stored, form) {
             (Packed::Given(columns), Stored::Given(matrix), _) => {
-                return lines.for_each(|(line, &point)| gather(*matrix, point, &columns[span.clone()], line));
+                return lines.for_each(|(line, &point)| {
+                    gather(*matrix, point, &columns[span.clone()], line)
+                });
             }
             (Packed::Listed(listed), Stored::Dense(values), Form::Custom(function)) => {
                 return lines.for_each(|(line, &point)| {
                     let row = T::widen(&values[point * n_features..][..n_features]);
                     let others = listed[span.start * n_features..].chunks_exact(n_features);
-                    line.iter_mut().zip(others).for_each(|(to, other)| *to = T::from_f64(function.0(&row, other)));
+                    line.iter_mut()
+                        .zip(others)
+                        .for_each(|(to, other)| *to = T::from_f64(function.0(&row, other)));
                 });
             }
             (Packed::Inverted(features), Stored::Sparse(own), Form::Laplacian) => {
@@ -147,15 +171,22 @@ impl<T: Element> Columns<T> {
                 lines.for_each(|(line, &point)| scatter(own.line(point), features, line, overlap));
             }
             (Packed::Inverted(features), Stored::Sparse(own), _) => {
-                lines.for_each(|(line, &point)| scatter(own.line(point), features, line, |a, b| a * b));
+                lines.for_each(|(line, &point)| {
+                    scatter(own.line(point), features, line, |a, b| a * b)
+                });
             }
             (Packed::Sparse(others), Stored::Sparse(own), _) => lines.for_each(|(line, &point)| {
                 for (to, other) in line.iter_mut().zip(span.clone()) {
-                    *to = T::from_f64(sparse_distance(own.line(point), others.line(other), *form == Form::Rbf));
+                    *to = T::from_f64(sparse_distance(
+                        own.line(point),
+                        others.line(other),
+                        *form == Form::Rbf,
+                    ));
                 }
             }),
             (Packed::Panels(panels), Stored::Dense(values), _) => {
-                let panels = &panels[span.start * n_features..span.end.next_multiple_of(Self::WIDTH) * n_features];
+                let panels = &panels
+                    [span.start * n_features..span.end.next_multiple_of(Self::WIDTH) * n_features];
                 let scan = Scan { panels, values, n_features, points, stride };
                 match form {
                     Form::Laplacian => scan.run(AbsoluteDifference, tile),
@@ -194,7 +225,9 @@ impl<T: Element> Columns<T> {
             Form::Rbf => map!(|square, _| exp_of_negative(square * square.constant(-0.5))),
             Form::Laplacian => map!(|distance, _| exp_of_negative(zero - distance)),
             Form::Polynomial(degree) => map!(|dot, _| power(dot.mul_add(gamma, offset), degree)),
-            Form::Sigmoid => map!(|dot, _| one - two / ((two * dot.mul_add(gamma, offset)).exp() + one)),
+            Form::Sigmoid => {
+                map!(|dot, _| one - two / ((two * dot.mul_add(gamma, offset)).exp() + one))
+            }
             _ => {}
         }
     }
@@ -228,15 +261,19 @@ impl<T: Element> Scan<'_, T> {
     fn run(&self, pairing: impl Pairing, tile: &mut [T]) {
         let Self { panels, values, n_features, points, stride } = *self;
         let width = Columns::<T>::WIDTH;
-        dispatch_once!(|simd| for (index, panel) in panels.chunks_exact(width * n_features).enumerate() {
+        dispatch_once!(|simd| for (index, panel) in
+            panels.chunks_exact(width * n_features).enumerate()
+        {
             let tile = &mut tile[index * width..];
             scan_panel(
                 simd,
                 pairing,
                 panel,
                 points.len(),
-                #[inline(always)] |row| &values[points[row] * n_features..],
-                #[inline(always)] |row, lane, sums| sums.store(&mut tile[row * stride + lane..]),
+                #[inline(always)]
+                |row| &values[points[row] * n_features..],
+                #[inline(always)]
+                |row, lane, sums| sums.store(&mut tile[row * stride + lane..]),
             );
         });
     }
@@ -248,13 +285,20 @@ fn gather<T: Float>(matrix: Features<'_>, point: usize, columns: &[usize], line:
     if let Storage::Dense(dense) = matrix.storage() {
         with_dense!(dense, |matrix| {
             let row = matrix.row(point);
-            line.iter_mut().zip(columns).for_each(|(to, &column)| *to = T::from_f64(row[column].to_f64()));
+            line.iter_mut()
+                .zip(columns)
+                .for_each(|(to, &column)| *to = T::from_f64(row[column].to_f64()));
         });
     }
 }
 
 /// Sums a term over the features that a point shares with each column.
-fn scatter<T: Float>((own_features, own_values): Line<'_>, features: &Compressed, line: &mut [T], term: impl Fn(f64, f64) -> f64) {
+fn scatter<T: Float>(
+    (own_features, own_values): Line<'_>,
+    features: &Compressed,
+    line: &mut [T],
+    term: impl Fn(f64, f64) -> f64,
+) {
     line.fill(T::ZERO);
     for (&feature, &own) in own_features.iter().zip(own_values) {
         let (columns, values) = features.line(feature as usize);

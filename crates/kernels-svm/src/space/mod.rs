@@ -50,8 +50,10 @@ impl Space {
         let mut gram = try_mat("the Gram matrix", a.n_rows(), b.n_rows())?;
         let (down, across) = (Rows::<f64>::all(self, a)?, Rows::<f64>::all(self, b)?);
         let columns = Columns::new(self, &down, &(0..a.n_rows()).collect::<Vec<_>>())?;
-        let mut lines: Vec<&mut [f64]> =
-            gram.col_iter_mut().filter_map(|line| Some(line.try_as_col_major_mut()?.as_slice_mut())).collect();
+        let mut lines: Vec<&mut [f64]> = gram
+            .col_iter_mut()
+            .filter_map(|line| Some(line.try_as_col_major_mut()?.as_slice_mut()))
+            .collect();
         let block = columns.task_rows();
         parallel::for_each_chunk(&mut lines, block, |start, lines| {
             let points: Vec<usize> = (start..start + lines.len()).collect();
@@ -80,12 +82,17 @@ impl Space {
 pub(crate) fn packs_densely(x: Features<'_>) -> bool {
     match x.storage() {
         Storage::Dense(_) => true,
-        Storage::Sparse(sparse) => sparse.n_stored() >= x.n_rows().saturating_mul(x.n_columns()) / 4,
+        Storage::Sparse(sparse) => {
+            sparse.n_stored() >= x.n_rows().saturating_mul(x.n_columns()) / 4
+        }
     }
 }
 
 /// The weighted mean and variance of each column of tidy rows. A constant column's are exact.
-pub(crate) fn column_moments(x: Features<'_>, weights: Option<&[f64]>) -> Result<(Vec<f64>, Vec<f64>)> {
+pub(crate) fn column_moments(
+    x: Features<'_>,
+    weights: Option<&[f64]>,
+) -> Result<(Vec<f64>, Vec<f64>)> {
     let (n_rows, n_columns) = x.shape();
     let total = weights.map_or(n_rows as f64, |weights| weights.iter().sum());
     let share = |row: usize| weights.map_or(1.0, |weights| weights[row]) / total;

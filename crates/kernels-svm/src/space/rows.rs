@@ -38,10 +38,16 @@ impl<'a, T: Element> Rows<'a, T> {
         let stored = if space.is_precomputed() {
             Stored::Given(dense_rows(x, rows))
         } else if let Some(frame) = &space.frame {
-            let mut values = try_huge_zeros("a packed copy of x", rows.len(), n_features)?;
+            let mut values: Vec<T> = try_huge_zeros("a packed copy of x", rows.len(), n_features)?;
             frame.pack_rows(x, rows, &mut values, n_features);
-            dispatch_once!(|simd| for (norm, row) in norms.iter_mut().zip(values.chunks_exact(n_features)) {
-                *norm = if is_laplacian { absolute_sum(row) } else { dot_in(simd, row, row).to_f64() / 2.0 };
+            dispatch_once!(|simd| for (norm, row) in
+                norms.iter_mut().zip(values.chunks_exact(n_features))
+            {
+                *norm = if is_laplacian {
+                    absolute_sum(row)
+                } else {
+                    dot_in(simd, row, row).to_f64() / 2.0
+                };
             });
             Stored::Dense(values)
         } else {
@@ -59,6 +65,18 @@ impl<'a, T: Element> Rows<'a, T> {
         Ok(Self { stored, n_features, norms })
     }
 
+    /// About the multiply-adds in one kernel value.
+    pub fn value_cost(&self, space: &Space) -> usize {
+        match &self.stored {
+            Stored::Dense(_) if matches!(space.kernel.form, Form::Custom(_)) => {
+                16 * self.n_features + 200
+            }
+            Stored::Dense(_) => self.n_features + 24,
+            Stored::Sparse(lines) => 2 * lines.n_stored() / lines.n_lines().max(1) + 24,
+            Stored::Given(_) => 16,
+        }
+    }
+
     /// Rows that are their own kernel values.
     pub fn given(matrix: Features<'a>) -> Self {
         let (n_rows, n_features) = matrix.shape();
@@ -71,7 +89,9 @@ impl Rows<'_, f64> {
     #[inline(always)]
     pub fn dot<S: Simd>(&self, simd: S, point: usize, vector: &[f64]) -> f64 {
         match &self.stored {
-            Stored::Dense(values) => dot_in(simd, &values[point * self.n_features..][..self.n_features], vector),
+            Stored::Dense(values) => {
+                dot_in(simd, &values[point * self.n_features..][..self.n_features], vector)
+            }
             Stored::Sparse(lines) => {
                 let (columns, values) = lines.line(point);
                 let mut sums = [0.0; 4];
@@ -91,7 +111,12 @@ impl Rows<'_, f64> {
     pub fn add_to<S: Simd>(&self, simd: S, point: usize, factor: f64, vector: &mut [f64]) {
         match &self.stored {
             Stored::Dense(values) => {
-                add_scaled_in(simd, &mut vector[..self.n_features], factor, &values[point * self.n_features..]);
+                add_scaled_in(
+                    simd,
+                    &mut vector[..self.n_features],
+                    factor,
+                    &values[point * self.n_features..],
+                );
             }
             Stored::Sparse(lines) => {
                 let (columns, values) = lines.line(point);
@@ -111,7 +136,9 @@ fn absolute_sum<T: Element>(values: &[T]) -> f64 {
 
 fn dense_rows(x: Features<'_>, rows: Range<usize>) -> Features<'_> {
     match x.storage() {
-        Storage::Dense(dense) => with_dense!(dense, |matrix| matrix.subrows(rows.start, rows.len()).into()),
+        Storage::Dense(dense) => {
+            with_dense!(dense, |matrix| matrix.subrows(rows.start, rows.len()).into())
+        }
         Storage::Sparse(_) => unreachable!("sparse rows are refused or copied before this"),
     }
 }

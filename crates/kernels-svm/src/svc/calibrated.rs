@@ -76,7 +76,8 @@ impl<L: Label> CalibratedSvcModel<L> {
     /// The likeliest class of each row.
     pub fn predict<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<L>> {
         let probabilities = self.by_rows(x.into())?;
-        let likeliest = probabilities.chunks_exact(self.classes().len()).map(|row| first_greatest(row) as f64);
+        let likeliest =
+            probabilities.chunks_exact(self.classes().len()).map(|row| first_greatest(row) as f64);
         Ok(decode(likeliest.collect(), self.classes()))
     }
 
@@ -101,7 +102,9 @@ impl<L: Label> CalibratedSvcModel<L> {
     }
 
     fn by_rows(&self, x: Features<'_>) -> Result<Vec<f64>> {
-        let convert = |values: &[f64], probabilities: &mut [f64]| couple(values, &self.sigmoids, probabilities);
+        let convert = |values: &[f64], probabilities: &mut [f64]| {
+            couple(values, &self.sigmoids, probabilities)
+        };
         self.svc.machines.expansion.map_rows(x, self.classes().len(), &convert)
     }
 }

@@ -17,11 +17,18 @@ impl Pairs<'_> {
         self.training.with_matrix(true, |matrix, limits| {
             let solved = self.run(pairs.len(), limits, |index| {
                 let (pair, mut problem) = (pairs[index], self.problem(pairs[index]));
-                let solution = self.training.solve(&problem, matrix, limits).map_err(|error| self.place(pair, error))?;
+                let solution = self
+                    .training
+                    .solve(&problem, matrix, limits)
+                    .map_err(|error| self.place(pair, error))?;
                 problem.start_from(&solution);
                 Ok(Solved { pair, problem, solution })
             })?;
-            let places = self.members.iter().enumerate().flat_map(|(class, rows)| (0..rows.len()).map(move |at| (class, at)));
+            let places = self
+                .members
+                .iter()
+                .enumerate()
+                .flat_map(|(class, rows)| (0..rows.len()).map(move |at| (class, at)));
             let places: Vec<_> = places.collect();
             let errors = self.run(places.len(), limits, |index| {
                 limits.monitor.step("row", index, Some(places.len()))?;
@@ -34,7 +41,14 @@ impl Pairs<'_> {
     }
 
     /// Whether a class's row is classified rightly without one copy of itself.
-    fn survives(&self, class: usize, at: usize, solved: &[Solved], matrix: &KernelMatrix<'_>, limits: Limits<'_>) -> Result<bool> {
+    fn survives(
+        &self,
+        class: usize,
+        at: usize,
+        solved: &[Solved],
+        matrix: &KernelMatrix<'_>,
+        limits: Limits<'_>,
+    ) -> Result<bool> {
         let row = self.members[class][at].0;
         let kept_share = (1.0 - self.coded.weight(row).recip()).max(0.0);
         if kept_share == 0.0 && self.members[class].len() == 1 {
@@ -63,10 +77,21 @@ impl Pairs<'_> {
     }
 
     /// The decision value of a variable's row, once its bound is cut to a share of what it was.
-    fn value_without(&self, solved: &Solved, index: usize, kept_share: f64, matrix: &KernelMatrix<'_>, limits: Limits<'_>) -> Result<f64> {
-        let value_in = |solution: &Solution| solved.problem.targets[index] - solution.residuals[index] + solution.intercept;
+    fn value_without(
+        &self,
+        solved: &Solved,
+        index: usize,
+        kept_share: f64,
+        matrix: &KernelMatrix<'_>,
+        limits: Limits<'_>,
+    ) -> Result<f64> {
+        let value_in = |solution: &Solution| {
+            solved.problem.targets[index] - solution.residuals[index] + solution.intercept
+        };
         // Without a free variable the intercept is only bracketed, and any row may be its bracket.
-        if solved.solution.values[index] == 0.0 && solved.problem.variables.iter().any(|variable| variable.is_free()) {
+        if solved.solution.values[index] == 0.0
+            && solved.problem.variables.iter().any(|variable| variable.is_free())
+        {
             return Ok(value_in(&solved.solution));
         }
         let mut problem = solved.problem.clone();

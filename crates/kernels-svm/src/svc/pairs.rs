@@ -57,18 +57,32 @@ impl<'a> Pairs<'a> {
             return Err(Error::new(ErrorKind::TooLarge, message));
         }
         let factors = coded.factors(&svc.class_weights)?;
-        let price = |row: usize| svc.c.map_or(f64::INFINITY, |c| (c * factors[coded.codes[row] as usize]).min(f64::MAX));
+        let price = |row: usize| {
+            svc.c.map_or(f64::INFINITY, |c| (c * factors[coded.codes[row] as usize]).min(f64::MAX))
+        };
         let (rows, bounds) = costs(coded.codes.len(), coded.data.sample_weights(), price)?;
         let mut members = vec![Vec::new(); coded.n_classes];
-        rows.into_iter().zip(bounds).for_each(|member| members[coded.codes[member.0] as usize].push(member));
-        Ok(Self { coded, training: Training::new("Svc", &svc.settings, coded.data, true)?, members })
+        rows.into_iter()
+            .zip(bounds)
+            .for_each(|member| members[coded.codes[member.0] as usize].push(member));
+        Ok(Self {
+            coded,
+            training: Training::new("Svc", &svc.settings, coded.data, true)?,
+            members,
+        })
     }
 
     /// The first class's rows, which are negative, and then the second's.
     pub fn problem(&self, (first, second): (usize, usize)) -> Problem {
-        let side = |class: usize, sign: f64| self.members[class].iter().map(move |&(row, bound)| (row, sign, sign * bound));
+        let side = |class: usize, sign: f64| {
+            self.members[class].iter().map(move |&(row, bound)| (row, sign, sign * bound))
+        };
         let both = side(first, -1.0).chain(side(second, 1.0));
-        let variable = |(_, _, end): (usize, f64, f64)| Variable { value: 0.0, lower: end.min(0.0), upper: end.max(0.0) };
+        let variable = |(_, _, end): (usize, f64, f64)| Variable {
+            value: 0.0,
+            lower: end.min(0.0),
+            upper: end.max(0.0),
+        };
         Problem {
             points: both.clone().map(|entry| entry.0).collect(),
             targets: both.clone().map(|entry| entry.1).collect(),
@@ -79,11 +93,21 @@ impl<'a> Pairs<'a> {
     }
 
     /// Runs `task` on `0..n_tasks`, as many at once as have room in the cache.
-    pub fn run<R: Send>(&self, n_tasks: usize, limits: Limits<'_>, task: impl Fn(usize) -> Result<R> + Sync) -> Result<Vec<R>> {
+    pub fn run<R: Send>(
+        &self,
+        n_tasks: usize,
+        limits: Limits<'_>,
+        task: impl Fn(usize) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
         let largest = 2 * self.members.iter().map(Vec::len).max().unwrap_or(0);
-        let bytes = KernelMatrix::stride(largest).saturating_pow(2).saturating_mul(size_of::<f64>());
+        let bytes =
+            KernelMatrix::stride(largest).saturating_pow(2).saturating_mul(size_of::<f64>());
         let is_small = n_tasks.saturating_mul(bytes) < 1 << 18;
-        let n_workers = if is_small { 1 } else { (limits.cache_bytes / bytes).clamp(1, 4 * parallel::n_threads()) };
+        let n_workers = if is_small {
+            1
+        } else {
+            (limits.cache_bytes / bytes).clamp(1, 4 * parallel::n_threads())
+        };
         let shares = parallel::blocks(0..n_tasks, n_tasks.div_ceil(n_workers));
         let results = parallel::map(shares, |share| share.map(&task).collect::<Result<Vec<R>>>());
         Ok(results.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
@@ -100,18 +124,24 @@ impl<'a> Pairs<'a> {
     /// The machines and, given folds, a sigmoid for each.
     pub fn fit(&self, folds: Option<Folds>) -> Result<(Vote, Vec<Sigmoid>)> {
         let pairs: Vec<_> = pairs(self.members.len()).collect();
-        let fits = self.training.with_matrix(pairs.len() > 1 || folds.is_some(), |matrix, limits| {
-            let fit = |pair| {
-                let problem = self.problem(pair);
-                let solution = self.training.solve(&problem, matrix, limits)?;
-                let sigmoid = folds.map(|folds| folds.calibrate(self, &problem, &solution, matrix, limits));
-                Ok((Fitted::new(&problem, &solution), sigmoid.transpose()?))
-            };
-            self.run(pairs.len(), limits, |index| fit(pairs[index]).map_err(|error| self.place(pairs[index], error)))
-        })?;
+        let fits =
+            self.training.with_matrix(pairs.len() > 1 || folds.is_some(), |matrix, limits| {
+                let fit = |pair| {
+                    let problem = self.problem(pair);
+                    let solution = self.training.solve(&problem, matrix, limits)?;
+                    let sigmoid = folds
+                        .map(|folds| folds.calibrate(self, &problem, &solution, matrix, limits));
+                    Ok((Fitted::new(&problem, &solution), sigmoid.transpose()?))
+                };
+                self.run(pairs.len(), limits, |index| {
+                    fit(pairs[index]).map_err(|error| self.place(pairs[index], error))
+                })
+            })?;
         let (fits, sigmoids): (Vec<_>, Vec<_>) = fits.into_iter().unzip();
-        let machines = self.training.finish(fits, self.members.iter().flatten().map(|member| member.0))?;
-        let support_weight: f64 = machines.expansion.rows.iter().map(|&row| self.coded.weight(row)).sum();
+        let machines =
+            self.training.finish(fits, self.members.iter().flatten().map(|member| member.0))?;
+        let support_weight: f64 =
+            machines.expansion.rows.iter().map(|&row| self.coded.weight(row)).sum();
         let support_share = (support_weight / self.coded.data.total_weight()).min(1.0);
         Ok((Vote { machines, support_share }, sigmoids.into_iter().flatten().collect()))
     }

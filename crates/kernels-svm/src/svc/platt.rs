@@ -23,23 +23,40 @@ pub(super) struct Folds {
 impl Folds {
     /// Fits a pair's sigmoid to held-out decision values. With a class of one row, nothing can be
     /// held out, and the fitted values serve.
-    pub fn calibrate(self, pairs: &Pairs<'_>, problem: &Problem, solution: &Solution, matrix: &KernelMatrix<'_>, limits: Limits<'_>) -> Result<Sigmoid> {
+    pub fn calibrate(
+        self,
+        pairs: &Pairs<'_>,
+        problem: &Problem,
+        solution: &Solution,
+        matrix: &KernelMatrix<'_>,
+        limits: Limits<'_>,
+    ) -> Result<Sigmoid> {
         let heartbeat = Heartbeat { monitor: limits.monitor, iterations: solution.steps };
         // Folds are drawn on the rows in their own order, so the classes' names do not matter.
         let mut order: Vec<usize> = (0..problem.points.len()).collect();
         order.sort_unstable_by_key(|&index| problem.points[index]);
-        let is_positive: Vec<bool> = order.iter().map(|&index| problem.targets[index] > 0.0).collect();
+        let is_positive: Vec<bool> =
+            order.iter().map(|&index| problem.targets[index] > 0.0).collect();
         let n_positives = is_positive.iter().filter(|&&positive| positive).count();
         let rows: Vec<usize> = order.iter().map(|&index| problem.points[index]).collect();
         let mut values = vec![0.0; rows.len()];
         if n_positives.min(rows.len() - n_positives) < 2 {
             values = problem.evaluate(solution, &rows, matrix, heartbeat)?;
         } else {
-            for split in KFold::new(self.count.min(rows.len())).seed(self.seed).stratified(&is_positive)?.iter() {
+            for split in KFold::new(self.count.min(rows.len()))
+                .seed(self.seed)
+                .stratified(&is_positive)?
+                .iter()
+            {
                 let mut fold = problem.clone();
                 fold.cut_bounds(&split.test.iter().map(|&at| order[at]).collect::<Vec<_>>(), 0.0);
                 let held_out: Vec<usize> = split.test.iter().map(|&at| rows[at]).collect();
-                let fitted = fold.evaluate(&pairs.training.solve(&fold, matrix, limits)?, &held_out, matrix, heartbeat)?;
+                let fitted = fold.evaluate(
+                    &pairs.training.solve(&fold, matrix, limits)?,
+                    &held_out,
+                    matrix,
+                    heartbeat,
+                )?;
                 split.test.iter().zip(fitted).for_each(|(&at, value)| values[at] = value);
             }
         }
@@ -57,13 +74,20 @@ impl Sigmoid {
     /// finite. The slope is at least 0, so a larger value never means a smaller probability.
     fn fit(values: &[f64], is_positive: &[bool], weights: &[f64]) -> Self {
         let mut sizes = [0.0; 2];
-        is_positive.iter().zip(weights).for_each(|(&positive, weight)| sizes[usize::from(positive)] += weight);
-        let (total, targets) = (sizes[0] + sizes[1], [1.0 / (sizes[0] + 2.0), 1.0 - 1.0 / (sizes[1] + 2.0)]);
+        is_positive
+            .iter()
+            .zip(weights)
+            .for_each(|(&positive, weight)| sizes[usize::from(positive)] += weight);
+        let (total, targets) =
+            (sizes[0] + sizes[1], [1.0 / (sizes[0] + 2.0), 1.0 - 1.0 / (sizes[1] + 2.0)]);
         let shares = || weights.iter().map(|weight| weight / total);
         let centre: f64 = values.iter().zip(shares()).map(|(value, share)| value * share).sum();
-        let spread = values.iter().map(|value| (value - centre).abs()).fold(f64::MIN_POSITIVE, f64::max);
+        let spread =
+            values.iter().map(|value| (value - centre).abs()).fold(f64::MIN_POSITIVE, f64::max);
         let points: Vec<[f64; 3]> = (values.iter().zip(is_positive).zip(shares()))
-            .map(|((value, &positive), share)| [(value - centre) / spread, targets[usize::from(positive)], share])
+            .map(|((value, &positive), share)| {
+                [(value - centre) / spread, targets[usize::from(positive)], share]
+            })
             .collect();
         let loss = |slope: f64, level: f64| -> f64 {
             let term = |&[x, target, share]: &[f64; 3]| {
@@ -72,7 +96,8 @@ impl Sigmoid {
             };
             points.iter().map(term).sum()
         };
-        let mean: f64 = points.iter().map(|point| point[1] * point[2]).sum::<f64>().clamp(1e-15, 1.0 - 1e-15);
+        let mean: f64 =
+            points.iter().map(|point| point[1] * point[2]).sum::<f64>().clamp(1e-15, 1.0 - 1e-15);
         let flat = (mean / (1.0 - mean)).ln();
         let (mut slope, mut level, mut least) = (0.0, flat, loss(0.0, flat));
         for _ in 0..100 {
@@ -81,7 +106,11 @@ impl Sigmoid {
                 let p = logistic(slope * x + level);
                 let (error, curvature) = (share * (p - target), share * p * (1.0 - p));
                 gradient = [gradient[0] + error * x, gradient[1] + error];
-                hessian = [hessian[0] + curvature * x * x, hessian[1] + curvature * x, hessian[2] + curvature];
+                hessian = [
+                    hessian[0] + curvature * x * x,
+                    hessian[1] + curvature * x,
+                    hessian[2] + curvature,
+                ];
             }
             let determinant = hessian[0] * hessian[2] - hessian[1] * hessian[1];
             let slope_step = (hessian[1] * gradient[1] - hessian[2] * gradient[0]) / determinant;
@@ -90,8 +119,11 @@ impl Sigmoid {
                 break;
             }
             let trials = (0..30).map(|halvings| 0.5_f64.powi(halvings));
-            let mut trials = trials.map(|size| (slope + size * slope_step, level + size * level_step));
-            let Some(better) = trials.find(|&(slope, level)| loss(slope, level) < least) else { break };
+            let mut trials =
+                trials.map(|size| (slope + size * slope_step, level + size * level_step));
+            let Some(better) = trials.find(|&(slope, level)| loss(slope, level) < least) else {
+                break;
+            };
             (slope, level, least) = (better.0, better.1, loss(better.0, better.1));
         }
         let fitted = Self { slope: slope / spread, intercept: level - slope / spread * centre };
@@ -122,12 +154,16 @@ pub(super) fn couple(values: &[f64], sigmoids: &[Sigmoid], probabilities: &mut [
         let pivot_row = &above[pivot * k..];
         for (row, values) in (pivot + 1..).zip(below.chunks_exact_mut(k)) {
             let factor = pivot_row[row] / pivot_row[pivot];
-            values[row..].iter_mut().zip(&pivot_row[row..]).for_each(|(value, by)| *value -= factor * by);
+            values[row..]
+                .iter_mut()
+                .zip(&pivot_row[row..])
+                .for_each(|(value, by)| *value -= factor * by);
             probabilities[row] -= factor * probabilities[pivot];
         }
     }
     for row in (0..k).rev() {
-        let known: f64 = (row + 1..k).map(|column| matrix[row * k + column] * probabilities[column]).sum();
+        let known: f64 =
+            (row + 1..k).map(|column| matrix[row * k + column] * probabilities[column]).sum();
         probabilities[row] = (probabilities[row] - known) / matrix[row * k + row];
     }
     // Rounding must not make an unlikely class impossible.

@@ -69,7 +69,7 @@ pub(crate) fn is_trusted(values: &[f64]) -> bool {
 
 /// The multiply-adds that `leading` is expected to take.
 pub(crate) fn leading_work(size: usize, count: usize) -> f64 {
-    let vectors = expected_vectors(count);
+    let vectors = 2 * expected_vectors(count) / 3;
     eigen_work(size).min(
         vectors as f64 * (2.0 * (size * size) as f64 + 4.0 * (size * vectors) as f64)
             + 3.0 * eigen_work(vectors),
@@ -84,8 +84,14 @@ pub(crate) fn leading(
 ) -> Result<SymmetricEigen> {
     let (size, design) = (matrix.nrows(), Design::plain(matrix.into()));
     let (work, budget) = (2.0 * (size * size) as f64, eigen_work(size));
-    let krylov =
-        Krylov { apply: &|block| design.times(block), dimension: size, work, budget, monitor };
+    let krylov = Krylov {
+        apply: &|block| design.times(block),
+        dimension: size,
+        block: if size > 1500 { 8 } else { 4 },
+        work,
+        budget,
+        monitor,
+    };
     let find = |count: usize| match count < size && leading_work(size, count) < 0.7 * budget {
         true => krylov.leading(count, Mat::zeros(size, 0).as_ref()),
         false => Ok(None),

@@ -9,13 +9,13 @@ use statlearn_linalg_utils::dense::{SymmetricEigen, product};
 
 /// A pair has converged when its residual is this small beside its eigenvalue. The eigenvalue's own
 /// error is about the square of that.
-const TOLERANCE: f64 = 1e-9;
-/// Eight vectors cost a pass over memory little more than one does.
-pub(crate) const BLOCK: usize = 8;
+const TOLERANCE: f64 = 1e-8;
 
 pub(crate) struct Krylov<'a> {
     pub apply: &'a dyn Fn(MatRef<'_, f64>) -> Result<Mat<f64>>,
     pub dimension: usize,
+    /// A smaller block needs fewer vectors in all, but more passes over the operator's memory.
+    pub block: usize,
     /// The multiply-adds of applying the operator to one vector.
     pub work: f64,
     /// The multiply-adds after which another route would have been faster.
@@ -25,7 +25,7 @@ pub(crate) struct Krylov<'a> {
 
 /// About how many vectors the operator is applied to, for `count` eigenpairs.
 pub(crate) fn expected_vectors(count: usize) -> usize {
-    6 * count + 10 * BLOCK
+    6 * count + 100
 }
 
 /// The multiply-adds of a product that take as long as a whole eigendecomposition.
@@ -41,7 +41,7 @@ impl Krylov<'_> {
         count: usize,
         locked: MatRef<'_, f64>,
     ) -> Result<Option<SymmetricEigen>> {
-        let mut block = BLOCK;
+        let mut block = self.block;
         loop {
             let Some(eigen) = self.with_block(count, block, locked)? else { return Ok(None) };
             // A block sees no more copies of an eigenvalue than it has vectors.
@@ -90,7 +90,7 @@ impl Krylov<'_> {
             (spent, unchecked) = (spent + work, unchecked + work);
             let is_full = size + block > most;
             let is_due = size >= count + block
-                && (unchecked >= 4.0 * eigen_work(size)
+                && (unchecked >= 2.0 * eigen_work(size)
                     || size.is_multiple_of(4 * block) && size <= 64);
             let ritz = (is_full || is_due)
                 .then(|| SymmetricEigen::new(projected.submatrix(0, 0, size, size)))

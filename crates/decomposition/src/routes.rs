@@ -211,7 +211,7 @@ impl Costs {
         let dense = 0.5 * length * (side as f64).powi(2);
         match rows.x.storage() {
             statlearn_core::Storage::Dense(_) => {
-                Self { side, forming: dense, per_vector: 3.0 * length * side as f64 }
+                Self { side, forming: dense, per_vector: 4.0 * length * side as f64 }
             }
             statlearn_core::Storage::Sparse(sparse) => {
                 let stored = sparse.n_stored() as f64;
@@ -254,8 +254,15 @@ impl Iterative<'_> {
         count: usize,
         locked: MatRef<'_, f64>,
     ) -> Result<Option<SymmetricEigen>> {
-        Krylov { apply, dimension, work: self.work, budget: self.budget, monitor: self.monitor }
-            .leading(count, locked)
+        Krylov {
+            apply,
+            dimension,
+            block: 8,
+            work: self.work,
+            budget: self.budget,
+            monitor: self.monitor,
+        }
+        .leading(count, locked)
     }
 
     fn leading(&self, count: usize, components: &Components) -> Result<Option<SymmetricEigen>> {

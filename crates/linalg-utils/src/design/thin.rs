@@ -6,33 +6,30 @@ use faer::{MatMut, MatRef};
 use crate::simd::{Simd, Vector};
 use crate::{dense, dispatch};
 
-/// From this many vectors on, packing them pays, and faer's product is faster.
-const MANY: usize = 24;
-
 /// `output += tile·input`, where the tile is contiguous one way and the others by columns.
+///
+/// faer is faster from 3 vectors on if the tile runs down its columns, but only from 24 on if it runs
+/// along its rows, which it would have to pack.
 pub(crate) fn add_thin_product(
     mut output: MatMut<'_, f64>,
     tile: MatRef<'_, f64>,
     input: MatRef<'_, f64>,
 ) {
-    let n_vectors = input.ncols();
-    if n_vectors >= MANY {
+    let by_rows = tile.col_stride() == 1 && (tile.row_stride() != 1 || tile.nrows() == 1);
+    if input.ncols() >= if by_rows { 24 } else { 3 } {
         return dense::add_product(output, 1.0, tile, input);
     }
     let mut first = 0;
-    while first < n_vectors {
-        let count = match n_vectors - first {
-            3 => 2,
-            left => left.min(4),
+    while first < input.ncols() {
+        let (output, input) = (output.rb_mut().get_mut(.., first..), input.get(.., first..));
+        first += match input.ncols() {
+            _ if !by_rows => {
+                dispatch!(|simd| add_columns(simd, column_mut(output, 0), tile, column(input, 0)))
+            }
+            1 => dispatch!(|simd| add_rows::<_, 1>(simd, output, tile.transpose(), input)),
+            2 | 3 => dispatch!(|simd| add_rows::<_, 2>(simd, output, tile.transpose(), input)),
+            _ => dispatch!(|simd| add_rows::<_, 4>(simd, output, tile.transpose(), input)),
         };
-        let (output, input) =
-            (output.rb_mut().subcols_mut(first, count), input.subcols(first, count));
-        match count {
-            1 => dispatch!(|simd| apply::<_, 1>(simd, output, tile, input)),
-            2 => dispatch!(|simd| apply::<_, 2>(simd, output, tile, input)),
-            _ => dispatch!(|simd| apply::<_, 4>(simd, output, tile, input)),
-        }
-        first += count;
     }
 }
 
@@ -46,31 +43,43 @@ pub(crate) fn column_mut(matrix: MatMut<'_, f64>, j: usize) -> &mut [f64] {
     matrix.col_mut(j).try_as_col_major_mut().expect("columns are contiguous").as_slice_mut()
 }
 
+/// Takes the first `COUNT` inputs through a tile whose rows are the `lines`. Returns `COUNT`.
 #[inline(always)]
-fn apply<S: Simd, const COUNT: usize>(
+fn add_rows<S: Simd, const COUNT: usize>(
     simd: S,
     mut output: MatMut<'_, f64>,
-    tile: MatRef<'_, f64>,
+    lines: MatRef<'_, f64>,
     input: MatRef<'_, f64>,
-) {
-    let mut inputs: [&[f64]; COUNT] = [&[]; COUNT];
-    for c in 0..COUNT {
-        inputs[c] = column(input, c);
-    }
-    let by_rows = tile.col_stride() == 1 && (tile.row_stride() != 1 || tile.nrows() == 1);
-    let lines = if by_rows { tile.transpose() } else { tile };
-    let mut first = 0;
+) -> usize {
+    let (inputs, mut first) = (take_lines::<COUNT>(input, 0), 0);
     while first < lines.ncols() {
-        let (left, output) = (lines.ncols() - first, output.rb_mut());
-        let has_room = COUNT <= 2 || S::REGISTER_COUNT >= 32;
-        first += match (by_rows, left) {
-            (true, 4..) if has_room => dots::<S, 4, COUNT>(simd, output, lines, first, inputs),
-            (true, 2..) => dots::<S, 2, COUNT>(simd, output, lines, first, inputs),
-            (true, _) => dots::<S, 1, COUNT>(simd, output, lines, first, inputs),
-            (false, 8..) => combine::<S, 8, COUNT>(simd, output, lines, first, inputs),
-            (false, _) => combine::<S, 1, COUNT>(simd, output, lines, first, inputs),
+        first += match lines.ncols() - first {
+            4.. if COUNT <= 2 || S::REGISTER_COUNT >= 32 => {
+                dots::<S, 4, COUNT>(simd, output.rb_mut(), lines, first, inputs)
+            }
+            2.. => dots::<S, 2, COUNT>(simd, output.rb_mut(), lines, first, inputs),
+            _ => dots::<S, 1, COUNT>(simd, output.rb_mut(), lines, first, inputs),
         };
     }
+    COUNT
+}
+
+/// Takes one input through a tile whose columns are the `lines`. Returns 1.
+#[inline(always)]
+fn add_columns<S: Simd>(
+    simd: S,
+    output: &mut [f64],
+    lines: MatRef<'_, f64>,
+    input: &[f64],
+) -> usize {
+    let whole = lines.ncols() - lines.ncols() % 8;
+    for first in (0..whole).step_by(8) {
+        combine::<S, 8>(simd, output, take_lines(lines, first), &input[first..]);
+    }
+    for first in whole..lines.ncols() {
+        combine::<S, 1>(simd, output, take_lines(lines, first), &input[first..]);
+    }
+    1
 }
 
 #[inline(always)]
@@ -130,34 +139,23 @@ fn dots<S: Simd, const LINES: usize, const COUNT: usize>(
     LINES
 }
 
-/// Adds to each output the combination of `LINES` lines that its input gives. Returns `LINES`.
+/// Adds to the output the combination of some lines that the `factors` give.
 #[inline(always)]
-fn combine<S: Simd, const LINES: usize, const COUNT: usize>(
+fn combine<S: Simd, const LINES: usize>(
     simd: S,
-    output: MatMut<'_, f64>,
-    lines: MatRef<'_, f64>,
-    first: usize,
-    inputs: [&[f64]; COUNT],
-) -> usize {
-    let (length, lines) = (lines.nrows(), take_lines::<LINES>(lines, first));
-    let mut factors = [[0.0; LINES]; COUNT];
-    let mut targets: [&mut [f64]; COUNT] = std::array::from_fn(|_| Default::default());
-    for (c, target) in output.col_iter_mut().enumerate().take(COUNT) {
-        factors[c].copy_from_slice(&inputs[c][first..][..LINES]);
-        targets[c] = &mut column_mut(target.as_mat_mut(), 0)[..length];
+    output: &mut [f64],
+    mut lines: [&[f64]; LINES],
+    factors: &[f64],
+) {
+    let mut spread = [Vector::zero(simd); LINES];
+    for l in 0..LINES {
+        (spread[l], lines[l]) = (Vector::splat(simd, factors[l]), &lines[l][..output.len()]);
     }
-    along!(length, |at, load, store| {
-        let mut values = [Vector::zero(simd); LINES];
+    along!(output.len(), |at, load, store| {
+        let mut sum = load(simd, &output[at..]);
         for l in 0..LINES {
-            values[l] = load(simd, &lines[l][at..]);
+            sum = load(simd, &lines[l][at..]).mul_add(spread[l], sum);
         }
-        for c in 0..COUNT {
-            let mut sum = load(simd, &targets[c][at..]);
-            for l in 0..LINES {
-                sum = values[l].mul_add(Vector::splat(simd, factors[c][l]), sum);
-            }
-            store(sum, &mut targets[c][at..]);
-        }
+        store(sum, &mut output[at..]);
     });
-    LINES
 }

@@ -1,12 +1,53 @@
 //! k-means, robust mixtures and hierarchical clustering.
+//!
+//! ```
+//! use statlearn_clustering::{Agglomerative, KMeans, Linkage, Mixture};
+//!
+//! let x = [[0.0, 0.1], [0.4, 1.0], [1.0, 0.3], [8.0, 8.2], [8.3, 9.0], [9.0, 8.1], [60.0, -40.0]];
+//!
+//! // Plain k-means spends a cluster on the last row. Trimming sets it aside.
+//! assert!(KMeans::new(2).fit(&x)?.assignments().sizes().contains(&1));
+//! let clusters = KMeans::new(2).trim(0.1).fit(&x)?;
+//! assert_eq!(clusters.assignments().sizes(), [3, 3]);
+//!
+//! // A mixture also learns each cluster's shape, and gives probabilities.
+//! let mixture = Mixture::new(2).trim(0.1).fit(&x)?;
+//! assert_eq!(mixture.outliers(&[[0.5, 0.5], [4.0, 4.0]], 0.99)?, [false, true]);
+//!
+//! // A hierarchy holds the clusters for every k at once.
+//! let tree = Agglomerative::new(Linkage::Ward).fit(&x)?;
+//! assert_eq!(tree.cut(3)?.labels()?, [0, 0, 0, 1, 1, 1, 2]);
+//! # Ok::<(), statlearn_clustering::Error>(())
+//! ```
+//!
+//! | to do this | use |
+//! |---|---|
+//! | find k centres, in memory or from a stream | [`KMeans`], [`KMeansStream`] |
+//! | fit a mixture, hard or soft, trimmed or not | [`Mixture`] |
+//! | choose its components | [`Gaussian`], [`Laplace`], [`EllipticalLaplace`], [`Bernoulli`], [`BinaryProfile`], or a [`Component`] of your own |
+//! | choose k | [`KMeans::inertia_curve`], [`KMeans::gap_statistic`], [`Mixture::bic_sweep`] |
+//! | build a hierarchy, from rows or [`Distances`] | [`Agglomerative`], [`Divisive`], [`Dendrogram`] |
 
+mod choosing;
+mod components;
 mod hierarchy;
 mod kmeans;
+mod mixture;
 mod restarts;
 mod trimming;
 
+pub use choosing::{BicEntry, BicSweep, GapStatistic, InertiaCurve};
+pub use components::{
+    Bernoulli, BernoulliParameters, BinaryProfile, Covariance, EllipticalLaplace,
+    EllipticalLaplaceParameters, Gaussian, GaussianParameters, Laplace, LaplaceParameters, Profile,
+    Read, Replicated, UnweightedComponent,
+};
 pub use hierarchy::{Agglomerative, Dendrogram, Divisive, Linkage, Merge};
 pub use kmeans::{KMeans, KMeansModel, KMeansStream};
+pub use mixture::{
+    Component, Draw, Ellipse, IntoSamples, Iteration, Memberships, Mixture, MixtureModel, Sample,
+    SampleData, Samples, Start, Trimming,
+};
 pub use statlearn_core::{
     Assignments, Data, Error, ErrorKind, Features, Fit, Metric, OwnedFeatures, Predict,
     Probabilities, Progress, Random, Report, Result, Transform, faer,

@@ -9,11 +9,11 @@ const MANY_ROWS: usize = 20_000;
 /// Runs `attempt` on each start, and keeps the result of least `loss`, the earliest of equals.
 ///
 /// A start costs about `work` multiply-adds. Any error ends the search.
-pub(crate) fn best_of<R: Send>(
+pub(crate) fn best_of<R: Send, L: PartialOrd>(
     starts: usize,
     (n_rows, work): (usize, usize),
     attempt: impl Fn(usize) -> Result<R> + Sync,
-    loss: impl Fn(&R) -> f64 + Sync,
+    loss: impl Fn(&R) -> L + Sync,
 ) -> Result<R> {
     let better = |a: R, b: R| if loss(&b) < loss(&a) { b } else { a };
     let block = if n_rows > MANY_ROWS { starts } else { parallel::block_length(work) };

@@ -60,6 +60,35 @@ impl<'a> Trimmer<'a> {
         value
     }
 
+    /// As [`apply`](Self::apply), within each of `k` clusters. Returns a cutoff for each.
+    pub fn apply_within(
+        &self,
+        misfits: &[f64],
+        (labels, k): (&[f64], usize),
+        kept: &mut [f64],
+    ) -> Vec<f64> {
+        let mut clusters = vec![(Vec::new(), Vec::new()); k];
+        for (row, (&label, &misfit)) in labels.iter().zip(misfits).enumerate() {
+            let (misfits, weights) = &mut clusters[label as u32 as usize];
+            misfits.push(misfit);
+            weights.extend(self.weights.map(|weights| weights[row]));
+        }
+        let trim = |(misfits, weights): (Vec<f64>, Vec<f64>)| {
+            let mut kept = vec![0.0; misfits.len()];
+            let cutoff = Trimmer::new(self.share, self.weights.map(|_| &weights[..]))
+                .apply(&misfits, &mut kept);
+            (cutoff, kept.into_iter())
+        };
+        let mut trimmed: Vec<_> = match misfits.len() < 1 << 14 {
+            true => clusters.into_iter().map(trim).collect(),
+            false => statlearn_linalg_utils::parallel::map(clusters, trim),
+        };
+        for (to, &label) in kept.iter_mut().zip(labels) {
+            *to = trimmed[label as u32 as usize].1.next().unwrap_or_default();
+        }
+        trimmed.into_iter().map(|(cutoff, _)| cutoff).collect()
+    }
+
     /// Whether a row counts as trimmed. One without weight goes by its misfit alone.
     pub fn is_trimmed(&self, row: usize, kept: f64, beyond_cutoff: bool) -> bool {
         if self.weights.is_some_and(|weights| weights[row] == 0.0) {

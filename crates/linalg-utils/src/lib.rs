@@ -23,6 +23,7 @@
 //! | vector exp and log | [`simd::Vector`] |
 //! | selection | [`selection`] |
 
+mod contiguous;
 pub mod dense;
 mod design;
 pub mod distance;
@@ -40,6 +41,7 @@ mod spectrum;
 mod standardize;
 mod triangular;
 
+pub use contiguous::as_row_major_slice;
 pub use design::{Design, PassSums, Visitor};
 pub use gram::{FillTile, gram, mirror_lower};
 pub use least_squares::{DualFactor, Factor, LeastSquares, Solution, exact_residuals};

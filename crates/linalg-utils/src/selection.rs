@@ -12,7 +12,7 @@
 //! ```
 
 use crate::simd::{Element, Simd, Vector};
-use crate::{dispatch_once, parallel};
+use crate::{dispatch, parallel};
 
 /// Up to this many values, a bracket from a sample saves nothing.
 const FEW: usize = 512;
@@ -68,7 +68,7 @@ fn weight(weights: Option<&[f64]>, index: usize) -> f64 {
 }
 
 fn total(values: &[f64], weights: Option<&[f64]>) -> f64 {
-    weights.map_or(values.len() as f64, |weights| dispatch_once!(|simd| sum(simd, weights)))
+    weights.map_or(values.len() as f64, |weights| dispatch!(|simd| sum(simd, weights)))
 }
 
 #[inline(always)]
@@ -106,7 +106,7 @@ fn split(values: &[f64], weights: Option<&[f64]>, low: f64, high: f64) -> Split 
         BLOCK,
         |rows| {
             let weights = weights.map(|weights| &weights[rows.clone()]);
-            dispatch_once!(|simd| split_block(simd, &values[rows], weights, low, high))
+            dispatch!(|simd| split_block(simd, &values[rows], weights, low, high))
         },
         |mut left, right| {
             left.1.extend(right.1);

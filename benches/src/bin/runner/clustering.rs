@@ -1,12 +1,12 @@
 //! The tasks of statlearn-clustering.
 
 use statlearn_clustering::faer::MatRef;
-use statlearn_clustering::{Agglomerative, KMeans, Linkage};
+use statlearn_clustering::{Agglomerative, Gaussian, GaussianParameters, KMeans, Linkage, Mixture};
 
 use crate::job::{Job, Result, Task};
 
 pub const TASKS: &[Task] =
-    &[("kmeans", kmeans), ("kmeans_default", kmeans_default), ("linkage", linkage)];
+    &[("kmeans", kmeans), ("kmeans_default", kmeans_default), ("gmm", gmm), ("linkage", linkage)];
 
 fn by_rows(matrix: MatRef<'_, f64>) -> Vec<f64> {
     matrix.row_iter().flat_map(|row| row.iter().copied()).collect()
@@ -31,6 +31,28 @@ fn kmeans_default(job: &Job) -> Result {
     let models: Vec<_> = job.time(|| (0..seeds).map(fit).collect())?;
     let centers: Vec<f64> = models.iter().flat_map(|model| by_rows(model.centers())).collect();
     job.write("centers", &[seeds, k, x.view().n_columns()], &centers)
+}
+
+fn gmm(job: &Job) -> Result {
+    let (x, init, iterations) = (job.matrix("x")?, job.vector("init")?, job.count("iterations")?);
+    let p = x.view().n_columns();
+    let model = job.time(|| {
+        let start = init.chunks(p.max(1)).map(|mean| GaussianParameters::spherical(mean, 1.0));
+        let start = start.collect::<statlearn_core::Result<Vec<_>>>()?;
+        Mixture::of(Gaussian::default().regularization(1e-6), start.len())
+            .start_from(&vec![1.0; start.len()], &start)
+            .max_iterations(iterations)
+            .tolerance(0.0)
+            .fit(x.view())
+    })?;
+    let (k, mut means, mut covariances) = (model.shares().len(), Vec::new(), Vec::new());
+    for component in model.components() {
+        means.extend(component.mean());
+        covariances.extend(by_rows(component.covariance()?.as_ref()));
+    }
+    job.write("weights", &[k], model.shares())?;
+    job.write("means", &[k, p], &means)?;
+    job.write("covariances", &[k, p, p], &covariances)
 }
 
 fn linkage(job: &Job) -> Result {

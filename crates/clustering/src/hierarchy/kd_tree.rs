@@ -7,7 +7,7 @@ use statlearn_linalg_utils::distance::{
     AbsoluteDifference, MetricPoints, Pairing, SquaredDifference,
 };
 use statlearn_linalg_utils::simd::{Simd, Vector};
-use statlearn_linalg_utils::{dispatch_once, parallel, try_huge_zeros};
+use statlearn_linalg_utils::{dispatch, parallel, try_huge_zeros};
 
 use super::morton::{self, widen};
 use super::neighbors::{NOBODY, lesser};
@@ -112,7 +112,7 @@ impl KdTree {
             monitor.step("neighbour search", index * length, None)?;
             macro_rules! search {
                 ($pairing:expr, $features:literal) => {
-                    dispatch_once!(|simd| self
+                    dispatch!(|simd| self
                         .search_run::<_, _, $features>(simd, $pairing, components, queries, lists))
                 };
             }

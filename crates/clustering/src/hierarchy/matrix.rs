@@ -3,7 +3,7 @@
 use statlearn_core::{Monitor, Result};
 use statlearn_linalg_utils::distance::condensed_rows;
 use statlearn_linalg_utils::simd::Simd;
-use statlearn_linalg_utils::{dispatch_once, parallel};
+use statlearn_linalg_utils::{dispatch, parallel};
 
 use super::Linkage;
 use super::neighbors::{NOBODY, lesser};
@@ -188,7 +188,7 @@ impl Clusters for Matrix<'_> {
         };
         let block = parallel::block_length(4 * stay.len()).max(stay.len() / 64);
         let blocks = parallel::map(self.rows.chunks_mut(block).enumerate(), |(index, rows)| {
-            dispatch_once!(|simd| round.run(simd, index * block, rows, monitor))
+            dispatch!(|simd| round.run(simd, index * block, rows, monitor))
         });
         let (mut nearest, mut least) = (Vec::new(), vec![f64::INFINITY; stay.len()]);
         for block in blocks {
@@ -236,8 +236,7 @@ impl Clusters for Matrix<'_> {
     }
 
     fn search(&self, cluster: usize, candidates: &mut Candidates) {
-        let (partner, cost) =
-            dispatch_once!(|simd| nearest_after(simd, cluster, self.rows[cluster]));
+        let (partner, cost) = dispatch!(|simd| nearest_after(simd, cluster, self.rows[cluster]));
         candidates.set(cluster, partner, cost);
     }
 }

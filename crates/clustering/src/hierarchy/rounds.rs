@@ -5,7 +5,7 @@
 //! at a time, and stale neighbours are searched again only when they might be next (Müllner, 2011).
 
 use statlearn_core::{Monitor, Result};
-use statlearn_linalg_utils::dispatch_once;
+use statlearn_linalg_utils::dispatch;
 use statlearn_linalg_utils::simd::{Simd, Vector};
 
 use super::neighbors::NOBODY;
@@ -152,7 +152,7 @@ pub(super) fn agglomerate(
 
 fn cheapest_pair(clusters: &dyn Clusters, candidates: &mut Candidates) -> Pair {
     loop {
-        let (a, cost) = dispatch_once!(|simd| first_least(simd, &candidates.costs));
+        let (a, cost) = dispatch!(|simd| first_least(simd, &candidates.costs));
         if !candidates.is_stale(a) {
             let b = candidates.partners[a] as usize;
             return Pair { earlier: a.min(b), later: a.max(b), cost };

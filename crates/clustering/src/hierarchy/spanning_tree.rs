@@ -116,7 +116,7 @@ fn boruvka(n: usize, search: Search<'_>, monitor: Monitor<'_>) -> Result<Vec<Lin
         monitor.step("merge", links.len(), Some(n - 1))?;
         exits.clear();
         exits.resize(sizes.len(), Exit { cost: f64::INFINITY, from: NOBODY, to: NOBODY });
-        let mut consider = |point: u32, lists: &[List], exits: &mut [Exit]| {
+        let consider = |point: u32, lists: &[List], exits: &mut [Exit]| {
             let exit = first_exit(point as usize, &lists[point as usize], &components);
             let best = &mut exits[components[point as usize] as usize];
             let is_open = exit.to != NOBODY;

@@ -7,7 +7,7 @@ use statlearn_linalg_utils::distance::{
     AbsoluteDifference, LevelDot, MetricPoints, Panels, Sketch, scan_panel, unbox_sums,
 };
 use statlearn_linalg_utils::simd::{Simd, Vector, set_bits};
-use statlearn_linalg_utils::{Frame, dispatch_once, parallel};
+use statlearn_linalg_utils::{Frame, dispatch, parallel};
 
 use super::neighbors::Neighbors;
 
@@ -276,7 +276,7 @@ impl Search<'_> {
                 .zip(&*others)
                 .for_each(|(limit, list)| *limit = self.sweep.limit(list));
             for (rows, lists) in rows.chunks(ROWS).zip(lists.chunks_mut(ROWS)) {
-                dispatch_once!(|simd| {
+                dispatch!(|simd| {
                     self.sweep.scan(simd, rows, panel, sums);
                     self.admit(simd, (rows, lists), panel, (others, &mut limits), sums);
                 });

@@ -144,6 +144,15 @@ impl KMeans {
         })
     }
 
+    /// The same settings, from random starts, for another number of clusters.
+    pub(crate) fn with_k(&self, k: usize) -> Self {
+        Self { k, start: None, ..*self }
+    }
+
+    pub(crate) fn seed_value(&self) -> u64 {
+        self.seed
+    }
+
     fn check_settings(&self) -> Result<()> {
         check::at_least("k", self.k, 1)?;
         check::at_least("restarts", self.restarts, 1)?;

@@ -8,7 +8,7 @@ use statlearn_core::{
 };
 use statlearn_linalg_utils::distance::{Panels, Sketch, SquaredDifference, scan_panel};
 use statlearn_linalg_utils::simd::Simd;
-use statlearn_linalg_utils::{ByRows, Frame, dispatch_once, parallel};
+use statlearn_linalg_utils::{ByRows, Frame, dispatch, parallel};
 
 use super::ACCEPTS;
 use super::centers::Centers;
@@ -171,7 +171,7 @@ impl KMeansModel {
         let block = parallel::block_length(points.row_work(k)).max(48);
         let chunks = distances.chunks_mut(block * k).enumerate();
         let checks = parallel::map(chunks, |(index, chunk)| {
-            dispatch_once!(|simd| self.fill_distances(simd, points, panels, index * block, chunk));
+            dispatch!(|simd| self.fill_distances(simd, points, panels, index * block, chunk));
             require_finite(points, chunk)
         });
         checks.into_iter().collect::<Result<()>>()?;

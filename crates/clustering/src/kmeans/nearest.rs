@@ -3,7 +3,7 @@
 use statlearn_core::{Result, Sparse, Storage, try_zeros};
 use statlearn_linalg_utils::distance::Sketch;
 use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, padded, set_bits};
-use statlearn_linalg_utils::{Frame, dispatch_once, parallel};
+use statlearn_linalg_utils::{Frame, dispatch, parallel};
 
 use super::centers::Centers;
 use super::filter::{Filter, TILE};
@@ -57,7 +57,7 @@ impl<'a> Block<'a> {
         let (close, candidates) =
             (std::mem::take(&mut self.close), std::mem::take(&mut self.candidates));
         let (start, mut first) = (self.start, 0);
-        dispatch_once!(|simd| points.visit(
+        dispatch!(|simd| points.visit(
             close.len(),
             |i| start + close[i].0,
             #[inline(always)]
@@ -110,26 +110,20 @@ pub(super) fn assign(
             _ => None,
         };
         if let Some((matrix, columns)) = &transposed {
-            dispatch_once!(|simd| assign_sparse(simd, matrix, centers, columns, &mut block));
+            dispatch!(|simd| assign_sparse(simd, matrix, centers, columns, &mut block));
         } else if let Some((filter, sketch, first_tile)) = sketches {
             let mut scores = Aligned::zeros(filter.k * TILE);
             for offset in (0..rows.len()).step_by(TILE) {
                 let (tile, scores) = (first_tile + offset / TILE, scores.as_chunks_mut().0);
-                dispatch_once!(|simd| filter.score(simd, sketch, tile, scores));
-                dispatch_once!(|simd| choose(
-                    simd,
-                    (filter, sketch, tile),
-                    scores,
-                    offset,
-                    &mut block
-                ));
+                dispatch!(|simd| filter.score(simd, sketch, tile, scores));
+                dispatch!(|simd| choose(simd, (filter, sketch, tile), scores, offset, &mut block));
                 if block.candidates.len() > 1 << 16 {
                     block.settle(points, centers);
                 }
             }
             block.settle(points, centers);
         } else {
-            dispatch_once!(|simd| points.visit(
+            dispatch!(|simd| points.visit(
                 rows.len(),
                 |i| start + i,
                 #[inline(always)]

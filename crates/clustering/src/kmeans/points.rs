@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use statlearn_core::faer::MatRef;
 use statlearn_core::{Error, ErrorKind, Features, Float, Result, Sparse, Storage, with_dense};
 use statlearn_linalg_utils::simd::Simd;
-use statlearn_linalg_utils::{dispatch_once, parallel};
+use statlearn_linalg_utils::{dispatch, parallel};
 
 use super::centers::Centers;
 
@@ -137,7 +137,7 @@ impl<'a> Points<'a> {
         }
         let block = parallel::block_length(self.row_work(4));
         parallel::for_each_chunk(distances, block, |start, chunk| {
-            dispatch_once!(|simd| fill(simd, (self, centers), &cluster, start, chunk));
+            dispatch!(|simd| fill(simd, (self, centers), &cluster, start, chunk));
         });
     }
 

@@ -3,7 +3,7 @@
 use rand::RngExt;
 use statlearn_core::{Monitor, Random, Result, try_zeros};
 use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, set_bits};
-use statlearn_linalg_utils::{dispatch_once, parallel, selection};
+use statlearn_linalg_utils::{dispatch, parallel, selection};
 
 use super::KMeans;
 use super::centers::Centers;
@@ -113,7 +113,7 @@ impl<'a> Search<'a> {
                 let mut buffer = Aligned::zeros(TILE * count);
                 for (offset, lines) in run_lines.chunks_mut(size).enumerate() {
                     let block = index * run + offset;
-                    dispatch_once!(|simd| {
+                    dispatch!(|simd| {
                         self.measure(simd, block, trials, sketch, buffer.as_chunks_mut().0, lines);
                         for trial in 0..count {
                             inertias.push(self.combine(simd, block, trial, lines));

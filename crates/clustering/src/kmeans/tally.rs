@@ -2,7 +2,7 @@
 
 use statlearn_linalg_utils::simd::{Simd, Vector, padded};
 use statlearn_linalg_utils::slices::add_scaled;
-use statlearn_linalg_utils::{dispatch_once, parallel};
+use statlearn_linalg_utils::{dispatch, parallel};
 
 use super::centers::Centers;
 use super::nearest::Move;
@@ -97,7 +97,7 @@ impl Tally {
             let mut tally = Self::empty(centers);
             let index =
                 |i: usize| moves.map_or(range.start + i, |m| m[range.start + i].row as usize);
-            dispatch_once!(|simd| points.visit(
+            dispatch!(|simd| points.visit(
                 range.len(),
                 index,
                 #[inline(always)]

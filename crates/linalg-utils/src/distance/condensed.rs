@@ -7,7 +7,7 @@ use statlearn_core::{Error, ErrorKind, Features, Metric, Monitor, Result, check,
 
 use super::{AbsoluteDifference, MetricPoints, Pairing, Panels, SquaredDifference, scan_panel};
 use crate::simd::{Simd, Vector};
-use crate::{Frame, dispatch_once, parallel, try_huge_zeros};
+use crate::{Frame, dispatch, parallel, try_huge_zeros};
 
 /// The distance between each pair of n points, stored as the n(n − 1)/2 entries above the diagonal,
 /// row by row. This is the order of SciPy's `pdist` and of R's `dist`.
@@ -43,23 +43,9 @@ impl Distances {
         Self::fill(n, points.n_features(), |rows, lines| {
             monitor.step("row of distances", rows.start, Some(n))?;
             if points.is_manhattan() {
-                dispatch_once!(|simd| measure(
-                    simd,
-                    AbsoluteDifference,
-                    points,
-                    &panels,
-                    rows,
-                    lines
-                ));
+                dispatch!(|simd| measure(simd, AbsoluteDifference, points, &panels, rows, lines));
             } else {
-                dispatch_once!(|simd| measure(
-                    simd,
-                    SquaredDifference,
-                    points,
-                    &panels,
-                    rows,
-                    lines
-                ));
+                dispatch!(|simd| measure(simd, SquaredDifference, points, &panels, rows, lines));
             }
             Ok(())
         })

@@ -8,7 +8,7 @@ use super::Panels;
 use super::levels::{ROUNDER, box_levels};
 use crate::pages::prefer_huge_pages;
 use crate::simd::{Aligned, Simd, Vector};
-use crate::{Frame, dispatch_once, parallel};
+use crate::{Frame, dispatch, parallel};
 
 const WIDTH: usize = Panels::<f32>::WIDTH;
 /// The norm of every point, in its own steps. No level, and no sum of products, can overflow.
@@ -80,9 +80,8 @@ impl Sketch {
                     let first = rows.start + part * run + index * WIDTH;
                     frame.pack_columns(x, first..rows.end.min(first + WIDTH), &mut values, WIDTH);
                     let count = WIDTH.min(rows.end - first);
-                    worst = worst.max(dispatch_once!(|simd| round(
-                        simd, &values, count, levels, steps, norms
-                    )));
+                    worst = worst
+                        .max(dispatch!(|simd| round(simd, &values, count, levels, steps, norms)));
                 }
                 worst
             };

@@ -1,0 +1,188 @@
+//! Elliptical Laplace components.
+
+use std::f64::consts::{LN_2, PI};
+
+use rand::RngExt;
+use rand_distr::{Exp1, StandardNormal};
+use statlearn_core::faer::Mat;
+use statlearn_core::{Features, Monitor, Random, Result, check};
+use statlearn_linalg_utils::distributions::ln_gamma;
+use statlearn_linalg_utils::parallel;
+
+use super::ellipsoid::{Ellipsoid, Shape};
+use super::scatter::{Weighting, moments};
+use super::{Rows, check_features, log_density_of_row, negligible_variances};
+use crate::{Component, Draw, Memberships};
+
+/// A row nearer to the centre than this, in Mahalanobis distance, is reweighted as if it lay here.
+const NEAREST: f64 = 1e-9;
+const MOST_REWEIGHTINGS: usize = 1000;
+
+/// The family with density proportional to exp(−√((x − μ)ᵀS⁻¹(x − μ))), for a
+/// [`Mixture`](crate::Mixture) of rows.
+///
+/// Its tails are heavier than a Gaussian's, and its covariance is (p + 1)·S. Each M-step takes one
+/// step of reweighting by the inverse distance, which never lowers the likelihood and costs
+/// O(n·p²). S is regularised as a [`Gaussian`](crate::Gaussian)'s covariance is by default.
+///
+/// ```
+/// use statlearn_clustering::{EllipticalLaplace, Mixture};
+///
+/// let x = [[1.0, 0.0], [-1.0, 0.0], [0.0, 1.0], [0.0, -1.0]];
+/// let model = Mixture::of(EllipticalLaplace::new(), 1).tolerance(1e-12).fit(&x)?;
+/// assert!((model.components()[0].shape()?[(0, 0)] - 0.25).abs() < 1e-4);
+/// # Ok::<(), statlearn_clustering::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct EllipticalLaplace {
+    /// What is added to the diagonal of S, once the data are known.
+    ridge: Vec<f64>,
+}
+
+/// The centre μ and the shape S of one elliptical Laplace distribution.
+#[derive(Debug, Clone, PartialEq)]
+pub struct EllipticalLaplaceParameters(pub(super) Ellipsoid);
+
+type Parameters = EllipticalLaplaceParameters;
+
+impl EllipticalLaplaceParameters {
+    /// From a centre and a symmetric, positive definite shape.
+    pub fn new<'a>(center: &[f64], shape: impl Into<Features<'a>>) -> Result<Self> {
+        Ellipsoid::checked(center, Shape::Full(shape.into().to_mat()?)).map(Self)
+    }
+
+    /// The centre.
+    pub fn center(&self) -> &[f64] {
+        self.0.center()
+    }
+
+    /// The shape.
+    pub fn shape(&self) -> Result<Mat<f64>> {
+        self.0.matrix()
+    }
+}
+
+impl EllipticalLaplace {
+    /// The family.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// One step from the `previous` parameters, or without any, the estimate from the moments.
+    fn reweight(
+        &self,
+        rows: Rows<'_>,
+        weights: &[f64],
+        previous: Option<&Parameters>,
+        monitor: Monitor<'_>,
+    ) -> Result<Parameters> {
+        let total: f64 = weights.iter().sum();
+        let mut pulls = vec![0.0; weights.len()];
+        parallel::for_each_chunk(&mut pulls, 4096, |start, pulls| {
+            match previous {
+                Some(previous) => Ellipsoid::measure(
+                    &|_| &previous.0,
+                    rows.slice(start..start + pulls.len()),
+                    &mut [pulls],
+                ),
+                None => pulls.fill((rows.n_features() as f64 + 1.0).powi(2)),
+            }
+            for (pull, weight) in pulls.iter_mut().zip(&weights[start..]) {
+                *pull = weight / total / pull.min(f64::MAX).sqrt().max(NEAREST);
+            }
+        });
+        let weighting =
+            Weighting::new(rows, &pulls, pulls.iter().sum(), previous.map(Parameters::center));
+        let (center, mut shape) =
+            moments(rows, std::slice::from_ref(&weighting), false, monitor)?.remove(0);
+        shape.map(|i, j, entry| entry * weighting.total + if i == j { self.ridge[j] } else { 0.0 });
+        Ellipsoid::estimated(&center, shape, &self.ridge).map(EllipticalLaplaceParameters)
+    }
+}
+
+impl Component for EllipticalLaplace {
+    type Sample = [f64];
+    type Parameters = Parameters;
+
+    fn log_density(&self, parameters: &Parameters, sample: &[f64]) -> f64 {
+        log_density_of_row(self, parameters, sample)
+    }
+
+    fn fit(&self, rows: Rows<'_>, weights: &[f64]) -> Result<Parameters> {
+        check::weights(weights, rows.len())?;
+        let family = self.adapt(rows, Some(weights))?;
+        let mut fitted = family.reweight(rows, weights, None, Monitor::default())?;
+        for _ in 0..MOST_REWEIGHTINGS {
+            let next = family.reweight(rows, weights, Some(&fitted), Monitor::default())?;
+            let step = |j: usize| {
+                (next.center()[j] - fitted.center()[j]).abs() / next.0.entry(j, j).sqrt()
+            };
+            let change = (0..rows.n_features())
+                .map(step)
+                .fold((next.0.log_determinant - fitted.0.log_determinant).abs(), f64::max);
+            fitted = next;
+            if change < 1e-10 {
+                break;
+            }
+        }
+        Ok(fitted)
+    }
+
+    fn n_parameters(&self, components: &[Parameters]) -> usize {
+        components.iter().map(|component| component.center().len()).map(|p| p * (p + 3) / 2).sum()
+    }
+
+    fn check(&self, components: &[Parameters], rows: Option<Rows<'_>>) -> Result<()> {
+        check_features(components.iter().map(|component| component.center().len()), rows)
+    }
+
+    fn adapt(&self, rows: Rows<'_>, weights: Option<&[f64]>) -> Result<Self> {
+        let share = 1.0 / (rows.n_features() + 1) as f64;
+        Ok(Self {
+            ridge: negligible_variances(rows, weights)?
+                .iter()
+                .map(|variance| share * variance)
+                .collect(),
+        })
+    }
+
+    fn log_densities(&self, components: &[Parameters], rows: Rows<'_>, lines: &mut [&mut [f64]]) {
+        Ellipsoid::measure(&|component| &components[component].0, rows, lines);
+        // The area of the unit sphere, times ∫ rᵖ⁻¹e⁻ʳ dr.
+        let p = rows.n_features() as f64;
+        let log_volume = LN_2 + p / 2.0 * PI.ln() - ln_gamma(p / 2.0) + ln_gamma(p);
+        for (line, component) in lines.iter_mut().zip(components) {
+            let peak = -log_volume - 0.5 * component.0.log_determinant;
+            line.iter_mut().for_each(|value| *value = peak - value.sqrt());
+        }
+    }
+
+    fn refit(
+        &self,
+        rows: Rows<'_>,
+        memberships: &Memberships<'_>,
+        previous: &[Parameters],
+    ) -> Result<Vec<Parameters>> {
+        if self.ridge.len() != rows.n_features() {
+            return self.adapt(rows, Some(memberships.kept()))?.refit(rows, memberships, previous);
+        }
+        memberships.fit_each(previous, |j, previous| {
+            self.reweight(rows, memberships.of(j), previous, memberships.monitor)
+        })
+    }
+
+    fn is_collapsed(&self, parameters: &Parameters) -> bool {
+        parameters.0.collapsed
+    }
+}
+
+impl Draw for EllipticalLaplace {
+    fn draw(&self, parameters: &Parameters, random: &mut Random, values: &mut Vec<f64>) {
+        let p = parameters.center().len();
+        let mut z: Vec<f64> = (&mut *random).sample_iter(StandardNormal).take(p).collect();
+        let radius: f64 = random.sample_iter::<f64, _>(Exp1).take(p).sum();
+        let norm = z.iter().map(|z| z * z).sum::<f64>().sqrt().max(f64::MIN_POSITIVE);
+        z.iter_mut().for_each(|z| *z = *z / norm * radius);
+        parameters.0.push_colored(&z, values);
+    }
+}

@@ -1,0 +1,309 @@
+//! Gaussian components.
+
+use std::f64::consts::TAU;
+
+use rand::RngExt;
+use rand_distr::StandardNormal;
+use statlearn_core::faer::Mat;
+use statlearn_core::{Error, Features, Monitor, Random, Result, check};
+use statlearn_linalg_utils::dense::SymmetricEigen;
+
+use super::ellipsoid::{Ellipsoid, Shape};
+use super::scatter::{Weighting, moments};
+use super::{Rows, check_features, negligible_variances};
+use crate::{Component, Draw, Memberships};
+
+/// How the covariances of [`Gaussian`] components are constrained.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
+#[non_exhaustive]
+pub enum Covariance {
+    /// Each has its own matrix: mclust's `VVV`.
+    #[default]
+    Full,
+    /// All share one matrix: `EEE`.
+    Tied,
+    /// Each has its own variance for each feature: `VVI`.
+    Diagonal,
+    /// Each has one variance: `VII`.
+    Spherical,
+}
+
+impl Covariance {
+    /// Every kind.
+    pub const ALL: [Self; 4] = [Self::Full, Self::Tied, Self::Diagonal, Self::Spherical];
+}
+
+/// The family of Gaussian distributions, for a [`Mixture`](crate::Mixture) of rows.
+///
+/// ```
+/// use statlearn_clustering::{Covariance, Gaussian, Mixture};
+///
+/// let family = Gaussian::new(Covariance::Tied).regularization(0.0);
+/// let model = Mixture::of(family, 2).fit(&[[0.0], [2.0], [100.0], [106.0]])?;
+/// assert!((model.components()[0].covariance()?[(0, 0)] - 5.0).abs() < 1e-12);
+/// # Ok::<(), statlearn_clustering::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct Gaussian {
+    pub(super) covariance: Covariance,
+    pub(super) regularization: Option<f64>,
+    pub(super) max_eigenvalue_ratio: Option<f64>,
+    /// What is added to each variance, once the data are known.
+    ridge: Vec<f64>,
+}
+
+/// The mean and covariance of one Gaussian.
+#[derive(Debug, Clone, PartialEq)]
+pub struct GaussianParameters(pub(crate) Ellipsoid);
+
+impl GaussianParameters {
+    /// From a mean and a symmetric, positive definite covariance matrix.
+    pub fn new<'a>(mean: &[f64], covariance: impl Into<Features<'a>>) -> Result<Self> {
+        Ellipsoid::checked(mean, Shape::Full(covariance.into().to_mat()?)).map(Self)
+    }
+
+    /// From a mean and the variances of independent features.
+    pub fn diagonal(mean: &[f64], variances: &[f64]) -> Result<Self> {
+        Ellipsoid::checked(mean, Shape::Diagonal(variances.to_vec())).map(Self)
+    }
+
+    /// From a mean and the one variance of independent features.
+    pub fn spherical(mean: &[f64], variance: f64) -> Result<Self> {
+        Self::diagonal(mean, &vec![variance; mean.len()])
+    }
+
+    /// The mean.
+    pub fn mean(&self) -> &[f64] {
+        self.0.center()
+    }
+
+    /// The variance of each feature.
+    pub fn variances(&self) -> Vec<f64> {
+        (0..self.mean().len()).map(|j| self.0.entry(j, j)).collect()
+    }
+
+    /// The covariance matrix, regularisation included. After a trimmed fit, see
+    /// [`corrected_covariance`](crate::MixtureModel::corrected_covariance).
+    pub fn covariance(&self) -> Result<Mat<f64>> {
+        self.0.matrix()
+    }
+
+    /// The log-density at the mean.
+    pub(crate) fn log_peak(&self) -> f64 {
+        -0.5 * (self.mean().len() as f64 * TAU.ln() + self.0.log_determinant)
+    }
+}
+
+impl Gaussian {
+    /// Gaussians with this kind of covariance.
+    pub fn new(covariance: Covariance) -> Self {
+        Self { covariance, ..Self::default() }
+    }
+
+    /// Adds this amount to every variance, as scikit-learn's `reg_covar` does.
+    ///
+    /// By default each feature gets a millionth of its own squared scale (its median absolute
+    /// deviation, as a Gaussian's σ), so that a change of units does not change the clusters.
+    #[must_use]
+    pub fn regularization(self, amount: f64) -> Self {
+        Self { regularization: Some(amount), ridge: Vec::new(), ..self }
+    }
+
+    /// Keeps the largest eigenvalue of all the covariances within this factor of the smallest, as
+    /// tclust's `restr.fact` does. No component can then collapse. It depends on the features' units.
+    #[must_use]
+    pub fn max_eigenvalue_ratio(self, ratio: f64) -> Self {
+        Self { max_eigenvalue_ratio: Some(ratio), ..self }
+    }
+
+    /// The kind of covariance.
+    pub fn covariance(&self) -> Covariance {
+        self.covariance
+    }
+
+    pub(crate) fn with_covariance(&self, covariance: Covariance) -> Self {
+        Self { covariance, ridge: Vec::new(), ..*self }
+    }
+
+    fn estimate(
+        &self,
+        rows: Rows<'_>,
+        weightings: &[Weighting<'_>],
+        monitor: Monitor<'_>,
+    ) -> Result<Vec<GaussianParameters>> {
+        let diagonal = matches!(self.covariance, Covariance::Diagonal | Covariance::Spherical);
+        let (means, mut shapes): (Vec<_>, Vec<_>) =
+            moments(rows, weightings, diagonal, monitor)?.into_iter().unzip();
+        let total: f64 = weightings.iter().map(|weighting| weighting.total).sum();
+        let shares: Vec<f64> = weightings.iter().map(|weighting| weighting.total / total).collect();
+        if self.covariance == Covariance::Tied {
+            let mut pooled = shapes[0].clone();
+            pooled.map(|i, j, _| {
+                shapes.iter().zip(&shares).map(|(shape, share)| share * shape.entry(i, j)).sum()
+            });
+            shapes = vec![pooled];
+        }
+        for shape in &mut shapes {
+            shape.map(|i, j, entry| if i == j { entry.max(0.0) + self.ridge[j] } else { entry });
+            if let (Covariance::Spherical, Shape::Diagonal(variances)) = (self.covariance, shape) {
+                let mean = variances.iter().sum::<f64>() / variances.len() as f64;
+                variances.fill(mean);
+            }
+        }
+        if let Some(ratio) = self.max_eigenvalue_ratio {
+            bound_eigenvalues(&mut shapes, &shares, ratio)?;
+        }
+        let build = |(mean, shape): (&Vec<f64>, &Shape)| {
+            Ellipsoid::estimated(mean, shape.clone(), &self.ridge)
+        };
+        means
+            .iter()
+            .zip(shapes.iter().cycle())
+            .map(|pair| build(pair).map(GaussianParameters))
+            .collect()
+    }
+}
+
+/// Clamps all eigenvalues to [m, ratio·m], for the m of greatest likelihood (Fritz, García-Escudero
+/// and Mayo-Iscar, 2013).
+fn bound_eigenvalues(shapes: &mut [Shape], shares: &[f64], ratio: f64) -> Result<()> {
+    let decompose = |shape: &Shape| match shape {
+        Shape::Diagonal(variances) => Ok((variances.clone(), None)),
+        Shape::Full(matrix) => {
+            SymmetricEigen::new(matrix.as_ref()).map(|eigen| (eigen.values, Some(eigen.vectors)))
+        }
+    };
+    let spectra = shapes.iter().map(decompose).collect::<Result<Vec<_>>>()?;
+    let all = || {
+        spectra
+            .iter()
+            .zip(shares)
+            .flat_map(|((values, _), &share)| values.iter().map(move |&v| (v.max(0.0), share)))
+    };
+    let (least, most) =
+        all().fold((f64::INFINITY, 0.0), |(low, high), (v, _)| (v.min(low), v.max(high)));
+    if most <= ratio * least {
+        return Ok(());
+    }
+    // The slope of the loss in log m rises with m.
+    let slope =
+        |m: f64| all().map(|(v, share)| share * (1.0 - v / v.clamp(m, ratio * m))).sum::<f64>();
+    let (mut low, mut high) = (least.max(f64::MIN_POSITIVE), (most / ratio).max(f64::MIN_POSITIVE));
+    for _ in 0..64 {
+        let middle = low.sqrt() * high.sqrt();
+        *(if slope(middle) < 0.0 { &mut low } else { &mut high }) = middle;
+    }
+    for (shape, (values, vectors)) in shapes.iter_mut().zip(&spectra) {
+        let values: Vec<f64> = values.iter().map(|value| value.clamp(high, ratio * high)).collect();
+        shape.map(|i, j, _| match vectors {
+            Some(axes) => values
+                .iter()
+                .enumerate()
+                .map(|(l, value)| axes[(i, l)] * axes[(j, l)] * value)
+                .sum(),
+            None => values[i],
+        });
+    }
+    Ok(())
+}
+
+impl Component for Gaussian {
+    type Sample = [f64];
+    type Parameters = GaussianParameters;
+
+    fn log_density(&self, parameters: &GaussianParameters, sample: &[f64]) -> f64 {
+        super::log_density_of_row(self, parameters, sample)
+    }
+
+    fn fit(&self, rows: Rows<'_>, weights: &[f64]) -> Result<GaussianParameters> {
+        check::weights(weights, rows.len())?;
+        self.check(&[], None)?;
+        let weighting = Weighting::new(rows, weights, weights.iter().sum(), None);
+        Ok(self
+            .adapt(rows, Some(weights))?
+            .estimate(rows, &[weighting], Monitor::default())?
+            .remove(0))
+    }
+
+    fn n_parameters(&self, components: &[GaussianParameters]) -> usize {
+        let (k, p) = (components.len(), components.first().map_or(0, |first| first.mean().len()));
+        k * p
+            + match self.covariance {
+                Covariance::Full => k * p * (p + 1) / 2,
+                Covariance::Tied => p * (p + 1) / 2,
+                Covariance::Diagonal => k * p,
+                Covariance::Spherical => k,
+            }
+    }
+
+    fn check(&self, components: &[GaussianParameters], rows: Option<Rows<'_>>) -> Result<()> {
+        check::non_negative("regularization", self.regularization.unwrap_or(0.0))?;
+        if let Some(ratio) =
+            self.max_eigenvalue_ratio.filter(|ratio| !(1.0..f64::INFINITY).contains(ratio))
+        {
+            return Err(Error::setting("max_eigenvalue_ratio", ratio, "finite and at least 1"));
+        }
+        check_features(components.iter().map(|component| component.mean().len()), rows)
+    }
+
+    fn adapt(&self, rows: Rows<'_>, weights: Option<&[f64]>) -> Result<Self> {
+        let p = rows.n_features();
+        let mut ridge = self
+            .regularization
+            .map_or_else(|| negligible_variances(rows, weights), |amount| Ok(vec![amount; p]))?;
+        if self.covariance == Covariance::Spherical {
+            // Constant columns have no scale of their own, so the smallest is the safe one to share.
+            let least = ridge.iter().copied().fold(f64::INFINITY, f64::min);
+            ridge.fill(least);
+        }
+        Ok(Self { ridge, ..self.clone() })
+    }
+
+    fn log_densities(
+        &self,
+        components: &[GaussianParameters],
+        rows: Rows<'_>,
+        lines: &mut [&mut [f64]],
+    ) {
+        Ellipsoid::measure(&|component| &components[component].0, rows, lines);
+        for (line, peak) in
+            lines.iter_mut().zip(components.iter().map(GaussianParameters::log_peak))
+        {
+            line.iter_mut().for_each(|value| *value = peak - 0.5 * *value);
+        }
+    }
+
+    fn refit(
+        &self,
+        rows: Rows<'_>,
+        memberships: &Memberships<'_>,
+        previous: &[GaussianParameters],
+    ) -> Result<Vec<GaussianParameters>> {
+        if self.ridge.len() != rows.n_features() {
+            return self.adapt(rows, Some(memberships.kept()))?.refit(rows, memberships, previous);
+        }
+        let totals = memberships.totals();
+        let weighting = |j: usize| {
+            Weighting::new(
+                rows,
+                memberships.of(j),
+                totals[j],
+                previous.get(j).map(GaussianParameters::mean),
+            )
+        };
+        let weightings: Vec<_> = memberships.filled().map(weighting).collect();
+        Ok(memberships.with_empty(self.estimate(rows, &weightings, memberships.monitor)?, previous))
+    }
+
+    fn is_collapsed(&self, parameters: &GaussianParameters) -> bool {
+        parameters.0.collapsed
+    }
+}
+
+impl Draw for Gaussian {
+    fn draw(&self, parameters: &GaussianParameters, random: &mut Random, values: &mut Vec<f64>) {
+        let z: Vec<f64> =
+            random.sample_iter(StandardNormal).take(parameters.mean().len()).collect();
+        parameters.0.push_colored(&z, values);
+    }
+}

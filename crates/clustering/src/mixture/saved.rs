@@ -1,0 +1,101 @@
+//! The saved form of a mixture. A family and its parameters bring their own.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use statlearn_core::saved::{self, Format};
+use statlearn_core::{Assignments, Error, Report, Result, check};
+
+use super::model::Training;
+use super::{Component, Iteration, MixtureModel, Trimming};
+
+const RULES: [Trimming; 3] = [Trimming::Weighted, Trimming::BestComponent, Trimming::WithinCluster];
+
+#[derive(Serialize, Deserialize)]
+struct V1<C, P> {
+    family: C,
+    shares: Vec<f64>,
+    components: Vec<P>,
+    assignments: Assignments,
+    log_likelihood: f64,
+    classification_likelihood: f64,
+    kept_weight: f64,
+    hard: bool,
+    trim: f64,
+    rule: usize,
+    cutoffs: Vec<f64>,
+    trace: Vec<[f64; 4]>,
+    report: Report,
+}
+
+impl<C: Component> Format for MixtureModel<C> {
+    const NAME: &'static str = "MixtureModel";
+    const VERSION: u32 = 1;
+}
+
+impl<C: Component<Parameters: Serialize> + Serialize> Serialize for MixtureModel<C> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let training = self.training.clone();
+        let row = |step: &Iteration| {
+            [step.log_likelihood, step.own_log_likelihood, step.bound_after_e, step.bound_after_m]
+        };
+        let wire = V1 {
+            family: self.family(),
+            shares: self.shares().to_vec(),
+            components: self.components().iter().collect(),
+            assignments: training.assignments,
+            log_likelihood: training.log_likelihood,
+            classification_likelihood: training.classification_likelihood,
+            kept_weight: training.kept_weight,
+            hard: training.hard,
+            trim: training.trim,
+            rule: RULES.iter().take_while(|&&rule| rule != training.rule).count(),
+            cutoffs: training.cutoffs,
+            trace: training.trace.iter().map(row).collect(),
+            report: training.report,
+        };
+        saved::seal::<Self, S>(wire, serializer)
+    }
+}
+
+impl<'de, C> Deserialize<'de> for MixtureModel<C>
+where
+    C: Component<Parameters: Serialize + Deserialize<'de>> + Serialize + Deserialize<'de>,
+{
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        saved::open::<Self, _, D>(deserializer, from_wire)
+    }
+}
+
+fn from_wire<C: Component>(wire: V1<C, C::Parameters>) -> Result<MixtureModel<C>> {
+    let k = wire.components.len();
+    check::weights(&wire.shares, k)?;
+    let total: f64 = wire.shares.iter().sum();
+    if (total - 1.0).abs() > 1e-9 {
+        return Err(Error::setting("the sum of the shares", total, 1));
+    }
+    wire.family.check(&wire.components, None)?;
+    check::length("components", k, wire.assignments.n_clusters())?;
+    check::finite("likelihoods", &[wire.log_likelihood, wire.classification_likelihood])?;
+    check::positive("kept_weight", wire.kept_weight)?;
+    crate::trimming::check_share(wire.trim)?;
+    check::length("cutoffs", wire.cutoffs.len(), if wire.trim > 0.0 { k } else { 0 })?;
+    check::finite("cutoffs", &wire.cutoffs)?;
+    check::finite("trace", wire.trace.as_flattened())?;
+    let step = |&[log_likelihood, own_log_likelihood, bound_after_e, bound_after_m]: &[f64; 4]| {
+        Iteration { log_likelihood, own_log_likelihood, bound_after_e, bound_after_m }
+    };
+    let training = Training {
+        assignments: wire.assignments,
+        log_likelihood: wire.log_likelihood,
+        classification_likelihood: wire.classification_likelihood,
+        kept_weight: wire.kept_weight,
+        hard: wire.hard,
+        trim: wire.trim,
+        rule: *RULES
+            .get(wire.rule)
+            .ok_or_else(|| Error::setting("rule", wire.rule, "0, 1 or 2"))?,
+        cutoffs: wire.cutoffs,
+        trace: wire.trace.iter().map(step).collect(),
+        report: wire.report,
+    };
+    Ok(MixtureModel::fitted(wire.family, (wire.shares, wire.components), training))
+}

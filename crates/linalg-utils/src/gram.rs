@@ -7,7 +7,7 @@ use faer::{Accum, Mat, MatMut, MatRef, Par};
 use statlearn_core::{Result, try_mat};
 
 use crate::simd::{Aligned, Simd, Vector, padded};
-use crate::{dispatch, parallel, slices};
+use crate::{dispatch, parallel, prefer_huge_pages, slices};
 
 /// Up to this width a tile stays in the second-level cache, where our kernel beats faer's.
 const NARROW: usize = 640;
@@ -22,10 +22,19 @@ pub fn gram(n_rows: usize, width: usize, fill: FillTile<'_>) -> Result<Mat<f64>>
     // An odd number of cache lines spreads a tile's rows over all the cache's sets.
     let stride = padded::<f64>(width) | 8;
     let tile_rows = if width <= NARROW { (4096 / stride).max(128) } else { 256 };
-    let most_tasks = if width <= NARROW / 4 { 256 } else { 16 };
-    let task_rows = (2 * parallel::block_length(stride * stride / 2)).max(n_rows / most_tasks);
+    // Each task fills and merges sums of its own, which wide ones must not outweigh.
+    let most_tasks = if width <= NARROW / 4 {
+        256
+    } else {
+        (n_rows / (4 * width)).next_power_of_two().clamp(2, 16)
+    };
+    let task_rows =
+        (2 * parallel::block_length(stride * stride / 2)).max(n_rows.div_ceil(most_tasks));
     let sum_rows = |rows: Range<usize>| -> Result<Aligned<f64>> {
         let mut sums = Aligned::try_zeros("the Gram matrix", padded::<f64>(width), stride)?;
+        // A fresh page that is read before it is written faults twice.
+        prefer_huge_pages(&mut sums);
+        sums.fill(0.0);
         let mut tile = Aligned::zeros(tile_rows.min(rows.len()) * stride);
         for rows in parallel::blocks(rows, tile_rows) {
             let tile = &mut tile[..rows.len() * stride];

@@ -302,7 +302,9 @@ impl BayesianModel {
         check::length("centre", self.centre.len(), self.coefficients().len())?;
         check::finite("centre", &self.centre)?;
         check::non_negative("centre_variance", self.centre_variance)?;
-        self.variances.iter().try_for_each(|&variance| check::non_negative("a variance", variance))?;
+        self.variances
+            .iter()
+            .try_for_each(|&variance| check::non_negative("a variance", variance))?;
         Ok(self)
     }
 

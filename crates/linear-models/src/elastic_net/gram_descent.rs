@@ -34,6 +34,7 @@ impl Gram {
         if size > self.stride {
             let stride = padded::<f64>(size + self.size / 2) | 8;
             let mut values = Aligned::try_zeros("the working set's Gram matrix", stride, stride)?;
+            statlearn_linalg_utils::prefer_huge_pages(&mut values);
             (0..self.size)
                 .for_each(|k| values[k * stride..][..self.size].copy_from_slice(self.row(k)));
             (self.values, self.stride) = (values, stride);
@@ -152,6 +153,17 @@ impl GramDescent {
         Ok(most_sweeps)
     }
 
+    /// One step that only approaches the minimum, for a caller that checks it and goes on from there.
+    /// It reads the factor, and little of the Gram matrix. Returns whether the factor was at hand.
+    pub(super) fn quick_step(&mut self, slopes: &mut [f64], penalties: &[Penalty]) -> bool {
+        self.sweep(slopes, penalties, 0.0, true);
+        let is_factored = self.update_factor(slopes, penalties);
+        if is_factored {
+            self.step_with_signs_held(slopes, penalties);
+        }
+        is_factored
+    }
+
     fn sweep(
         &mut self,
         slopes: &mut [f64],
@@ -213,12 +225,13 @@ impl GramDescent {
     }
 
     /// Steps towards the minimum with the signs held, dropping each slope that reaches 0 on the way.
-    /// Returns whether the objective fell.
-    fn exact_step(&mut self, slopes: &mut [f64], penalties: &[Penalty]) -> bool {
-        let (start, start_gradient, members) =
-            (slopes.to_vec(), self.gradient.clone(), self.factor.order.clone());
-        let mut pull: Vec<f64> =
-            members.iter().map(|&k| -penalties[k].violation(slopes[k], self.gradient[k])).collect();
+    fn step_with_signs_held(&mut self, slopes: &mut [f64], penalties: &[Penalty]) {
+        let mut pull: Vec<f64> = self
+            .factor
+            .order
+            .iter()
+            .map(|&k| -penalties[k].violation(slopes[k], self.gradient[k]))
+            .collect();
         loop {
             let mut step = pull.clone();
             self.factor.solve(&mut step);
@@ -237,6 +250,13 @@ impl GramDescent {
             pull.remove(position);
             pull.iter_mut().for_each(|pull| *pull *= 1.0 - length);
         }
+    }
+
+    /// That step with its effect on the gradient, undone unless the objective fell. Returns whether it did.
+    fn exact_step(&mut self, slopes: &mut [f64], penalties: &[Penalty]) -> bool {
+        let (start, start_gradient, members) =
+            (slopes.to_vec(), self.gradient.clone(), self.factor.order.clone());
+        self.step_with_signs_held(slopes, penalties);
         self.shift(members.iter().map(|&k| (k, slopes[k] - start[k])));
         let gain = |&k: &usize| {
             let (Penalty { l1, l2 }, from, to) = (penalties[k], start[k], slopes[k]);

@@ -23,7 +23,7 @@ use crate::newton;
 /// The most gradients in one product.
 const WINDOW: usize = 8;
 /// A column joins the working set when its gradient is forecast to reach this share of its penalty.
-const MARGIN: f64 = 0.9;
+const MARGIN: f64 = 0.96;
 /// How often a solution may fail its check with no column to blame before the solver gives up.
 const MOST_RETRIES: usize = 12;
 
@@ -145,22 +145,16 @@ impl Follower<'_> {
             let window = &lambdas[path.len()..lambdas.len().min(path.len() + ahead)];
             pending.truncate(window.len());
             self.choose_members(recent.iter().chain(&pending), may_drop)?;
-            let mut solved: Vec<Candidate> = Vec::new();
-            for &lambda in window {
-                let (tightening, earlier) = (0.25_f64.powi(retries as i32), pending.pop_front());
-                let known: Vec<&Candidate> = recent.iter().chain(&solved).collect();
-                let start = self.start(lambda, earlier.as_ref(), &known);
-                solved.push(self.solve_at(
-                    lambda,
-                    start,
-                    earlier.map_or(0, |earlier| earlier.sweeps),
-                    tightening,
-                )?);
-            }
-
-            let (verdicts, gradients) = self.check(&solved)?;
             let further =
                 if self.solver.goes_further(&self.columns) { FURTHER * FURTHER } else { 1.0 };
+            let solved = self.solve_window(
+                window,
+                &recent,
+                pending,
+                further * 0.25_f64.powi(retries as i32),
+            )?;
+
+            let (verdicts, gradients) = self.check(&solved)?;
             let before = path.len();
             pending = solved.into();
             for verdict in &verdicts {
@@ -269,7 +263,8 @@ impl Follower<'_> {
         let n_certain = self.urgency.iter().filter(|urgency| urgency.is_infinite()).count();
         members.iter().for_each(|&j| self.urgency[j] = 0.0);
         let mut entering: Vec<usize> = (0..p).filter(|&j| self.urgency[j] >= MARGIN).collect();
-        let most = 100 + n_certain.max(kept.len() / 2);
+        let most =
+            100 + n_certain.max(kept.len() / 2) * if self.columns.is_sparse() { 4 } else { 1 };
         if entering.len() > most {
             entering.select_nth_unstable_by(most, |&a, &b| {
                 self.urgency[b].total_cmp(&self.urgency[a]).then(a.cmp(&b))
@@ -304,7 +299,7 @@ impl Follower<'_> {
         let [.., previous, _] = *known else { return state };
         let reach =
             (last.solution.lambda - lambda) / (previous.solution.lambda - last.solution.lambda);
-        if earlier.is_some() || is_anchored || !(0.0..=2.0).contains(&reach) {
+        if earlier.is_some() || is_anchored || !(0.0..=3.0).contains(&reach) {
             return state;
         }
         let (plain, before) = (state.clone(), self.state_of(previous));
@@ -331,32 +326,63 @@ impl Follower<'_> {
         }
     }
 
-    fn solve_at(
+    /// Solves at each λ of a window, aiming at `tightening` times the tolerance's decrement.
+    fn solve_window(
         &mut self,
-        lambda: f64,
-        mut state: State,
-        spent: usize,
+        window: &[f64],
+        recent: &VecDeque<Candidate>,
+        pending: VecDeque<Candidate>,
         tightening: f64,
-    ) -> Result<Candidate> {
-        let (p, stopping) = (self.spreads.len(), self.settings.stopping);
-        let penalties: Vec<Penalty> =
-            self.columns.members.iter().map(|&j| self.penalties[j].times(lambda)).collect();
-        let most_sweeps = stopping.max_iterations.saturating_sub(spent).max(1);
-        let task = Task {
-            columns: &self.columns,
-            penalties: &penalties,
-            most_sweeps,
-            monitor: self.monitor,
-        };
-        let null_objective = self.null_objective;
-        let allowed = |objective: f64| {
+    ) -> Result<Vec<Candidate>> {
+        let (stopping, null_objective, mut solved) =
+            (self.settings.stopping, self.null_objective, Vec::new());
+        let goal = |objective: f64| {
             0.5 * tightening
                 * stopping.tolerance.powi(2)
                 * objective_scale(objective, null_objective)
         };
-        let sweeps = spent + self.solver.solve(&task, &mut state, &allowed)?;
-        state.rebuild(&self.columns);
+        // Descent is sequential, so a second thread takes the next λ, from a slightly worse start.
+        let together = if self.solver.is_shareable() { 2 } else { 1 };
+        for batch in parallel::blocks(0..window.len(), together) {
+            let known: Vec<&Candidate> = recent.iter().chain(&solved).collect();
+            let prepare = |index: usize| {
+                let (lambda, earlier) = (window[index], pending.get(index));
+                let penalties: Vec<Penalty> =
+                    self.columns.members.iter().map(|&j| self.penalties[j].times(lambda)).collect();
+                (
+                    penalties,
+                    self.start(lambda, earlier, &known),
+                    earlier.map_or(0, |earlier| earlier.sweeps),
+                )
+            };
+            let mut jobs = parallel::map(batch.clone(), prepare);
+            let (columns, monitor) = (&self.columns, self.monitor);
+            let task = |penalties, spent: usize| Task {
+                columns,
+                penalties,
+                most_sweeps: stopping.max_iterations.saturating_sub(spent).max(1),
+                monitor,
+            };
+            let sweeps = if together == 1 {
+                jobs.iter_mut()
+                    .map(|(penalties, state, spent)| {
+                        self.solver.solve(&task(penalties, *spent), state, &goal)
+                    })
+                    .collect()
+            } else {
+                parallel::map(&mut jobs, |(penalties, state, spent)| {
+                    self.solver.solve_shared(&task(penalties, *spent), state, &goal)
+                })
+            };
+            for ((index, (_, state, spent)), sweeps) in batch.zip(jobs).zip(sweeps) {
+                solved.push(self.candidate(window[index], &state, spent + sweeps?));
+            }
+        }
+        Ok(solved)
+    }
 
+    fn candidate(&self, lambda: f64, state: &State, sweeps: usize) -> Candidate {
+        let p = self.spreads.len();
         let mut solution = Solution {
             lambda,
             intercepts: Vec::new(),
@@ -370,7 +396,7 @@ impl Follower<'_> {
             solution.slopes.extend(entries.filter(|entry| entry.1 != 0.0));
             solution.intercepts.push(intercept);
         }
-        Ok(Candidate { solution, eta: state.predictors(), sweeps })
+        Candidate { solution, eta: state.predictors(), sweeps }
     }
 
     /// Judges candidates by their gradients in all columns, which it also returns: a column for each

@@ -8,13 +8,15 @@ use statlearn_linalg_utils::slices::{add_scaled, exp_in_place, ln_in_place, sum}
 
 use super::anderson::Anderson;
 use super::columns::Columns;
-use super::penalty::{self, FURTHER, Penalty};
+use super::penalty::{self, Penalty};
 use super::working_set::{Quadratic, Task};
 use crate::Family;
 use crate::loss::{Kind, Loss};
 
 /// The multiply-adds of a Gram matrix that take as long as one of a pass over the working set.
 const GRAM_SPEEDUP: f64 = 10.0;
+/// After this many steps at one λ, each solves its model in full.
+const QUICK_ROUNDS: usize = 6;
 /// A working set with fewer entries than this is always solved far past the tolerance.
 const SMALL: usize = 50_000;
 
@@ -49,8 +51,8 @@ impl State {
         self.values.len() / self.width()
     }
 
-    /// Computes the predictors afresh.
-    pub(super) fn rebuild(&mut self, columns: &Columns<'_>) {
+    /// Computes the predictors afresh, since running ones drift.
+    fn rebuild(&mut self, columns: &Columns<'_>) {
         for output in 0..self.n_outputs() {
             let (slopes, intercept, eta) = self.output_mut(output);
             eta.fill(*intercept);
@@ -78,8 +80,8 @@ pub(super) struct Solver<'a> {
     pub models: Vec<Quadratic>,
     /// For squared loss, the slopes at which the Gram matrix's gradient stands, if it is set.
     anchor: Option<Vec<f64>>,
-    /// For each model, the steps that a fresh one would have spared.
-    wasted: Vec<f64>,
+    /// For squared loss, the intercept's gradient where all coefficients are 0.
+    pull_at_zero: f64,
 }
 
 impl<'a> Solver<'a> {
@@ -96,14 +98,18 @@ impl<'a> Solver<'a> {
                 loss.weights.as_deref().map(<[f64]>::to_vec),
                 f64::from(has_intercept) * loss.total_weight(),
             )?;
+            // Only under squared loss are the weights the curvatures.
+            model.wasted = f64::MAX;
         }
         Ok(Self {
             loss,
             has_intercept,
             variances: Vec::new(),
-            wasted: vec![f64::MAX; models.len()],
+
             models,
             anchor: None,
+            pull_at_zero: -loss.total_weight()
+                * loss.weighted_mean(|row| loss.y[row] - loss.offset(row)),
         })
     }
 
@@ -127,49 +133,70 @@ impl<'a> Solver<'a> {
             || columns.n_stored() * self.models.len() < SMALL
     }
 
-    /// Moves `state` to the optimum, leaving its predictors out of date. Returns the number of sweeps.
-    /// `allowed` turns an objective into the decrement that is small enough.
-    pub(super) fn solve(
-        &mut self,
-        task: &Task<'_>,
-        state: &mut State,
-        allowed: &dyn Fn(f64) -> f64,
-    ) -> Result<usize> {
-        let further = if self.goes_further(task.columns) { FURTHER * FURTHER } else { 1.0 };
-        let goal = |objective: f64| further * allowed(objective);
-        if self.loss.is_squared() {
-            self.solve_squared(task, state, &goal)
-        } else {
-            self.solve_by_steps(task, state, &goal)
-        }
+    /// Whether solves change nothing here, so that several can run at once.
+    pub(super) fn is_shareable(&self) -> bool {
+        self.loss.is_squared() && self.models[0].descent.is_none()
     }
 
-    fn solve_squared(
+    /// Moves `state` to the optimum. Returns the number of sweeps. `goal` turns an objective into the
+    /// decrement that is small enough.
+    pub(super) fn solve(
         &mut self,
         task: &Task<'_>,
         state: &mut State,
         goal: &dyn Fn(f64) -> f64,
     ) -> Result<usize> {
-        let model = &mut self.models[0];
-        let (slopes, _, eta) = state.output_mut(0);
-        let mut pulls = eta.to_vec();
-        let objective = self.loss.differentiate(0..pulls.len(), &mut pulls)[0]
-            + penalty::total(task.penalties, slopes);
-        match (self.anchor.take(), model.descent.is_some()) {
+        if !self.loss.is_squared() {
+            let sweeps = self.solve_by_steps(task, state, goal)?;
+            state.rebuild(task.columns);
+            return Ok(sweeps);
+        }
+        let (pulls, objective) = self.pulls(task, state);
+        let (model, slopes) = (&mut self.models[0], state.output_mut(0).0);
+        match self.anchor.take() {
             // The last solution is a better start than any guess, since its factor is at hand.
-            (Some(anchor), true) => slopes.copy_from_slice(&anchor),
-            (None, true) => {
+            Some(anchor) => slopes.copy_from_slice(&anchor),
+            None => {
                 let gradient = model.centred(task.columns.transpose_times(&pulls)?, &pulls);
                 model.descent.iter_mut().for_each(|descent| descent.gradient.clone_from(&gradient));
             }
-            (_, false) => {}
         }
         let sweeps = model.minimise(task, slopes, &pulls, goal(objective))?;
         self.anchor = model.descent.is_some().then(|| slopes.to_vec());
-        let at_zero = -self.loss.weighted_mean(|row| self.loss.y[row] - self.loss.offset(row))
-            * self.loss.total_weight();
-        *state.output_mut(0).1 = model.weighting.intercept_step(at_zero, state.output(0).0);
+        self.finish_squared(task, state);
         Ok(sweeps)
+    }
+
+    /// As [`solve`](Self::solve), where the solver [is shareable](Self::is_shareable).
+    pub(super) fn solve_shared(
+        &self,
+        task: &Task<'_>,
+        state: &mut State,
+        goal: &dyn Fn(f64) -> f64,
+    ) -> Result<usize> {
+        let (pulls, objective) = self.pulls(task, state);
+        let sweeps = self.models[0].weighting.minimise(
+            task,
+            state.output_mut(0).0,
+            &pulls,
+            goal(objective),
+        )?;
+        self.finish_squared(task, state);
+        Ok(sweeps)
+    }
+
+    /// The squared loss's derivative in each row, and the objective.
+    fn pulls(&self, task: &Task<'_>, state: &State) -> (Vec<f64>, f64) {
+        let mut pulls = state.predictors();
+        let loss = self.loss.differentiate(0..pulls.len(), &mut pulls)[0];
+        (pulls, loss + penalty::total(task.penalties, state.output(0).0))
+    }
+
+    /// Gives new slopes their intercept and their predictors.
+    fn finish_squared(&self, task: &Task<'_>, state: &mut State) {
+        let (slopes, intercept, _) = state.output_mut(0);
+        *intercept = self.models[0].weighting.intercept_step(self.pull_at_zero, slopes);
+        state.rebuild(task.columns);
     }
 
     fn solve_by_steps(
@@ -186,9 +213,14 @@ impl<'a> Solver<'a> {
             for output in 0..self.models.len() {
                 let task =
                     Task { most_sweeps: task.most_sweeps.saturating_sub(sweeps).max(1), ..*task };
-                let taken =
-                    self.step(&task, state, output, goal(objective) / self.models.len() as f64)?;
-                self.wasted[output] += f64::from(round > 1);
+                let taken = self.step(
+                    &task,
+                    state,
+                    output,
+                    goal(objective) / self.models.len() as f64,
+                    round < QUICK_ROUNDS,
+                )?;
+                self.models[output].wasted += f64::from(round > 1);
                 (sweeps, moved) = (sweeps + taken, moved || taken > 0);
             }
             if !moved || sweeps >= task.most_sweeps {
@@ -231,16 +263,17 @@ impl<'a> Solver<'a> {
         state: &mut State,
         output: usize,
         goal: f64,
+        is_quick: bool,
     ) -> Result<usize> {
         let (loss, columns) = (of_output(self.loss, state, output), task.columns);
         let (slopes, intercept, eta) = state.output_mut(output);
         let mut pulls = eta.to_vec();
         let value = loss.differentiate(0..eta.len(), &mut pulls)[0]
             + penalty::total(task.penalties, slopes);
-        let (gradient, mut curvatures) = (columns.transpose_times(&pulls)?, loss.curvatures(eta));
+        let (raw, mut curvatures) = (columns.transpose_times(&pulls)?, loss.curvatures(eta));
         let (total, pull) = (sum(&curvatures), f64::from(self.has_intercept) * sum(&pulls));
         let model = &mut self.models[output];
-        let gradient = model.centred(gradient, &pulls);
+        let gradient = model.centred(raw.clone(), &pulls);
         let of_member = |k: usize| {
             task.penalties[k].decrement(slopes[k], gradient[k], total * self.variances[k])
         };
@@ -249,38 +282,55 @@ impl<'a> Solver<'a> {
             return Ok(0);
         }
 
-        let size = slopes.len() as f64;
-        let cost = if columns.is_sparse() { size / 2.0 } else { size / 4.0 / GRAM_SPEEDUP };
-        let cost = cost + size.powi(3) / 6.0 / GRAM_SPEEDUP / (columns.n_stored() + 1) as f64;
-        let gradient = if model.descent.is_none() || self.wasted[output] >= cost {
+        let cost = refresh_cost(columns);
+        if model.descent.is_none() || model.wasted >= cost {
             // A floor keeps the step finite where rows are fitted all but exactly.
             let floor = 1e-6 * total / loss.total_weight();
             curvatures
                 .iter_mut()
                 .enumerate()
                 .for_each(|(row, h)| *h = h.max(floor * loss.weight(row)));
-            let (old_step, mut raw) = (model.weighting.intercept_step(pull, &[]), gradient);
-            add_scaled(&mut raw, -old_step, &model.weighting.sums);
-            let total = f64::from(self.has_intercept) * sum(&curvatures);
-            model.reweight(columns, Some(curvatures), total)?;
-            self.wasted[output] = 0.0;
-            model.centred(raw, &pulls)
-        } else {
-            gradient
-        };
+            model.reweight(
+                columns,
+                Some(curvatures.clone()),
+                f64::from(self.has_intercept) * sum(&curvatures),
+            )?;
+        }
+        // A model that is too stiff by some factor gives the right step for a problem that much larger.
+        let slack = model.stiffness;
+        let penalties: Vec<Penalty> =
+            task.penalties.iter().map(|penalty| penalty.times(slack)).collect();
+        let gradient: Vec<f64> =
+            model.centred(raw, &pulls).iter().map(|value| slack * value).collect();
         model.descent.iter_mut().for_each(|descent| descent.gradient.clone_from(&gradient));
         let mut target = slopes.to_vec();
+        let is_quick = is_quick
+            && slopes.len() > 100
+            && model
+                .descent
+                .as_mut()
+                .is_some_and(|descent| descent.quick_step(&mut target, &penalties));
         let inner_goal = if model.descent.is_some() {
             1e-4 * decrement
         } else {
             (1e-2 * decrement).max(0.3 * goal)
         };
-        let sweeps = model.minimise(task, &mut target, &pulls, inner_goal)?;
+        let sweeps = if is_quick {
+            1
+        } else {
+            model.minimise(
+                &Task { penalties: &penalties, ..*task },
+                &mut target,
+                &pulls,
+                inner_goal,
+            )?
+        };
 
         let changes: Vec<f64> = target.iter().zip(&*slopes).map(|(to, from)| to - from).collect();
-        let lift = model.weighting.intercept_step(pull, &changes);
+        let lift = model.weighting.intercept_step(slack * pull, &changes);
         let mut moves = vec![lift; eta.len()];
         columns.add_times(&mut moves, &changes);
+        model.measure_stiffness(&moves, &curvatures);
         let mut length = 1.0;
         while length > 1e-12 {
             let mut trial = eta.to_vec();
@@ -291,14 +341,21 @@ impl<'a> Solver<'a> {
                 slopes.copy_from_slice(&target);
                 eta.copy_from_slice(&trial);
                 *intercept += length * lift;
-                return Ok(if has_moved { sweeps.max(1) } else { 0 });
+                return Ok(if has_moved || is_quick { sweeps.max(1) } else { 0 });
             }
             length /= 2.0;
             target.iter_mut().zip(&*slopes).for_each(|(to, from)| *to = 0.5 * (*to + from));
-            self.wasted[output] += cost / 2.0;
+            model.wasted += cost / 2.0;
         }
-        Ok(0)
+        Ok(usize::from(is_quick))
     }
+}
+
+/// What a fresh Gram matrix and its factor cost, in steps.
+fn refresh_cost(columns: &Columns<'_>) -> f64 {
+    let size = columns.len() as f64;
+    let products = if columns.is_sparse() { size / 2.0 } else { size / GRAM_SPEEDUP };
+    products + size.powi(3) / 6.0 / GRAM_SPEEDUP / (columns.n_stored() + 1) as f64
 }
 
 /// The loss in one output with the others held. Under the softmax that is the logistic loss of one

@@ -31,6 +31,24 @@ impl Weighting {
         -(pull + dot(changes, &self.sums)) * self.per_total()
     }
 
+    /// Minimises the model without a Gram matrix, from its derivative in each row.
+    pub(super) fn minimise(
+        &self,
+        task: &Task<'_>,
+        slopes: &mut [f64],
+        pulls: &[f64],
+        goal: f64,
+    ) -> Result<usize> {
+        let Task { columns, penalties, most_sweeps, monitor } = *task;
+        ResidualDescent { columns, weighting: self, penalties }.minimise(
+            slopes,
+            pulls,
+            goal,
+            most_sweeps,
+            monitor,
+        )
+    }
+
     fn extend(&mut self, columns: &Columns<'_>) {
         for k in self.sums.len()..columns.len() {
             let (mut sum, mut squares) = (0.0, 0.0);
@@ -50,6 +68,10 @@ pub(super) struct Quadratic {
     pub weighting: Weighting,
     /// `None` while the working set is too large for it.
     pub descent: Option<GramDescent>,
+    /// The steps that fresh curvatures would have spared.
+    pub wasted: f64,
+    /// How many times too large its curvature was along the last step.
+    pub stiffness: f64,
 }
 
 impl Quadratic {
@@ -62,7 +84,19 @@ impl Quadratic {
     ) -> Result<()> {
         self.weighting = Weighting { curvatures, total, ..Weighting::default() };
         self.descent.iter_mut().for_each(GramDescent::clear);
+        (self.wasted, self.stiffness) = (0.0, 1.0);
         self.extend(columns)
+    }
+
+    /// Compares its curvature with the rows' true `curvatures`, along some `moves` of their predictors.
+    pub(super) fn measure_stiffness(&mut self, moves: &[f64], curvatures: &[f64]) {
+        let squares: Vec<f64> = moves.iter().map(|value| value * value).collect();
+        let ratio = self
+            .weighting
+            .curvatures
+            .as_ref()
+            .map_or(1.0, |own| dot(own, &squares) / dot(curvatures, &squares));
+        self.stiffness = if ratio.is_normal() { ratio.clamp(0.25, 4.0) } else { 1.0 };
     }
 
     /// Follows a change of the working set.
@@ -117,16 +151,11 @@ impl Quadratic {
         pulls: &[f64],
         goal: f64,
     ) -> Result<usize> {
-        let Task { columns, penalties, most_sweeps, monitor } = *task;
         match &mut self.descent {
-            Some(descent) => descent.minimise(slopes, penalties, goal, most_sweeps, monitor),
-            None => ResidualDescent { columns, weighting: &self.weighting, penalties }.minimise(
-                slopes,
-                pulls,
-                goal,
-                most_sweeps,
-                monitor,
-            ),
+            Some(descent) => {
+                descent.minimise(slopes, task.penalties, goal, task.most_sweeps, task.monitor)
+            }
+            None => self.weighting.minimise(task, slopes, pulls, goal),
         }
     }
 }

@@ -51,7 +51,8 @@ pub(super) fn exact_cost(problem: &Problem<'_>) -> f64 {
     let dense = summed * size * size / 2.0 / GRAM_SPEEDUP;
     let gram = if m == 1 { dense.min(4.0 * stored * stored / summed) } else { dense };
     let pass = 2.0 * stored * (m as f64 / 4.0).max(1.0) + 20.0 * (n * m) as f64 + 50.0 * size + 1e4;
-    1.0 + (gram + size.powi(3) / GRAM_SPEEDUP) / pass
+    // Finding the curvatures and packing the tiles each read X again.
+    1.0 + (4.0 * stored + gram + size.powi(3) / GRAM_SPEEDUP) / pass
 }
 
 fn is_dual(problem: &Problem<'_>) -> bool {

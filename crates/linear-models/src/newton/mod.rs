@@ -106,8 +106,9 @@ impl Solver<'_> {
     fn run(&mut self, stopping: Stopping) -> Result<Report> {
         let refresh_cost = curvature::exact_cost(&self.problem);
         let tolerance = stopping.tolerance;
-        let (mut secants, mut age, mut drifting) = (Secants::default(), 0.0, 0);
-        let mut certificates = [f64::INFINITY; 3];
+        let (mut secants, mut drifting) = (Secants::default(), 0);
+        // The certificates since the last exact Hessian, and their sum since the last rough one.
+        let (mut certificates, mut travelled) = (Vec::new(), 0.0);
         for iteration in 0..stopping.max_iterations {
             self.problem.monitor.step("iteration", iteration, None)?;
             let step = secants.step(&self.curvature, &self.point.gradient)?;
@@ -116,7 +117,8 @@ impl Solver<'_> {
             let certificate =
                 (decrement.abs() / (self.point.value.abs() + floor / tolerance.powi(2))).sqrt();
             let certificate = if decrement == 0.0 { 0.0 } else { certificate };
-            certificates = [certificates[1], certificates[2], certificate];
+            certificates.push(certificate);
+            travelled += certificate;
             let mut is_done = certificate <= tolerance;
 
             let may_be_separated = self.problem.may_be_separated(&self.point);
@@ -139,26 +141,27 @@ impl Solver<'_> {
             let is_stuck = next.is_none();
             if let Some(next) = next {
                 secants.push(&self.point, &next);
-                (self.point, self.is_fresh, age) = (next, false, age + 1.0);
+                (self.point, self.is_fresh) = (next, false);
             } else if self.is_fresh || (refresh_cost.is_infinite() && secants.is_empty()) {
                 return Ok(Report::new(iteration + 1, false).with_certificate(certificate));
             }
-            let rate = (certificate / certificates[0]).sqrt().min(0.999);
-            let steps_left = (tolerance / certificate).ln() / rate.ln();
-            let pays = refresh_cost <= 2.0
-                || (steps_left > refresh_cost + 2.0 && age >= refresh_cost / 4.0);
+            let pays = refresh_pays(&certificates, tolerance, refresh_cost);
             if (is_stuck || pays || drifting > 0) && refresh_cost.is_finite() {
                 self.refresh()?;
-                (secants, age, certificates) =
-                    (Secants::default(), 0.0, [f64::INFINITY, f64::INFINITY, certificate]);
+                secants = Secants::default();
+                certificates.drain(..certificates.len() - 1);
             } else if is_stuck
-                || (self.curvature.is_rough() && (iteration + 1).is_power_of_two() && iteration > 0)
+                || (self.curvature.is_rough()
+                    && (iteration + 1).is_power_of_two()
+                    && travelled > 0.5)
             {
-                self.curvature = Curvature::rough(&self.problem, &self.point.theta)?;
+                (self.curvature, travelled) =
+                    (Curvature::rough(&self.problem, &self.point.theta)?, 0.0);
                 secants = if is_stuck { Secants::default() } else { secants };
             }
         }
-        Ok(Report::new(stopping.max_iterations, false).with_certificate(certificates[2]))
+        Ok(Report::new(stopping.max_iterations, false)
+            .with_certificate(certificates[certificates.len() - 1]))
     }
 
     fn refresh(&mut self) -> Result<()> {
@@ -205,4 +208,17 @@ impl Solver<'_> {
         }
         Ok(None)
     }
+}
+
+/// Whether, at the recent rate, the steps that are left would cost more than an exact Hessian.
+fn refresh_pays(certificates: &[f64], tolerance: f64, cost: f64) -> bool {
+    let age = certificates.len() as f64;
+    if cost <= 2.0 || age < (cost / 4.0).max(3.0) {
+        return cost <= 2.0;
+    }
+    let (earlier, recent) = certificates.split_at(certificates.len() / 2);
+    let [then, now] =
+        [earlier, recent].map(|part| part.iter().copied().fold(f64::INFINITY, f64::min));
+    let gain_per_step = (then / now).ln() / recent.len() as f64;
+    (now / tolerance).ln() > gain_per_step * (cost + 2.0)
 }

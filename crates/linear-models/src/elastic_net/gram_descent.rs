@@ -80,6 +80,9 @@ pub(super) struct GramDescent {
 
 impl GramDescent {
     pub(super) fn retain(&mut self, kept: &[usize]) {
+        if kept.len() == self.gram.len() {
+            return;
+        }
         for position in (0..self.factor.len()).rev() {
             match kept.binary_search(&self.factor.order[position]) {
                 Ok(index) => self.factor.order[position] = index,

@@ -20,7 +20,7 @@ use crate::glm::fit_smooth;
 use crate::loss::Loss;
 use crate::newton;
 
-/// The most gradients in one product.
+/// The gradients that one product gives for little more than the cost of one.
 const WINDOW: usize = 8;
 /// A column joins the working set when its gradient is forecast to reach this share of its penalty.
 const MARGIN: f64 = 0.96;
@@ -132,12 +132,12 @@ impl Follower<'_> {
         largest: f64,
         lambdas: &[f64],
     ) -> Result<SparsePath> {
-        let (p, m, stopping) = (self.spreads.len(), self.loss.n_outputs(), self.settings.stopping);
+        let (p, stopping) = (self.spreads.len(), self.settings.stopping);
         let mut path = SparsePath::new(p, self.settings.intercept);
         null.solution.lambda = largest.max(lambdas[0]);
         // The latest certified solutions, and the later ones that have yet to pass.
         let (mut recent, mut pending) = (VecDeque::from([null]), VecDeque::<Candidate>::new());
-        let (most_ahead, mut ahead, mut retries) = ((WINDOW / m).max(2), 2, 0);
+        let (mut ahead, mut retries) = (4, 0);
         self.forecast(gradients, &[largest], 0, lambdas[(ahead - 1).min(lambdas.len() - 1)]);
         let mut may_drop = true;
         while path.len() < lambdas.len() {
@@ -187,12 +187,21 @@ impl Follower<'_> {
             recent.drain(..recent.len().saturating_sub(3));
             let n_passed = path.len() - before;
             // Without progress the working set only grows, so the loop must end.
-            (ahead, may_drop) = ((2 * n_passed).clamp(1, most_ahead).max(ahead / 2), n_passed > 0);
+            (ahead, may_drop) =
+                ((2 * n_passed).clamp(1, self.most_ahead()).max(ahead / 2), n_passed > 0);
             let horizon = lambdas[(path.len() + ahead - 1).min(lambdas.len() - 1)];
             self.forecast(&gradients, window, n_passed, horizon);
         }
         path.null_loss = self.null_objective;
         Ok(path)
+    }
+
+    /// The most penalties in a window. A longer one needs a larger working set, which matters only once
+    /// that costs about as much to read as X does.
+    fn most_ahead(&self) -> usize {
+        let is_cheap =
+            !self.columns.is_sparse() && 50 * self.columns.n_stored() < self.design.n_stored();
+        (WINDOW * (1 + usize::from(is_cheap)) / self.loss.n_outputs()).max(2)
     }
 
     fn penalty_of(&self, solution: &Solution) -> f64 {
@@ -257,9 +266,12 @@ impl Follower<'_> {
         used.flat_map(|candidate| &candidate.solution.slopes)
             .for_each(|&(at, _)| self.urgency[at % p] = f64::INFINITY);
         let members = &self.columns.members;
-        let kept: Vec<usize> = (0..members.len())
-            .filter(|&k| !may_drop || self.urgency[members[k]] >= MARGIN)
-            .collect();
+        let mut kept: Vec<usize> =
+            (0..members.len()).filter(|&k| self.urgency[members[k]] >= MARGIN).collect();
+        // Closing the gaps costs as much however few there are.
+        if !may_drop || 8 * kept.len() > 7 * members.len() {
+            kept = (0..members.len()).collect();
+        }
         let n_certain = self.urgency.iter().filter(|urgency| urgency.is_infinite()).count();
         members.iter().for_each(|&j| self.urgency[j] = 0.0);
         let mut entering: Vec<usize> = (0..p).filter(|&j| self.urgency[j] >= MARGIN).collect();

@@ -43,7 +43,11 @@ pub(crate) struct Block {
 impl Block {
     pub fn check_text(&self) -> Result<()> {
         let flaw = std::str::from_utf8(&self.bytes).err().map(|error| error.valid_up_to());
-        let has_zero = || self.bytes.contains(&0).then(|| self.bytes.iter().take_while(|&&byte| byte != 0).count());
+        let has_zero = || {
+            self.bytes
+                .contains(&0)
+                .then(|| self.bytes.iter().take_while(|&&byte| byte != 0).count())
+        };
         let Some(at) = flaw.or_else(has_zero) else { return Ok(()) };
         let line = self.first_line + count_lines(&self.bytes[..at]);
         Err(parse_error(line, "this is not UTF-8 text; save the file as plain text in UTF-8"))
@@ -65,7 +69,10 @@ pub(crate) struct Blocks<'a> {
 
 impl<'a> Blocks<'a> {
     pub fn new(source: impl Read + 'a, monitor: Monitor<'a>) -> Self {
-        let text = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+        let text = encoding_rs_io::DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(source);
         Self {
             source: Box::new(text),
             pending: Vec::new(),
@@ -79,10 +86,14 @@ impl<'a> Blocks<'a> {
     }
 
     pub fn open(path: &Path, monitor: Monitor<'a>) -> Result<Self> {
-        let failure = |cause| Error::new(ErrorKind::Io, format!("cannot read {}: {cause}", path.display()));
+        let failure =
+            |cause| Error::new(ErrorKind::Io, format!("cannot read {}: {cause}", path.display()));
         let file = std::fs::File::open(path).map_err(failure)?;
         let total_bytes = file.metadata().map_err(failure)?.len() as usize;
-        Ok(Self { total_bytes: (total_bytes > 0).then_some(total_bytes), ..Self::new(file, monitor) })
+        Ok(Self {
+            total_bytes: (total_bytes > 0).then_some(total_bytes),
+            ..Self::new(file, monitor)
+        })
     }
 
     fn fill(&mut self, length: usize) -> Result<()> {
@@ -92,7 +103,8 @@ impl<'a> Blocks<'a> {
         }
         self.pending.reserve(wanted);
         let outcome = self.source.by_ref().take(wanted as u64).read_to_end(&mut self.pending);
-        let count = outcome.map_err(|cause| Error::new(ErrorKind::Io, format!("cannot read the file: {cause}")))?;
+        let count = outcome
+            .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot read the file: {cause}")))?;
         (self.is_exhausted, self.bytes_read) = (count < wanted, self.bytes_read + count);
         if self.is_exhausted && self.pending.last().is_some_and(|&byte| byte != b'\n') {
             self.pending.push(b'\n');
@@ -106,12 +118,19 @@ impl<'a> Blocks<'a> {
                 }
             }
         }
-        self.monitor.step("byte", self.bytes_read.min(self.total_bytes.unwrap_or(usize::MAX)), self.total_bytes)
+        self.monitor.step(
+            "byte",
+            self.bytes_read.min(self.total_bytes.unwrap_or(usize::MAX)),
+            self.total_bytes,
+        )
     }
 
     fn grow(&mut self, length: usize) -> Result<usize> {
         if length >= limits::ROW_BYTES {
-            let message = format!("line {}: a row passes the limit of 64 MiB; is a quote left open?", self.next_line);
+            let message = format!(
+                "line {}: a row passes the limit of 64 MiB; is a quote left open?",
+                self.next_line
+            );
             return Err(Error::new(ErrorKind::TooLarge, message));
         }
         Ok(2 * length)
@@ -137,7 +156,9 @@ impl<'a> Blocks<'a> {
         while self.next_line < line && !(self.is_exhausted && self.pending.is_empty()) {
             self.fill(BLOCK_BYTES)?;
             let mut length = 0;
-            for text in self.pending.split_inclusive(|&byte| byte == b'\n').take(line - self.next_line) {
+            for text in
+                self.pending.split_inclusive(|&byte| byte == b'\n').take(line - self.next_line)
+            {
                 length += text.len();
                 self.next_line += usize::from(text.ends_with(b"\n"));
             }
@@ -154,20 +175,30 @@ impl<'a> Blocks<'a> {
             let end = end_of_last_row(window, self.separators);
             if end > 0 {
                 let rest = self.pending.split_off(end);
-                let block = Block { bytes: std::mem::replace(&mut self.pending, rest), first_line: self.next_line };
+                let block = Block {
+                    bytes: std::mem::replace(&mut self.pending, rest),
+                    first_line: self.next_line,
+                };
                 self.next_line += count_lines(&block.bytes);
                 return Ok(Some(block));
             }
             if self.is_exhausted && window.len() == self.pending.len() {
                 let is_done = self.pending.is_empty();
-                return if is_done { Ok(None) } else { Err(parse_error(self.next_line, "a quote is never closed")) };
+                return if is_done {
+                    Ok(None)
+                } else {
+                    Err(parse_error(self.next_line, "a quote is never closed"))
+                };
             }
             length = self.grow(length)?;
         }
     }
 
     /// Parses the next few blocks in parallel. There are none at the end of the file.
-    pub fn parse_batch<T: Send>(&mut self, parse: impl Fn(Block) -> Result<T> + Sync) -> Result<Vec<T>> {
+    pub fn parse_batch<T: Send>(
+        &mut self,
+        parse: impl Fn(Block) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
         let mut blocks = Vec::new();
         while blocks.len() < 8 {
             let Some(block) = self.next(BLOCK_BYTES)? else { break };
@@ -193,7 +224,8 @@ fn end_of_last_row(bytes: &[u8], separators: &[u8]) -> usize {
             (is_quoted, may_open) = (!is_quoted && may_open, is_quoted);
         } else if !is_quoted {
             end = if byte == b'\n' { at + 1 } else { end };
-            may_open = byte == b'\n' || byte == separators[0] || byte == separators[separators.len() - 1];
+            may_open =
+                byte == b'\n' || byte == separators[0] || byte == separators[separators.len() - 1];
         }
     }
     end

@@ -134,31 +134,41 @@ impl Encoder {
         }
         let find = finder(table);
         self.excluded.iter().chain(&self.categorical).try_for_each(|name| find(name).map(drop))?;
-        let names = self.columns.as_ref().map_or_else(|| table.names(), |names| names.iter().map(String::as_str).collect());
-        let kept = names.into_iter().filter(|name| !self.excluded.iter().any(|excluded| excluded == name));
+        let names = self
+            .columns
+            .as_ref()
+            .map_or_else(|| table.names(), |names| names.iter().map(String::as_str).collect());
+        let kept =
+            names.into_iter().filter(|name| !self.excluded.iter().any(|excluded| excluded == name));
         let rules = kept.map(|name| Ok((name.to_owned(), self.rule(table, find(name)?)?)));
         Encoding::new(rules.collect::<Result<_>>()?, self.options)
     }
 
     fn rule(&self, table: &Table, column: &Column) -> Result<Rule> {
-        let degenerate = |cause: &str| Error::new(ErrorKind::Degenerate, format!("column {:?} {cause}", column.name));
+        let degenerate = |cause: &str| {
+            Error::new(ErrorKind::Degenerate, format!("column {:?} {cause}", column.name))
+        };
         let is_declared = self.categorical.contains(&column.name);
         if self.is_numbers_only || (column.is_numeric() && !is_declared) {
             let numbers = table.numbers_of(column)?;
-            let present = || numbers.iter().copied().filter(|number| !number.is_nan()).collect::<Vec<_>>();
+            let present =
+                || numbers.iter().copied().filter(|number| !number.is_nan()).collect::<Vec<_>>();
             let fill = match self.missing {
                 Missing::Refuse => return Ok(Rule::Number { fill: None }),
                 Missing::Value(value) => Some(value),
                 Missing::Median => selection::median(&present(), None),
                 Missing::Mean => mean(&present()),
             };
-            return Ok(Rule::Number { fill: Some(fill.ok_or_else(|| degenerate("has no values; exclude it"))?) });
+            return Ok(Rule::Number {
+                fill: Some(fill.ok_or_else(|| degenerate("has no values; exclude it"))?),
+            });
         }
         let (levels, codes) = categories(column);
         if levels.len() > 20 && levels.len() == table.n_rows() && !is_declared {
             return Err(degenerate("has other text in every row, like an identifier; exclude it"));
         }
-        let mut counted: Vec<(String, usize)> = levels.into_iter().map(|level| (level, 0)).collect();
+        let mut counted: Vec<(String, usize)> =
+            levels.into_iter().map(|level| (level, 0)).collect();
         codes.iter().flatten().for_each(|&code| counted[code as usize].1 += 1);
         counted.sort_unstable();
         let commonest = (0..counted.len()).rev().max_by_key(|&level| counted[level].1);
@@ -175,7 +185,8 @@ fn mean(values: &[f64]) -> Option<f64> {
 
 /// Finds columns by name in constant time, since there may be very many.
 fn finder<'a>(table: &'a Table) -> impl Fn(&str) -> Result<&'a Column> {
-    let by_name: HashMap<&str, &Column> = table.columns().iter().map(|column| (column.name(), column)).collect();
+    let by_name: HashMap<&str, &Column> =
+        table.columns().iter().map(|column| (column.name(), column)).collect();
     move |name| by_name.get(name).map_or_else(|| table.column(name), |&column| Ok(column))
 }
 
@@ -184,7 +195,10 @@ fn categories(column: &Column) -> (Vec<String>, Vec<Option<u32>>) {
     match &column.values {
         Values::Text(text) => (
             text.levels.iter().map(ToString::to_string).collect(),
-            text.codes.iter().map(|&code| ((code as usize) < text.levels.len()).then_some(code)).collect(),
+            text.codes
+                .iter()
+                .map(|&code| ((code as usize) < text.levels.len()).then_some(code))
+                .collect(),
         ),
         Values::Numeric(numbers) => {
             let (mut levels, mut known) = (Vec::new(), HashMap::new());
@@ -210,7 +224,11 @@ pub struct Encoding {
 
 /// A column of a table, ready to be written from feature `first` on.
 enum Source<'a> {
-    Numbers { first: usize, values: &'a [f64], fill: f64 },
+    Numbers {
+        first: usize,
+        values: &'a [f64],
+        fill: f64,
+    },
     /// The feature that is 1 in each row, if any.
     Ones(Vec<Option<u32>>),
 }
@@ -219,7 +237,9 @@ impl Source<'_> {
     #[inline]
     fn entry(&self, row: usize) -> Option<(usize, f64)> {
         match self {
-            Self::Numbers { first, values, fill } => Some((*first, if values[row].is_nan() { *fill } else { values[row] })),
+            Self::Numbers { first, values, fill } => {
+                Some((*first, if values[row].is_nan() { *fill } else { values[row] }))
+            }
             Self::Ones(features) => features[row].map(|feature| (feature as usize, 1.0)),
         }
     }
@@ -236,13 +256,19 @@ impl Encoding {
                 }
                 Rule::Indicators { levels, fill } => {
                     if !levels.is_sorted_by(|a, b| a < b) || fill.unwrap_or(0) >= levels.len() {
-                        return Err(Error::new(ErrorKind::InvalidData, format!("the categories of {name:?} are not sorted and distinct")));
+                        return Err(Error::new(
+                            ErrorKind::InvalidData,
+                            format!("the categories of {name:?} are not sorted and distinct"),
+                        ));
                     }
                     n_indicators += levels.len() - usize::from(!options.keeps_first);
                 }
             }
             if n_indicators > limits::INDICATOR_COLUMNS {
-                let message = format!("with column {name:?}, the indicator columns pass the limit of {}; exclude it", limits::INDICATOR_COLUMNS);
+                let message = format!(
+                    "with column {name:?}, the indicator columns pass the limit of {}; exclude it",
+                    limits::INDICATOR_COLUMNS
+                );
                 return Err(Error::new(ErrorKind::TooLarge, message));
             }
         }
@@ -259,16 +285,21 @@ impl Encoding {
     pub fn feature_names(&self) -> Vec<String> {
         let names = |(name, rule): &(String, Rule)| match rule {
             Rule::Number { .. } => vec![name.clone()],
-            Rule::Indicators { levels, .. } => levels[self.n_dropped()..].iter().map(|level| format!("{name}={level}")).collect(),
+            Rule::Indicators { levels, .. } => {
+                levels[self.n_dropped()..].iter().map(|level| format!("{name}={level}")).collect()
+            }
         };
         self.rules.iter().flat_map(names).collect()
     }
 
     /// A reader for new files, which keeps categories such as `01` or `3+` as text.
     pub fn reader<'a>(&self) -> TableReader<'a> {
-        let is_plain_number = |level: &String| level.parse::<f64>().is_ok_and(|number| number.to_string() == *level);
+        let is_plain_number =
+            |level: &String| level.parse::<f64>().is_ok_and(|number| number.to_string() == *level);
         self.rules.iter().fold(TableReader::new(), |reader, (name, rule)| match rule {
-            Rule::Indicators { levels, .. } if !levels.iter().all(is_plain_number) => reader.text_column(name),
+            Rule::Indicators { levels, .. } if !levels.iter().all(is_plain_number) => {
+                reader.text_column(name)
+            }
             _ => reader,
         })
     }
@@ -279,7 +310,12 @@ impl Encoding {
         if self.options.is_sparse {
             let mut rows = Compressed::empty(Axis::Rows, self.n_features)?;
             for row in 0..table.n_rows() {
-                rows.push_line(sources.iter().filter_map(|source| source.entry(row)).filter(|entry| entry.1 != 0.0))?;
+                rows.push_line(
+                    sources
+                        .iter()
+                        .filter_map(|source| source.entry(row))
+                        .filter(|entry| entry.1 != 0.0),
+                )?;
             }
             return Ok(rows.into());
         }
@@ -287,8 +323,13 @@ impl Encoding {
         let block = (16_384 / self.n_features).max(16);
         parallel::for_each_chunk(&mut values, block * self.n_features, |start, lines| {
             for source in &sources {
-                for (row, line) in (start / self.n_features..).zip(lines.chunks_exact_mut(self.n_features)) {
-                    source.entry(row).into_iter().for_each(|(feature, value)| line[feature] = value);
+                for (row, line) in
+                    (start / self.n_features..).zip(lines.chunks_exact_mut(self.n_features))
+                {
+                    source
+                        .entry(row)
+                        .into_iter()
+                        .for_each(|(feature, value)| line[feature] = value);
                 }
             }
         });
@@ -308,16 +349,27 @@ impl Encoding {
             }
             match rule {
                 Rule::Number { fill } => {
-                    sources.push(Source::Numbers { first, values: table.numbers_of(column)?, fill: fill.unwrap_or(0.0) });
+                    sources.push(Source::Numbers {
+                        first,
+                        values: table.numbers_of(column)?,
+                        fill: fill.unwrap_or(0.0),
+                    });
                     first += 1;
                 }
                 Rule::Indicators { levels, fill } => {
                     let (own_levels, codes) = categories(column);
-                    let places: Vec<Option<usize>> = own_levels.iter().map(|level| levels.binary_search(level).ok()).collect();
-                    let is_unseen = |code: &Option<u32>| code.is_some_and(|code| places[code as usize].is_none());
-                    if let Some(row) = codes.iter().position(is_unseen).filter(|_| !self.options.allows_unseen) {
+                    let places: Vec<Option<usize>> =
+                        own_levels.iter().map(|level| levels.binary_search(level).ok()).collect();
+                    let is_unseen = |code: &Option<u32>| {
+                        code.is_some_and(|code| places[code as usize].is_none())
+                    };
+                    if let Some(row) =
+                        codes.iter().position(is_unseen).filter(|_| !self.options.allows_unseen)
+                    {
                         let level = column.label(row).unwrap_or_default();
-                        let cause = format!("{level:?} is not a category of the training data; correct it, or set allow_unseen");
+                        let cause = format!(
+                            "{level:?} is not a category of the training data; correct it, or set allow_unseen"
+                        );
                         return Err(table.error_at(row, column, &cause));
                     }
                     let feature = |code: Option<u32>| {

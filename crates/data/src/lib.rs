@@ -33,5 +33,7 @@ mod table;
 pub use delimited::{Delimiter, TableChunks, TableReader};
 pub use encoding::{Encoder, Encoding, Missing};
 pub use libsvm::{LibsvmChunks, LibsvmData, LibsvmReader, write_libsvm};
-pub use statlearn_core::{Data, Error, ErrorKind, Features, OwnedFeatures, Progress, Result, faer, labels_from_floats};
+pub use statlearn_core::{
+    Data, Error, ErrorKind, Features, OwnedFeatures, Progress, Result, faer, labels_from_floats,
+};
 pub use table::{Column, Table};

@@ -6,7 +6,8 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use statlearn_core::{
-    Accepts, Axis, Compressed, Data, Error, ErrorKind, Features, Float, Monitor, OwnedFeatures, Progress, Result, check,
+    Accepts, Axis, Compressed, Data, Error, ErrorKind, Features, Float, Monitor, OwnedFeatures,
+    Progress, Result, check,
 };
 
 use crate::blocks::{Block, Blocks, monitor, parse_error, quoted};
@@ -100,10 +101,18 @@ impl<'a> LibsvmReader<'a> {
 
     fn start(&self, blocks: Blocks<'a>, n_rows: usize) -> Result<LibsvmChunks<'a>> {
         check::at_least("the rows in a chunk", n_rows, 1)?;
-        if let Some(count) = self.n_features.filter(|count| !(1..=limits::LIBSVM_INDEX).contains(count)) {
+        if let Some(count) =
+            self.n_features.filter(|count| !(1..=limits::LIBSVM_INDEX).contains(count))
+        {
             return Err(Error::setting("n_features", count, "from 1 to 2³¹ − 1"));
         }
-        Ok(LibsvmChunks { reader: self.clone(), blocks, pending: VecDeque::new(), n_rows, has_failed: false })
+        Ok(LibsvmChunks {
+            reader: self.clone(),
+            blocks,
+            pending: VecDeque::new(),
+            n_rows,
+            has_failed: false,
+        })
     }
 
     fn read_all(&self, blocks: Blocks<'a>) -> Result<LibsvmData> {
@@ -121,15 +130,29 @@ impl<'a> LibsvmReader<'a> {
             }
             let malformed = |at: &[u8], expected: &str| {
                 let word = at.split(u8::is_ascii_whitespace).next().unwrap_or(at);
-                parse_error(line, format!("at byte {}, {} is not {expected}", text.trim_ascii_end().len() - at.len() + 1, quoted(word)))
+                parse_error(
+                    line,
+                    format!(
+                        "at byte {}, {} is not {expected}",
+                        text.trim_ascii_end().len() - at.len() + 1,
+                        quoted(word)
+                    ),
+                )
             };
-            let (target, start) = (take_number(&mut rest).ok_or_else(|| malformed(rest, "a finite target"))?, parsed.entries.len());
+            let (target, start) = (
+                take_number(&mut rest).ok_or_else(|| malformed(rest, "a finite target"))?,
+                parsed.entries.len(),
+            );
             while !rest.is_empty() && rest[0] != b'#' {
                 let entry = rest;
-                let (index, after) = entry.split_at(entry.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count());
+                let (index, after) = entry
+                    .split_at(entry.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count());
                 rest = after.strip_prefix(b":").unwrap_or_default();
-                let value = take_number(&mut rest).filter(|_| index == b"qid" || (!index.is_empty() && index.iter().all(u8::is_ascii_digit)));
-                let value = value.ok_or_else(|| malformed(entry, "an index, a colon and a finite number"))?;
+                let value = take_number(&mut rest).filter(|_| {
+                    index == b"qid" || (!index.is_empty() && index.iter().all(u8::is_ascii_digit))
+                });
+                let value = value
+                    .ok_or_else(|| malformed(entry, "an index, a colon and a finite number"))?;
                 if index != b"qid" {
                     parsed.entries.push((self.column(index, line)?, value));
                 }
@@ -138,7 +161,13 @@ impl<'a> LibsvmReader<'a> {
             if !entries.is_sorted_by(|a, b| a.0 < b.0) {
                 entries.sort_by_key(|entry| entry.0);
                 if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-                    return Err(parse_error(line, format!("index {} appears twice", pair[0].0 + usize::from(!self.is_zero_based))));
+                    return Err(parse_error(
+                        line,
+                        format!(
+                            "index {} appears twice",
+                            pair[0].0 + usize::from(!self.is_zero_based)
+                        ),
+                    ));
                 }
             }
             parsed.width = parsed.width.max(entries.last().map_or(0, |entry| entry.0 + 1));
@@ -149,16 +178,24 @@ impl<'a> LibsvmReader<'a> {
     }
 
     fn column(&self, digits: &[u8], line: usize) -> Result<usize> {
-        let index = digits.iter().fold(0_usize, |index, digit| index.saturating_mul(10).saturating_add(usize::from(digit - b'0')));
+        let index = digits.iter().fold(0_usize, |index, digit| {
+            index.saturating_mul(10).saturating_add(usize::from(digit - b'0'))
+        });
         if index > limits::LIBSVM_INDEX {
-            let message = format!("line {line}: index {} passes the limit of 2³¹ − 1", quoted(digits));
+            let message =
+                format!("line {line}: index {} passes the limit of 2³¹ − 1", quoted(digits));
             return Err(Error::new(ErrorKind::TooLarge, message));
         }
         let Some(column) = index.checked_sub(usize::from(!self.is_zero_based)) else {
-            return Err(parse_error(line, "it has index 0, but indices count from 1; set zero_based(true)"));
+            return Err(parse_error(
+                line,
+                "it has index 0, but indices count from 1; set zero_based(true)",
+            ));
         };
         match self.n_features {
-            Some(count) if column >= count => Err(parse_error(line, format!("index {index} is beyond the {count} features"))),
+            Some(count) if column >= count => {
+                Err(parse_error(line, format!("index {index} is beyond the {count} features")))
+            }
             _ => Ok(column),
         }
     }
@@ -185,7 +222,8 @@ pub struct LibsvmChunks<'a> {
 
 impl LibsvmChunks<'_> {
     fn take_rows(&mut self) -> Result<Option<LibsvmData>> {
-        let mut n_ready: usize = self.pending.iter().map(|parsed| parsed.targets.len() - parsed.n_taken).sum();
+        let mut n_ready: usize =
+            self.pending.iter().map(|parsed| parsed.targets.len() - parsed.n_taken).sum();
         while n_ready < self.n_rows {
             let reader = &self.reader;
             let batch = self.blocks.parse_batch(|block| reader.parse_block(&block))?;
@@ -203,7 +241,9 @@ impl LibsvmChunks<'_> {
                 self.pending.pop_front();
                 continue;
             }
-            x.push_line(parsed.entries[parsed.starts[row]..parsed.starts[row + 1]].iter().copied())?;
+            x.push_line(
+                parsed.entries[parsed.starts[row]..parsed.starts[row + 1]].iter().copied(),
+            )?;
             y.push(parsed.targets[row]);
             parsed.n_taken += 1;
         }
@@ -229,7 +269,11 @@ impl std::fmt::Debug for LibsvmChunks<'_> {
 
 /// Writes the nonzero features and the targets in LIBSVM's format, with indices from 1 and every
 /// digit that reading them back needs.
-pub fn write_libsvm<'a, T: Float>(sink: impl Write, x: impl Into<Features<'a>>, y: &'a [T]) -> Result<()> {
+pub fn write_libsvm<'a, T: Float>(
+    sink: impl Write,
+    x: impl Into<Features<'a>>,
+    y: &'a [T],
+) -> Result<()> {
     let x = x.into();
     Accepts::any_layout("write_libsvm").supervised(&Data::new(x, y))?;
     x.check_finite()?;
@@ -238,7 +282,10 @@ pub fn write_libsvm<'a, T: Float>(sink: impl Write, x: impl Into<Features<'a>>, 
     let write_row = |(row, target): (usize, &T)| {
         write!(sink, "{target}")?;
         let (columns, values) = rows.line(row);
-        columns.iter().zip(values).try_for_each(|(column, value)| write!(sink, " {}:{value:?}", column + 1))?;
+        columns
+            .iter()
+            .zip(values)
+            .try_for_each(|(column, value)| write!(sink, " {}:{value:?}", column + 1))?;
         writeln!(sink)
     };
     let outcome = y.iter().enumerate().try_for_each(write_row).and_then(|()| sink.flush());

@@ -51,7 +51,8 @@ impl Categories {
 
     fn append(&mut self, other: &Self) {
         let recoded: Vec<u32> = other.levels.iter().map(|level| self.code(level)).collect();
-        self.codes.extend(other.codes.iter().map(|&code| recoded.get(code as usize).unwrap_or(&MISSING)));
+        self.codes
+            .extend(other.codes.iter().map(|&code| recoded.get(code as usize).unwrap_or(&MISSING)));
     }
 }
 
@@ -66,7 +67,8 @@ impl PartialEq for Values {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Numeric(a), Self::Numeric(b)) => {
-                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b || (a.is_nan() && b.is_nan()))
+                a.len() == b.len()
+                    && a.iter().zip(b).all(|(a, b)| a == b || (a.is_nan() && b.is_nan()))
             }
             (Self::Text(a), Self::Text(b)) => a == b,
             _ => false,
@@ -88,7 +90,10 @@ impl Column {
     }
 
     /// A column of text, in which `None` is a missing value.
-    pub fn textual<'a, T: Into<Option<&'a str>>>(name: impl Into<String>, values: impl IntoIterator<Item = T>) -> Self {
+    pub fn textual<'a, T: Into<Option<&'a str>>>(
+        name: impl Into<String>,
+        values: impl IntoIterator<Item = T>,
+    ) -> Self {
         let mut categories = Categories::default();
         values.into_iter().for_each(|value| categories.push(value.into()));
         Self { name: name.into(), values: Values::Text(categories) }
@@ -126,7 +131,8 @@ impl Column {
         match &self.values {
             Values::Text(categories) => categories.levels.len(),
             Values::Numeric(numbers) => {
-                let mut sorted: Vec<f64> = numbers.iter().copied().filter(|number| !number.is_nan()).collect();
+                let mut sorted: Vec<f64> =
+                    numbers.iter().copied().filter(|number| !number.is_nan()).collect();
                 sorted.sort_unstable_by(f64::total_cmp);
                 sorted.chunk_by(|a, b| a == b).count()
             }
@@ -183,7 +189,10 @@ impl PartialEq for Table {
 pub(crate) fn no_such_column<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Error {
     let mut known: Vec<String> = known.take(41).map(|name| format!("{name:?}")).collect();
     known.iter_mut().skip(40).for_each(|last| *last = "…".into());
-    Error::new(ErrorKind::InvalidSetting, format!("there is no column {name:?}; the columns are {}", known.join(", ")))
+    Error::new(
+        ErrorKind::InvalidSetting,
+        format!("there is no column {name:?}; the columns are {}", known.join(", ")),
+    )
 }
 
 impl Table {
@@ -193,10 +202,15 @@ impl Table {
         for column @ Column { name, values } in &columns {
             check::length(name, column.len(), n_rows)?;
             if !seen.insert(name) {
-                return Err(Error::new(ErrorKind::InvalidData, format!("two columns are called {name:?}")));
+                return Err(Error::new(
+                    ErrorKind::InvalidData,
+                    format!("two columns are called {name:?}"),
+                ));
             }
             if let Values::Numeric(numbers) = values {
-                check::each(name, numbers, "finite, or NaN if it is missing", |number| !number.is_infinite())?;
+                check::each(name, numbers, "finite, or NaN if it is missing", |number| {
+                    !number.is_infinite()
+                })?;
             }
         }
         Ok(Self { columns, lines: (0..n_rows).collect(), is_from_file: false })
@@ -248,19 +262,25 @@ impl Table {
 
     /// Numeric columns without missing values, as features. For text, use an [`Encoder`].
     pub fn features(&self, names: &[impl AsRef<str>]) -> Result<OwnedFeatures> {
-        Encoder::new().columns(names.iter().map(AsRef::as_ref)).numbers_only().fit(self)?.transform(self)
+        Encoder::new()
+            .columns(names.iter().map(AsRef::as_ref))
+            .numbers_only()
+            .fit(self)?
+            .transform(self)
     }
 
     /// A copy with only these columns, in this order.
     pub fn select(&self, names: &[impl AsRef<str>]) -> Result<Self> {
-        let columns = names.iter().map(|name| self.column(name.as_ref()).cloned()).collect::<Result<_>>()?;
+        let columns =
+            names.iter().map(|name| self.column(name.as_ref()).cloned()).collect::<Result<_>>()?;
         Ok(Self { columns: Self::new(columns)?.columns, lines: self.lines.clone(), ..*self })
     }
 
     /// A copy of the given rows, which may repeat.
     pub fn select_rows(&self, rows: &[usize]) -> Result<Self> {
         if let Some(row) = rows.iter().find(|&&row| row >= self.n_rows()) {
-            let message = format!("row {row} was asked for, but the table has only {}", self.n_rows());
+            let message =
+                format!("row {row} was asked for, but the table has only {}", self.n_rows());
             return Err(Error::new(ErrorKind::Shape, message));
         }
         Ok(self.pick(rows.iter().copied()))
@@ -274,7 +294,9 @@ impl Table {
 
     /// A copy without the rows that miss a value in these columns, such as the target.
     pub fn drop_missing_in(&self, names: &[impl AsRef<str>]) -> Result<Self> {
-        Ok(self.complete_in(&names.iter().map(|name| self.column(name.as_ref())).collect::<Result<Vec<_>>>()?))
+        Ok(self.complete_in(
+            &names.iter().map(|name| self.column(name.as_ref())).collect::<Result<Vec<_>>>()?,
+        ))
     }
 
     fn complete_in(&self, columns: &[&Column]) -> Self {
@@ -285,17 +307,27 @@ impl Table {
 
     pub(crate) fn pick(&self, rows: impl Iterator<Item = usize> + Clone) -> Self {
         let pick = |column: &Column| match &column.values {
-            Values::Numeric(numbers) => Column::numeric(&column.name, rows.clone().map(|row| numbers[row]).collect::<Vec<_>>()),
-            Values::Text(categories) => Column::textual(&column.name, rows.clone().map(|row| categories.get(row))),
+            Values::Numeric(numbers) => Column::numeric(
+                &column.name,
+                rows.clone().map(|row| numbers[row]).collect::<Vec<_>>(),
+            ),
+            Values::Text(categories) => {
+                Column::textual(&column.name, rows.clone().map(|row| categories.get(row)))
+            }
         };
-        Self { columns: self.columns.iter().map(pick).collect(), lines: rows.map(|row| self.lines[row]).collect(), ..*self }
+        Self {
+            columns: self.columns.iter().map(pick).collect(),
+            lines: rows.map(|row| self.lines[row]).collect(),
+            ..*self
+        }
     }
 
     /// Adds rows. A numeric column that gets text has had only missing values.
     pub(crate) fn append(&mut self, parts: Vec<Values>, lines: &[usize]) -> Result<()> {
         let n_rows = self.n_rows();
         let too_large = || {
-            let message = format!("a table of over {n_rows} rows does not fit in memory; read it in chunks");
+            let message =
+                format!("a table of over {n_rows} rows does not fit in memory; read it in chunks");
             Error::new(ErrorKind::TooLarge, message)
         };
         if n_rows + lines.len() >= MISSING as usize {
@@ -322,11 +354,16 @@ impl Table {
     /// An error that names the line and the column.
     pub(crate) fn error_at(&self, row: usize, column: &Column, cause: &str) -> Error {
         let unit = if self.is_from_file { "line" } else { "row" };
-        Error::new(ErrorKind::InvalidData, format!("{unit} {}, column {:?}: {cause}", self.lines[row], column.name))
+        Error::new(
+            ErrorKind::InvalidData,
+            format!("{unit} {}, column {:?}: {cause}", self.lines[row], column.name),
+        )
     }
 
     pub(crate) fn require_complete(&self, column: &Column) -> Result<()> {
-        let Some(row) = (0..self.n_rows()).find(|&row| column.is_missing(row)) else { return Ok(()) };
+        let Some(row) = (0..self.n_rows()).find(|&row| column.is_missing(row)) else {
+            return Ok(());
+        };
         let cause = format!(
             "the value is missing ({} in all); drop such rows with drop_missing, or fill them with Encoder::missing",
             column.n_missing()

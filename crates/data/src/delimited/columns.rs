@@ -47,9 +47,18 @@ pub(super) struct Parsed {
 
 impl<'a> Schema<'a> {
     pub fn new(reader: TableReader<'a>, layout: Layout) -> Result<Self> {
-        let mut named = reader.text_columns.iter().chain(&reader.numeric_columns).chain(&reader.skipped_columns);
-        if let Some(name) = named.find(|&name| !layout.names.iter().flatten().any(|known| known == name)) {
-            return Err(crate::table::no_such_column(name, layout.names.iter().flatten().map(String::as_str)));
+        let mut named = reader
+            .text_columns
+            .iter()
+            .chain(&reader.numeric_columns)
+            .chain(&reader.skipped_columns);
+        if let Some(name) =
+            named.find(|&name| !layout.names.iter().flatten().any(|known| known == name))
+        {
+            return Err(crate::table::no_such_column(
+                name,
+                layout.names.iter().flatten().map(String::as_str),
+            ));
         }
         let field = |(index, name): (usize, &Option<String>)| {
             let kind = match name {
@@ -66,13 +75,20 @@ impl<'a> Schema<'a> {
     }
 
     fn kept(&self) -> impl Iterator<Item = (usize, &Field)> {
-        self.fields.iter().enumerate().filter(|(_, field)| !matches!(field.kind, Kind::Skipped | Kind::Gap))
+        self.fields
+            .iter()
+            .enumerate()
+            .filter(|(_, field)| !matches!(field.kind, Kind::Skipped | Kind::Gap))
     }
 
     pub fn empty_table(&self) -> Table {
         let column = |(_, field): (usize, &Field)| {
             let is_text = matches!(field.kind, Kind::Text | Kind::Declared);
-            let values = if is_text { Values::Text(Categories::default()) } else { Values::Numeric(Vec::new()) };
+            let values = if is_text {
+                Values::Text(Categories::default())
+            } else {
+                Values::Numeric(Vec::new())
+            };
             Column { name: field.name.clone(), values }
         };
         Table::assemble(self.kept().map(column).collect(), Vec::new())
@@ -82,11 +98,14 @@ impl<'a> Schema<'a> {
         block.check_text()?;
         let (width, decimal) = (self.fields.len(), self.layout.decimal);
         // A row takes at least a byte for each field, whatever the number of lines.
-        let n_rows = crate::blocks::count_lines(&block.bytes).min(block.bytes.len() / width.max(1) + 1);
+        let n_rows =
+            crate::blocks::count_lines(&block.bytes).min(block.bytes.len() / width.max(1) + 1);
         let kinds: Vec<Kind> = self.fields.iter().map(|field| field.kind).collect();
-        let room = |kind: &Kind| Vec::with_capacity(if *kind == Kind::Numeric { n_rows } else { 0 });
+        let room =
+            |kind: &Kind| Vec::with_capacity(if *kind == Kind::Numeric { n_rows } else { 0 });
         let mut numbers: Vec<Vec<f64>> = kinds.iter().map(room).collect();
-        let (mut lines, mut texts) = (Vec::with_capacity(n_rows), vec![Categories::default(); width]);
+        let (mut lines, mut texts) =
+            (Vec::with_capacity(n_rows), vec![Categories::default(); width]);
         let has_markers = !self.reader.missing_values.is_empty();
         self.layout.delimiter.for_each_record(block, |line, record| {
             if record.len() != width && (record.len() < width || record.iter().skip(width).any(|extra| !tidy(extra).is_empty())) {
@@ -155,7 +174,9 @@ impl<'a> Schema<'a> {
                 Kind::Text | Kind::Declared => Values::Text(text),
                 _ if text.codes.is_empty() => Values::Numeric(numbers),
                 _ => {
-                    let number = |(row, &line): (usize, &usize)| self.number(index, text.get(row).unwrap_or("").as_bytes(), line);
+                    let number = |(row, &line): (usize, &usize)| {
+                        self.number(index, text.get(row).unwrap_or("").as_bytes(), line)
+                    };
                     Values::Numeric(lines.iter().enumerate().map(number).collect::<Result<_>>()?)
                 }
             });
@@ -165,9 +186,12 @@ impl<'a> Schema<'a> {
 
     /// Requires that no column was taken for text because of a few words at its top.
     pub fn check_text_columns(&self) -> Result<()> {
-        let is_numeric = |(_, field): &(usize, &Field)| field.kind == Kind::Text && field.balance >= 0;
+        let is_numeric =
+            |(_, field): &(usize, &Field)| field.kind == Kind::Text && field.balance >= 0;
         match self.kept().find(is_numeric) {
-            Some((index, Field { first_word: Some((line, word)), .. })) => Err(self.stray(index, word.as_bytes(), *line)),
+            Some((index, Field { first_word: Some((line, word)), .. })) => {
+                Err(self.stray(index, word.as_bytes(), *line))
+            }
             _ => Ok(()),
         }
     }
@@ -175,7 +199,8 @@ impl<'a> Schema<'a> {
 
 impl Field {
     fn weigh(&mut self, text: &Categories, lines: &[usize]) {
-        let is_number: Vec<bool> = text.levels.iter().map(|level| looks_numeric(level.as_bytes())).collect();
+        let is_number: Vec<bool> =
+            text.levels.iter().map(|level| looks_numeric(level.as_bytes())).collect();
         for (row, &code) in text.codes.iter().enumerate() {
             let Some(&is_number) = is_number.get(code as usize) else { continue };
             self.balance += if is_number { 1 } else { -1 };

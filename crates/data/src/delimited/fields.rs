@@ -17,7 +17,11 @@ impl Delimiter {
     }
 
     /// Calls `visit(line, record)` for each row that is not blank, for as long as it returns `true`.
-    pub(super) fn for_each_record(self, block: &Block, mut visit: impl FnMut(usize, &csv::ByteRecord) -> Result<bool>) -> Result<()> {
+    pub(super) fn for_each_record(
+        self,
+        block: &Block,
+        mut visit: impl FnMut(usize, &csv::ByteRecord) -> Result<bool>,
+    ) -> Result<()> {
         let is_spaced = self == Self::Whitespace;
         let untabbed: Vec<u8>;
         let mut bytes = &block.bytes[..];
@@ -26,7 +30,8 @@ impl Delimiter {
             bytes = &untabbed;
         }
         let mut builder = csv::ReaderBuilder::new();
-        let mut reader = builder.delimiter(self.bytes()[0]).has_headers(false).flexible(true).from_reader(bytes);
+        let mut reader =
+            builder.delimiter(self.bytes()[0]).has_headers(false).flexible(true).from_reader(bytes);
         let (mut record, mut compact) = (csv::ByteRecord::new(), csv::ByteRecord::new());
         let (mut line, mut counted) = (block.first_line, 0);
         loop {
@@ -38,7 +43,10 @@ impl Delimiter {
             }
             if is_spaced {
                 compact.clear();
-                record.iter().filter(|field| !field.is_empty()).for_each(|field| compact.push_field(field));
+                record
+                    .iter()
+                    .filter(|field| !field.is_empty())
+                    .for_each(|field| compact.push_field(field));
                 std::mem::swap(&mut record, &mut compact);
             }
             if record.iter().any(|field| !tidy(field).is_empty()) && !visit(line, &record)? {
@@ -51,7 +59,8 @@ impl Delimiter {
 /// A field without its padding, or the quotes that padding hid from the splitter.
 pub(super) fn tidy(field: &[u8]) -> &[u8] {
     let is_padding = |c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}' | '\u{1a}');
-    let trimmed = std::str::from_utf8(field).map_or(field, |text| text.trim_matches(is_padding).as_bytes());
+    let trimmed =
+        std::str::from_utf8(field).map_or(field, |text| text.trim_matches(is_padding).as_bytes());
     match trimmed {
         [b'"', inner @ .., b'"'] if trimmed.len() < field.len() => inner.trim_ascii(),
         _ => trimmed,
@@ -95,12 +104,19 @@ impl Decimal {
             let text = std::str::from_utf8(field).ok()?.replace('−', "-");
             let (mark, other) = if self == Self::Comma { (',', '.') } else { ('.', ',') };
             let (whole, fraction) = text.split_at(text.find(mark).unwrap_or(text.len()));
-            let is_separator = |c: char| " '’\u{a0}\u{202f}\u{2009}".contains(c) || (c == other && self != Self::PresumedPoint);
+            let is_separator = |c: char| {
+                " '’\u{a0}\u{202f}\u{2009}".contains(c)
+                    || (c == other && self != Self::PresumedPoint)
+            };
             let groups: Vec<&str> = whole.split(is_separator).collect();
             let lead = groups[0].trim_start_matches(['-', '+']);
-            let is_triple = |group: &&str| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit());
-            let is_grouped = (1..=3).contains(&lead.len()) && !lead.starts_with('0') && groups[1..].iter().all(is_triple);
-            (groups.len() == 1 || is_grouped).then(|| self.plain((groups.concat() + fraction).as_bytes()))?
+            let is_triple =
+                |group: &&str| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit());
+            let is_grouped = (1..=3).contains(&lead.len())
+                && !lead.starts_with('0')
+                && groups[1..].iter().all(is_triple);
+            (groups.len() == 1 || is_grouped)
+                .then(|| self.plain((groups.concat() + fraction).as_bytes()))?
         })
     }
 }
@@ -108,7 +124,10 @@ impl Decimal {
 /// Whether a field was surely meant as a number, even if it cannot be read as one: `12%`, `$5`, `inf`.
 pub(super) fn looks_numeric(field: &[u8]) -> bool {
     let text = String::from_utf8_lossy(field);
-    let bare = text.trim_matches(|c: char| c.is_whitespace() || "%$€£¥()<>=\"'−-+".contains(c)).as_bytes();
-    bare.eq_ignore_ascii_case(b"inf") || [Decimal::Point, Decimal::Comma].iter().any(|mark| mark.number(bare).is_some())
-        || (bare.first().is_some_and(u8::is_ascii_digit) && fast_float2::parse::<f64, _>(bare).is_ok())
+    let bare =
+        text.trim_matches(|c: char| c.is_whitespace() || "%$€£¥()<>=\"'−-+".contains(c)).as_bytes();
+    bare.eq_ignore_ascii_case(b"inf")
+        || [Decimal::Point, Decimal::Comma].iter().any(|mark| mark.number(bare).is_some())
+        || (bare.first().is_some_and(u8::is_ascii_digit)
+            && fast_float2::parse::<f64, _>(bare).is_ok())
 }

@@ -213,9 +213,12 @@ impl TableChunks<'_> {
                 break;
             }
             if self.n_taken > 0 {
-                self.pending = self.pending.pick(std::mem::take(&mut self.n_taken)..self.pending.n_rows());
+                self.pending =
+                    self.pending.pick(std::mem::take(&mut self.n_taken)..self.pending.n_rows());
             }
-            batch.into_iter().try_for_each(|parsed| self.schema.append(&mut self.pending, parsed))?;
+            batch
+                .into_iter()
+                .try_for_each(|parsed| self.schema.append(&mut self.pending, parsed))?;
         }
         self.schema.check_text_columns()?;
         if self.n_taken == 0 && self.pending.n_rows() <= self.n_rows {

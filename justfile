@@ -1,0 +1,24 @@
+# List the recipes.
+default:
+    @just --list
+
+# Run every test.
+test:
+    cargo test --workspace
+
+# Check the formatting and the lints.
+lint:
+    cargo fmt --all --check
+    cargo clippy --workspace --all-targets --all-features -- --deny warnings
+
+# Run the criterion benchmarks whose names contain the filter.
+bench *filter:
+    cargo bench --package statlearn-benches -- {{ filter }}
+
+# Build the reference.
+doc:
+    cargo doc --workspace --all-features --no-deps
+
+# Run everything that CI does.
+ci:
+    bash .ci/run

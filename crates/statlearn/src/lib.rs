@@ -14,3 +14,5 @@ pub use statlearn_kernels_svm as kernels_svm;
 pub use statlearn_linalg_utils::{Moments, Standardize, StandardizeModel};
 #[cfg(feature = "linear-models")]
 pub use statlearn_linear_models as linear_models;
+#[cfg(feature = "plot")]
+pub use statlearn_plot as plot;

@@ -50,3 +50,16 @@ convert_through! {
     [I: Index, T: Float] &'a SparseColMat<I, T> => |matrix| matrix.as_ref();
     [I: Index, T: Float] &'a SparseRowMat<I, T> => |matrix| matrix.as_ref();
 }
+
+#[cfg(feature = "ndarray")]
+mod arrays {
+    use faer_ext::IntoFaer;
+    use ndarray::{ArrayBase, ArrayView2, Data, Ix2};
+
+    use super::{Features, Float};
+
+    convert_through! {
+        [T: Float] ArrayView2<'a, T> => |view| view.into_faer();
+        [T: Float, S: Data<Elem = T>] &'a ArrayBase<S, Ix2> => |array| array.view();
+    }
+}

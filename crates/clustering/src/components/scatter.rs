@@ -4,14 +4,14 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use statlearn_core::{Monitor, Result};
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, padded, set_bits};
+use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, padded, prefetch, set_bits};
 use statlearn_linalg_utils::{dispatch, gram, parallel};
 
 use super::Rows;
 use super::ellipsoid::Shape;
 
 /// Rows that together hold less than this share of a component's weight are skipped.
-const NEGLIGIBLE: f64 = 1e-14;
+const NEGLIGIBLE: f64 = 1e-12;
 
 /// One component's weights, their positive total, and a point that is likely near its mean.
 #[derive(Clone)]
@@ -68,6 +68,8 @@ fn moments_about(
             monitor.step("sample", block.start, Some(n))?;
         }
         let mut chosen = Chosen::default();
+        // The components jump about in the block, but one read in order brings it in fastest.
+        prefetch(rows.slice(block.clone()).values());
         let sums = |weighting| {
             dispatch!(|simd| chosen.fill(simd, weighting, block.clone()));
             chosen.sums(rows, &weighting.near, diagonal)
@@ -83,7 +85,7 @@ fn moments_about(
         Ok(left)
     };
     // A block stays in the second-level cache while every component passes over it.
-    let mut all = parallel::reduce(n, ((1 << 16) / p).clamp(2048, 8192), of_block, add)?;
+    let mut all = parallel::reduce(n, ((1 << 15) / p).clamp(2048, 8192), of_block, add)?;
     for ((offsets, squares), weighting) in all.iter_mut().zip(weightings) {
         squares.map(|i, j, square| square - offsets[i] * offsets[j]);
         offsets.iter_mut().zip(&weighting.near).for_each(|(offset, near)| *offset += near);
@@ -103,22 +105,21 @@ impl Chosen {
     fn fill<S: Simd>(&mut self, simd: S, weighting: &Weighting<'_>, block: Range<usize>) {
         let (lanes, weights) = (Vector::<S, f64>::LANES, weighting.weights);
         let floor = Vector::splat(simd, weighting.total * NEGLIGIBLE / weights.len() as f64);
-        self.rows.resize(block.len(), 0);
-        self.roots.resize(block.len(), 0.0);
-        let (rows, roots, mut count) = (&mut self.rows[..], &mut self.roots[..], 0);
+        self.rows.clear();
+        self.rows.reserve(block.len());
+        self.roots.clear();
+        self.roots.reserve(block.len());
         for (run, first) in weights[block.clone()].chunks(64).zip(block.step_by(64)) {
             let mut bits = 0;
             for (index, chunk) in run.chunks(lanes).enumerate() {
                 bits |= u64::from(floor.lt(Vector::load_partial(simd, chunk)).bits())
                     << (index * lanes);
             }
-            for offset in set_bits(bits) {
-                (rows[count], roots[count]) = (first + offset, run[offset]);
-                count += 1;
-            }
+            let mut offsets = set_bits(bits);
+            let (start, count) = (self.rows.len(), bits.count_ones());
+            self.rows.extend((0..count).map(|_| first + offsets.next().unwrap_or(0)));
+            self.roots.extend(self.rows[start..].iter().map(|&row| weights[row]));
         }
-        self.rows.truncate(count);
-        self.roots.truncate(count);
         let unit = 1.0 / weighting.total;
         self.roots.iter_mut().for_each(|weight| *weight = (*weight * unit).sqrt());
     }

@@ -2,7 +2,7 @@
 
 use statlearn_linalg_utils::Frame;
 use statlearn_linalg_utils::distance::{Pairing, Panels};
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector};
+use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, prefetch};
 
 use super::Rows;
 
@@ -29,7 +29,11 @@ pub(super) fn score_tiles(
     let mut last = [0.0; WIDTH];
     for first in (0..n).step_by(WIDTH) {
         frame.pack_columns(rows.as_mat().into(), first..n.min(first + WIDTH), tile, WIDTH);
+        // The next tile comes in from memory while this one is scored.
+        let next = rows.slice(n.min(first + WIDTH)..n.min(first + 2 * WIDTH)).values();
+        let mut later = next.chunks((WIDTH * p).div_ceil(lines.len().max(1)));
         for (component, line) in lines.iter_mut().enumerate() {
+            prefetch(later.next().unwrap_or_default());
             let scores = line[first..].first_chunk_mut().unwrap_or(&mut last);
             score(component, tile.as_chunks().0, scratch.as_chunks_mut().0, scores);
             if first + WIDTH > n {

@@ -162,7 +162,7 @@ impl KdTree {
                 costs: [bounds; LISTED],
                 points: [zero.constant(NOBODY.into()); LISTED],
             };
-            self.descend::<S, P>(simd, &mut packet, components, &mut stack);
+            self.descend::<S, P, FEATURES>(simd, &mut packet, components, &mut stack);
             for (lane, (&query, list)) in queries.iter().zip(lists).enumerate() {
                 for place in 0..LISTED {
                     list.costs[place] = packet.costs[place].lanes()[lane];
@@ -178,14 +178,14 @@ impl KdTree {
     }
 
     #[inline(always)]
-    fn descend<S: Simd, P: Pairing>(
+    fn descend<S: Simd, P: Pairing, const FEATURES: usize>(
         &self,
         simd: S,
-        packet: &mut Packet<'_, S>,
+        packet: &mut Packet<'_, S, FEATURES>,
         components: &[u32],
         stack: &mut [(u32, Vector<S, f64>)],
     ) {
-        let (p, zero) = (packet.position.len(), Vector::<S, f64>::zero(simd));
+        let (p, zero) = (packet.position().len(), Vector::<S, f64>::zero(simd));
         let mut near = [(0, zero); LEAF + 1];
         stack[0] = (0, zero);
         let mut depth = 1;
@@ -198,13 +198,12 @@ impl KdTree {
             }
             if node.child == 0 {
                 let mut count = 0;
-                let rows = self.coordinates[node.start as usize * p..node.end as usize * p]
-                    .chunks_exact(p);
-                for ((point, row), &component) in
-                    (node.start..).zip(rows).zip(&components[node.points()])
-                {
+                let coordinates = &self.coordinates[node.start as usize * p..];
+                for (offset, &component) in components[node.points()].iter().enumerate() {
+                    let (point, row) =
+                        (node.start + offset as u32, &coordinates[offset * p..][..p]);
                     let mut sums = zero;
-                    for (&feature, &value) in packet.position.iter().zip(row) {
+                    for (&feature, &value) in packet.position().iter().zip(row) {
                         sums = P::add(feature, Vector::splat(simd, value), sums);
                     }
                     let sums = packet.unless_own(component, sums);
@@ -216,8 +215,8 @@ impl KdTree {
                 }
                 continue;
             }
-            let first = self.gaps::<S, P>(simd, packet, node.child as usize);
-            let second = self.gaps::<S, P>(simd, packet, node.child as usize + 1);
+            let first = self.gaps::<S, P, FEATURES>(simd, packet, node.child as usize);
+            let second = self.gaps::<S, P, FEATURES>(simd, packet, node.child as usize + 1);
             // The child that is nearer to most of the points goes on top.
             let first_is_near =
                 2 * first.le(second).bits().count_ones() as usize > Vector::<S, f64>::LANES;
@@ -231,16 +230,16 @@ impl KdTree {
 
     /// A lower bound on each point's sum with any point of a node that is in another component.
     #[inline(always)]
-    fn gaps<S: Simd, P: Pairing>(
+    fn gaps<S: Simd, P: Pairing, const FEATURES: usize>(
         &self,
         simd: S,
-        packet: &Packet<'_, S>,
+        packet: &Packet<'_, S, FEATURES>,
         node: usize,
     ) -> Vector<S, f64> {
-        let p = packet.position.len();
+        let p = packet.position().len();
         let (lows, highs) = self.boxes[2 * p * node..][..2 * p].split_at(p);
         let mut sums = Vector::zero(simd);
-        for ((&feature, &low), &high) in packet.position.iter().zip(lows).zip(highs) {
+        for ((&feature, &low), &high) in packet.position().iter().zip(lows).zip(highs) {
             let nearest = feature.max(Vector::splat(simd, low)).min(Vector::splat(simd, high));
             sums = P::add(feature, nearest, sums);
         }
@@ -249,14 +248,19 @@ impl KdTree {
 }
 
 /// A point in each lane, with its component and its list of neighbours.
-struct Packet<'a, S: Simd> {
+struct Packet<'a, S: Simd, const FEATURES: usize> {
     position: &'a [Vector<S, f64>],
     own: Vector<S, f64>,
     costs: [Vector<S, f64>; LISTED],
     points: [Vector<S, f64>; LISTED],
 }
 
-impl<S: Simd> Packet<'_, S> {
+impl<'a, S: Simd, const FEATURES: usize> Packet<'a, S, FEATURES> {
+    #[inline(always)]
+    fn position(&self) -> &'a [Vector<S, f64>] {
+        if FEATURES == 0 { self.position } else { &self.position[..FEATURES] }
+    }
+
     #[inline(always)]
     fn unless_own(&self, component: u32, sums: Vector<S, f64>) -> Vector<S, f64> {
         self.own.equals(sums.constant(component.into())).select(sums.constant(f64::INFINITY), sums)

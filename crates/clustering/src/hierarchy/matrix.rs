@@ -2,7 +2,7 @@
 
 use statlearn_core::{Monitor, Result};
 use statlearn_linalg_utils::distance::condensed_rows;
-use statlearn_linalg_utils::simd::Simd;
+use statlearn_linalg_utils::simd::{Simd, prefetch};
 use statlearn_linalg_utils::{dispatch, parallel};
 
 use super::Linkage;
@@ -79,8 +79,9 @@ impl<'a> Matrix<'a> {
 
 impl Round<'_> {
     /// Rewrites the row of the cluster whose new number is `number`, and returns its new length.
+    /// Meanwhile it fetches the `next` row, in which it will jump about.
     #[inline(always)]
-    fn rewrite(&self, number: usize, row: &mut [f64]) -> usize {
+    fn rewrite(&self, number: usize, row: &mut [f64], next: &[f64]) -> usize {
         let cluster = self.stay[number] as usize;
         let first_after = self.updates.partition_point(|update| update.pair.later <= cluster);
         let own =
@@ -100,6 +101,9 @@ impl Round<'_> {
             self.updates[first_after..].iter().zip(&self.absorbed[first_after..])
         {
             let Pair { earlier, later, .. } = update.pair;
+            // Later rows read on along the absorbed one, too slowly for the hardware to notice.
+            let ahead = (cluster + 12).saturating_sub(earlier).min(theirs.len() - 1);
+            prefetch(&theirs[ahead..=ahead]);
             let to_earlier = match own {
                 Some((own, ours)) if earlier < cluster => {
                     let part = own.pair.earlier;
@@ -123,7 +127,8 @@ impl Round<'_> {
         if after.len() < row.len() {
             let (runs, rest) = after.as_chunks::<8>();
             for (index, run) in runs.iter().enumerate() {
-                let mut kept = [0.0; 8];
+                let (mut kept, ahead) = ([0.0; 8], run[0] as usize - cluster);
+                prefetch(next.get(ahead..ahead + 9).unwrap_or_default());
                 kept.iter_mut()
                     .zip(run)
                     .for_each(|(to, &from)| *to = row[from as usize - cluster - 1]);
@@ -142,15 +147,16 @@ impl Round<'_> {
         &self,
         simd: S,
         start: usize,
-        rows: &mut [&mut [f64]],
+        mut rows: &mut [&mut [f64]],
         monitor: Monitor<'_>,
     ) -> Result<(Vec<(u32, f64)>, Vec<f64>)> {
         let (mut nearest, mut least) = (Vec::new(), vec![f64::INFINITY; self.stay.len()]);
-        for (number, row) in (start..).zip(rows) {
+        while let Some(row) = rows.split_off_first_mut() {
+            let number = start + nearest.len();
             if number % 256 == 255 {
                 monitor.step("row of distances", number, Some(self.stay.len()))?;
             }
-            let length = self.rewrite(number, row);
+            let length = self.rewrite(number, row, rows.first().map_or(&[], |next| next));
             *row = &mut std::mem::take(row)[..length];
             least[number + 1..]
                 .iter_mut()

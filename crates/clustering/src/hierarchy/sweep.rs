@@ -6,7 +6,7 @@ use statlearn_core::{Features, Monitor, Result};
 use statlearn_linalg_utils::distance::{
     AbsoluteDifference, LevelDot, MetricPoints, Panels, Sketch, scan_panel, unbox_sums,
 };
-use statlearn_linalg_utils::simd::{Simd, Vector, set_bits};
+use statlearn_linalg_utils::simd::{Aligned, Simd, Vector};
 use statlearn_linalg_utils::{Frame, dispatch, parallel};
 
 use super::neighbors::Neighbors;
@@ -259,8 +259,9 @@ impl Search<'_> {
         mut column_lists: Option<&mut [Neighbors<K>]>,
     ) {
         let (first_panel, n_panels) = (columns.start / WIDTH, columns.len().div_ceil(WIDTH));
-        let mut sums = statlearn_linalg_utils::simd::Aligned::zeros(WIDTH * ROWS.min(rows.len()));
+        let mut sums = Aligned::zeros(WIDTH * ROWS.min(rows.len()));
         let sums = sums.as_chunks_mut().0;
+        let mut row_limits: Vec<f32> = lists.iter().map(|list| self.sweep.limit(list)).collect();
         // In sorted data each candidate would beat the last. Bit-reversed order prevents that.
         let bits = n_panels.next_power_of_two().trailing_zeros();
         let order =
@@ -275,10 +276,12 @@ impl Search<'_> {
                 .iter_mut()
                 .zip(&*others)
                 .for_each(|(limit, list)| *limit = self.sweep.limit(list));
-            for (rows, lists) in rows.chunks(ROWS).zip(lists.chunks_mut(ROWS)) {
+            for ((rows, lists), row_limits) in
+                rows.chunks(ROWS).zip(lists.chunks_mut(ROWS)).zip(row_limits.chunks_mut(ROWS))
+            {
                 dispatch!(|simd| {
                     self.sweep.scan(simd, rows, panel, sums);
-                    self.admit(simd, (rows, lists), panel, (others, &mut limits), sums);
+                    self.admit(simd, (rows, lists, row_limits), panel, (others, &mut limits), sums);
                 });
             }
         }
@@ -289,49 +292,66 @@ impl Search<'_> {
     fn admit<S: Simd, const K: usize>(
         &self,
         simd: S,
-        (rows, lists): (&[u32], &mut [Neighbors<K>]),
+        (rows, lists, row_limits): (&[u32], &mut [Neighbors<K>], &mut [f32]),
         panel: usize,
         (others, limits): (&mut [Neighbors<K>], &mut [f32; WIDTH]),
         sums: &[[f32; WIDTH]],
     ) {
-        let (sweep, first) = (self.sweep, panel * WIDTH);
+        let (sweep, first, lanes) = (self.sweep, panel * WIDTH, Vector::<S, f32>::LANES);
         let (factors, offsets) =
             (&sweep.factors[first..][..WIDTH], &sweep.offsets[first..][..WIDTH]);
         let (spans, groups) =
             (&sweep.short_spans[first..][..WIDTH], &sweep.groups[first..][..WIDTH]);
-        let (mut passed, mut n_passed) = ([(0, 0); ROWS], 0);
-        for (r, ((&row, list), sums)) in rows.iter().zip(&*lists).zip(sums).enumerate() {
-            let row = row as usize;
-            let (step, offset) =
-                (Vector::splat(simd, sweep.steps[row]), Vector::splat(simd, sweep.offsets[row]));
-            let (span, group) = (
-                Vector::splat(simd, sweep.short_spans[row]),
-                Vector::splat(simd, sweep.groups[row]),
-            );
-            let (limit, mut bits) = (Vector::splat(simd, sweep.limit(list)), 0);
-            for v in 0..WIDTH / Vector::<S, f32>::LANES {
-                let lane = v * Vector::<S, f32>::LANES;
-                let bound = (Vector::load(simd, &sums[lane..]) * step).mul_add(
-                    Vector::load(simd, &factors[lane..]),
-                    offset + Vector::load(simd, &offsets[lane..]),
-                );
-                let limit = limit.max(Vector::load(simd, &limits[lane..]));
-                let near = bound.lt(limit * (span + Vector::load(simd, &spans[lane..])));
-                bits |=
-                    u64::from((near & !group.equals(Vector::load(simd, &groups[lane..]))).bits())
-                        << lane;
+        // For each vector of columns, where the screen cannot rule out a pair with a row.
+        let screen = {
+            #[inline(always)]
+            |r: usize, lane: usize, limit: f32, limits: &[f32; WIDTH]| {
+                let row = rows[r] as usize;
+                let offsets =
+                    Vector::splat(simd, sweep.offsets[row]) + Vector::load(simd, &offsets[lane..]);
+                let sums =
+                    Vector::load(simd, &sums[r][lane..]) * Vector::splat(simd, sweep.steps[row]);
+                let limit = Vector::splat(simd, limit).max(Vector::load(simd, &limits[lane..]));
+                let spans = Vector::splat(simd, sweep.short_spans[row])
+                    + Vector::load(simd, &spans[lane..]);
+                sums.mul_add(Vector::load(simd, &factors[lane..]), offsets).lt(limit * spans)
             }
-            passed[n_passed] = (r, bits);
-            n_passed += usize::from(bits != 0);
+        };
+        let near = {
+            #[inline(always)]
+            |r: usize, limit: f32, limits: &[f32; WIDTH]| {
+                let (group, mut bits) = (Vector::splat(simd, sweep.groups[rows[r] as usize]), 0);
+                for v in 0..WIDTH / lanes {
+                    let foreign = !group.equals(Vector::load(simd, &groups[v * lanes..]));
+                    bits |= u64::from((screen(r, v * lanes, limit, limits) & foreign).bits())
+                        << (v * lanes);
+                }
+                bits
+            }
+        };
+        let (mut passed, mut n_passed) = ([0; ROWS], 0);
+        for (r, &limit) in row_limits.iter().enumerate() {
+            let mut any = screen(r, 0, limit, limits);
+            for v in 1..WIDTH / lanes {
+                any = any | screen(r, v * lanes, limit, limits);
+            }
+            passed[n_passed] = r as u8;
+            n_passed += usize::from(any.any());
         }
-        for &(r, bits) in &passed[..n_passed] {
+        for r in passed[..n_passed].iter().map(|&r| usize::from(r)) {
             let (row, list) = (rows[r] as usize, &mut lists[r]);
-            for lane in set_bits(bits) {
+            // Limits fall with each offer, so the screen is asked again.
+            let mut bits = near(r, row_limits[r], limits);
+            while bits != 0 {
+                let lane = bits.trailing_zeros() as usize;
+                bits &= bits - 1;
                 let column = first + lane;
                 let cost =
                     self.points.sum(simd, row, column) / (sweep.spans[row] + sweep.spans[column]);
                 if cost < list.limit() {
                     list.offer(column, cost);
+                    row_limits[r] = sweep.limit(list);
+                    bits &= near(r, row_limits[r], limits);
                 }
                 if let Some(other) = others.get_mut(lane)
                     && cost < other.limit()

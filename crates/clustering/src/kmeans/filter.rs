@@ -56,6 +56,11 @@ impl Filter {
         Ok(true)
     }
 
+    #[inline(always)]
+    pub fn words(&self, cluster: usize) -> &[f32] {
+        &self.words[cluster * self.sketch.n_words()..][..self.sketch.n_words()]
+    }
+
     /// Writes a line of scores for each centre: its squared distance from each row of a tile, less
     /// that row's squared norm.
     #[inline(always)]

@@ -1,5 +1,6 @@
 //! k-means: Lloyd's iterations from k-means++ starts.
 
+mod bounds;
 mod centers;
 mod filter;
 mod lloyd;
@@ -18,6 +19,7 @@ use statlearn_linalg_utils::{ByRows, parallel};
 
 use crate::restarts::best_of;
 use crate::trimming;
+use bounds::Bounds;
 use centers::Centers;
 use filter::Rows;
 use lloyd::Lloyd;
@@ -130,15 +132,31 @@ impl KMeans {
         let starts = if given.is_some() { 1 } else { self.restarts };
         let work = points.work(self.k).saturating_mul(10);
         parallel::enter(work.saturating_mul(starts), || {
-            let sketch = Rows::new(&points)?;
-            let (sketch, monitor) = (sketch.as_ref(), data.monitor());
+            let (mut rows, monitor) = (Rows::new(&points)?, data.monitor());
+            let seed = |start: usize, rows: Option<&Rows>| match &given {
+                Some(centers) => Ok(centers.clone()),
+                None => seeding::plus_plus(
+                    self,
+                    &points,
+                    rows,
+                    &mut random_stream(self.seed, start as u64),
+                    monitor,
+                ),
+            };
+            // Bounds read the sketch a row at a time, so all seeding comes before it is transposed.
+            let mut seeded = Vec::new();
+            if let Some(rows) =
+                rows.as_mut().filter(|_| bounds::pay_off(self.k, points.n_features()))
+            {
+                seeded = (0..starts).map(|start| seed(start, Some(rows))).collect::<Result<_>>()?;
+                rows.sketch.transpose_panels();
+            }
             let attempt = |start: usize| {
-                let random = &mut random_stream(self.seed, start as u64);
-                let centers = match &given {
-                    Some(centers) => centers.clone(),
-                    None => seeding::plus_plus(self, &points, sketch, random, monitor)?,
+                let (centers, bounds) = match seeded.get(start) {
+                    Some(centers) => (centers.clone(), Some(Bounds::new(&points, self.k)?)),
+                    None => (seed(start, rows.as_ref())?, None),
                 };
-                Lloyd::new(self, &points, sketch, centers).run(monitor)
+                Lloyd::new(self, (&points, rows.as_ref()), bounds, centers, monitor).run()
             };
             best_of(starts, (points.n_rows(), work), attempt, KMeansModel::inertia)
         })

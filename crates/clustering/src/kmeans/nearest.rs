@@ -7,7 +7,7 @@ use statlearn_linalg_utils::{Frame, dispatch, parallel};
 
 use super::centers::Centers;
 use super::filter::{Filter, TILE};
-use super::points::{Points, Row};
+use super::points::Points;
 
 /// The label of a row that has none yet, or whose distances all overflow.
 pub(super) const NONE: u32 = u32::MAX;
@@ -45,11 +45,18 @@ impl<'a> Block<'a> {
         }
     }
 
-    /// Leaves a row to [`settle`](Self::settle), which chooses among these ascending centres.
+    /// Labels a row if only one of these ascending centres can be nearest, and otherwise leaves it to
+    /// [`settle`](Self::settle).
     #[inline(always)]
-    pub fn defer(&mut self, offset: usize, candidates: impl Iterator<Item = usize>) {
+    pub fn choose(&mut self, offset: usize, candidates: impl Iterator<Item = usize>) {
+        let first = self.candidates.len();
         self.candidates.extend(candidates);
-        self.close.push((offset, self.candidates.len()));
+        if let [only] = self.candidates[first..] {
+            self.candidates.pop();
+            self.set(offset, only as u32);
+        } else {
+            self.close.push((offset, self.candidates.len()));
+        }
     }
 
     /// Labels the deferred rows by their exact distances.
@@ -111,6 +118,7 @@ pub(super) fn assign(
         };
         if let Some((matrix, columns)) = &transposed {
             dispatch!(|simd| assign_sparse(simd, matrix, centers, columns, &mut block));
+            block.settle(points, centers);
         } else if let Some((filter, sketch, first_tile)) = sketches {
             let mut scores = Aligned::zeros(filter.k * TILE);
             for offset in (0..rows.len()).step_by(TILE) {
@@ -202,7 +210,8 @@ fn choose<S: Simd>(
         block.set(offset + i, labels[i]);
     }
     for i in set_bits(present & !clear) {
-        block.defer(offset + i, (0..filter.k).filter(|&cluster| scores[cluster][i] <= ceilings[i]));
+        block
+            .choose(offset + i, (0..filter.k).filter(|&cluster| scores[cluster][i] <= ceilings[i]));
     }
 }
 
@@ -251,12 +260,6 @@ fn assign_sparse<S: Simd>(
         let ceiling = (0..k).map(|j| scores[j] + slack(j)).fold(f64::INFINITY, f64::min);
         // A score that overflowed to NaN stays a candidate.
         let beaten = |cluster: &usize| scores[*cluster] - slack(*cluster) > ceiling;
-        let candidates = (0..k).filter(|cluster| !beaten(cluster));
-        let mut first_two = candidates.clone();
-        let label = match (first_two.next(), first_two.next()) {
-            (Some(only), None) => only as u32,
-            _ => centers.nearest(simd, Row::Sparse(matrix, line), candidates).0,
-        };
-        block.set(offset, label);
+        block.choose(offset, (0..k).filter(|cluster| !beaten(cluster)));
     }
 }

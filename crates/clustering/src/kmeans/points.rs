@@ -4,13 +4,13 @@ use std::collections::HashSet;
 
 use statlearn_core::faer::MatRef;
 use statlearn_core::{Error, ErrorKind, Features, Float, Result, Sparse, Storage, with_dense};
-use statlearn_linalg_utils::simd::Simd;
+use statlearn_linalg_utils::simd::{Simd, prefetch};
 use statlearn_linalg_utils::{dispatch, parallel};
 
 use super::centers::Centers;
 
 /// The entries gathered at a time from a layout that has no `f64` rows to borrow.
-const GATHERED: usize = 4096;
+const GATHERED: usize = 1 << 14;
 
 #[derive(Clone, Copy)]
 pub(super) enum Row<'a> {
@@ -90,8 +90,10 @@ impl<'a> Points<'a> {
                 return;
             }
         };
+        let ahead = (256 / self.n_features()).max(1);
         if let Some(matrix) = self.x.as_mat::<f64>().and_then(MatRef::try_as_row_major) {
             for i in 0..count {
+                prefetch(matrix.row(index((i + ahead).min(count - 1))).as_slice());
                 visit(i, Row::Dense(matrix.row(index(i)).as_slice()));
             }
             return;
@@ -175,14 +177,29 @@ impl<'a> Points<'a> {
 fn gather<T: Float>(matrix: MatRef<'_, T>, rows: &[usize], buffer: &mut [f64]) {
     let p = matrix.ncols();
     if let Some(matrix) = matrix.try_as_row_major() {
-        for (target, &row) in buffer.chunks_exact_mut(p).zip(rows) {
+        for (index, (target, &row)) in buffer.chunks_exact_mut(p).zip(rows).enumerate() {
+            prefetch(matrix.row(rows[(index + 2).min(rows.len() - 1)]).as_slice());
             for (to, from) in target.iter_mut().zip(matrix.row(row).as_slice()) {
                 *to = from.to_f64();
             }
         }
         return;
     }
-    for (j, column) in matrix.col_iter().enumerate() {
+    let mut whole = 0;
+    if let Some(matrix) = matrix.try_as_col_major() {
+        whole = p - p % 8;
+        for first in (0..whole).step_by(8) {
+            let columns: [&[T]; 8] =
+                std::array::from_fn(|j| &matrix.col(first + j).as_slice()[..matrix.nrows()]);
+            for (target, &row) in buffer.chunks_exact_mut(p).zip(rows) {
+                target[first..first + 8]
+                    .iter_mut()
+                    .zip(&columns)
+                    .for_each(|(to, column)| *to = column[row].to_f64());
+            }
+        }
+    }
+    for (j, column) in matrix.col_iter().enumerate().skip(whole) {
         for (target, &row) in buffer.chunks_exact_mut(p).zip(rows) {
             target[j] = column[row].to_f64();
         }

@@ -1,5 +1,7 @@
 //! Greedy k-means++ (Arthur and Vassilvitskii, 2007), in a form that can ignore outliers.
 
+use std::ops::Range;
+
 use rand::RngExt;
 use statlearn_core::{Monitor, Random, Result, try_zeros};
 use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, set_bits};
@@ -73,31 +75,62 @@ impl<'a> Search<'a> {
         Ok(search)
     }
 
-    fn rows_of(&self, block: usize) -> std::ops::Range<usize> {
+    fn rows_of(&self, block: usize) -> Range<usize> {
         block * self.line..self.points.n_rows().min((block + 1) * self.line)
     }
 
-    /// The rows of a block, with their chances.
-    fn chances(&self, block: usize) -> impl Iterator<Item = (usize, f64)> + '_ {
-        let line =
-            &self.distances[(block * self.n_slots + self.current.unwrap_or(0)) * self.line..];
-        self.rows_of(block).zip(line).map(|(row, &distance)| {
-            let (distance, weight) =
-                (self.current.map_or(1.0, |_| distance), self.points.weight(row));
-            (row, if distance <= self.cap && weight > 0.0 { weight * distance } else { 0.0 })
-        })
+    /// The total chance of some rows of one block.
+    #[inline(always)]
+    fn chance<S: Simd>(&self, simd: S, block: usize, rows: Range<usize>) -> f64 {
+        let (lanes, zero) = (Vector::<S, f64>::LANES, Vector::<S, f64>::zero(simd));
+        let line = (block * (self.n_slots - 1) + self.current.unwrap_or(0)) * self.line;
+        let mut sum = zero;
+        for row in rows.clone().step_by(lanes) {
+            let distance = match self.current {
+                Some(_) => Vector::load_partial(simd, &self.distances[line + row..]),
+                None => zero.constant(1.0),
+            };
+            let weight = self.weights(simd, row..rows.end);
+            sum += (distance.le(zero.constant(self.cap)) & zero.lt(weight))
+                .select(distance * weight, zero);
+        }
+        sum.sum()
+    }
+
+    /// The weights of the first of these rows, and zeros after their end.
+    #[inline(always)]
+    fn weights<S: Simd>(&self, simd: S, rows: Range<usize>) -> Vector<S, f64> {
+        let ones = &[1.0; 8][..rows.len().min(8)];
+        Vector::load_partial(simd, self.points.weights.map_or(ones, |weights| &weights[rows]))
     }
 
     fn weigh_blocks(&mut self) {
         let blocks = 0..self.points.n_rows().div_ceil(self.line);
-        self.masses = blocks.map(|block| self.chances(block).map(|pair| pair.1).sum()).collect();
+        self.masses = blocks
+            .map(|block| dispatch!(|simd| self.chance(simd, block, self.rows_of(block))))
+            .collect();
     }
 
     fn draw(&self, random: &mut Random) -> usize {
         let mut left = random.random::<f64>() * self.masses.iter().sum::<f64>();
-        let block = walk(self.masses.iter().copied().enumerate(), &mut left);
         // With no chances left, a repeated centre empties, and Lloyd's iterations deal with it.
-        block.and_then(|block| walk(self.chances(block), &mut left)).unwrap_or(0)
+        let Some(block) = walk(self.masses.len(), |block| self.masses[block], &mut left) else {
+            return 0;
+        };
+        let mut rows = self.rows_of(block);
+        dispatch!(|simd| for length in [128, 8, 1] {
+            let part = |index: usize| {
+                rows.start + index * length..rows.end.min(rows.start + (index + 1) * length)
+            };
+            let found = walk(
+                rows.len().div_ceil(length),
+                #[inline(always)]
+                |index| self.chance(simd, block, part(index)),
+                &mut left,
+            );
+            rows = part(found.unwrap_or(0));
+        });
+        rows.start
     }
 
     /// Adds the trial that leaves the least inertia to the centres so far, and returns it.
@@ -200,11 +233,7 @@ impl<'a> Search<'a> {
             let distance = Vector::load(simd, &lines[own + offset..]);
             let distance = distance.min(Vector::load(simd, &lines[current + offset..]));
             distance.store(&mut lines[own + offset..]);
-            let weights = match self.points.weights {
-                Some(weights) => &weights[rows.start + offset..rows.end],
-                None => &[1.0; 8][..lanes.min(rows.len() - offset)],
-            };
-            sum = distance.min(cap).mul_add(Vector::load_partial(simd, weights), sum);
+            sum += distance.min(cap) * self.weights(simd, rows.start + offset..rows.end);
         }
         sum.sum()
     }
@@ -221,9 +250,14 @@ impl<'a> Search<'a> {
 }
 
 /// The item at which the running chance passes `left`, or else the last that has any chance.
-fn walk(chances: impl Iterator<Item = (usize, f64)>, left: &mut f64) -> Option<usize> {
+#[inline(always)]
+fn walk(count: usize, chance: impl Fn(usize) -> f64, left: &mut f64) -> Option<usize> {
     let mut last = None;
-    for (item, chance) in chances.filter(|pair| pair.1 > 0.0) {
+    for item in 0..count {
+        let chance = chance(item);
+        if chance <= 0.0 {
+            continue;
+        }
         last = Some(item);
         if *left < chance {
             break;

@@ -5,7 +5,7 @@ use statlearn_linalg_utils::slices::add_scaled;
 use statlearn_linalg_utils::{dispatch, parallel};
 
 use super::centers::Centers;
-use super::nearest::Move;
+use super::nearest::{Move, NONE};
 use super::points::{Points, Row};
 
 /// A running total that has shrunk to this share of its peak has lost too many digits.
@@ -31,7 +31,8 @@ impl Tally {
 
     /// Counts every row afresh.
     pub fn new(points: &Points<'_>, centers: &Centers, labels: &[u32]) -> Self {
-        let mut tally = Self::of(points, centers, labels, None);
+        let mut tally =
+            Self::of(points, centers, labels.len(), |row| (row, points.weight(row), NONE), labels);
         (tally.peak_weights, tally.peak_inertia) = (tally.weights.clone(), tally.inertia);
         tally
     }
@@ -44,23 +45,45 @@ impl Tally {
         labels: &[u32],
         moves: &[Move],
     ) {
-        if moves.is_empty() && !self.is_worn() {
-            return;
-        }
         // A move costs two entries, and a jump through memory.
-        if 3 * moves.len() <= labels.len() {
-            self.absorb(&Self::of(points, centers, labels, Some(moves)));
-            self.peak_weights
-                .iter_mut()
-                .zip(&self.weights)
-                .for_each(|(peak, &w)| *peak = w.max(*peak));
-            if !self.is_worn() {
-                return;
-            }
+        if 2 * moves.len() > labels.len() {
+            *self = Self::new(points, centers, labels);
+        } else if !moves.is_empty() {
+            let entry = |i: usize| {
+                (moves[i].row as usize, points.weight(moves[i].row as usize), moves[i].from)
+            };
+            self.update(&Self::of(points, centers, moves.len(), entry, labels));
         }
-        *self = Self::new(points, centers, labels);
     }
 
+    /// Takes account of rows whose weights have gained these amounts.
+    pub fn reweigh(
+        &mut self,
+        points: &Points<'_>,
+        centers: &Centers,
+        labels: &[u32],
+        gains: &[(usize, f64)],
+    ) {
+        self.update(&Self::of(
+            points,
+            centers,
+            gains.len(),
+            |i| (gains[i].0, gains[i].1, NONE),
+            labels,
+        ));
+    }
+
+    fn update(&mut self, change: &Self) {
+        self.absorb(change);
+        self.peak_weights
+            .iter_mut()
+            .zip(&self.weights)
+            .for_each(|(peak, &now)| *peak = now.max(*peak));
+
+        self.peak_inertia = self.peak_inertia.max(self.inertia);
+    }
+
+    /// Whether the sums should be counted afresh.
     pub fn is_worn(&self) -> bool {
         self.inertia < WORN * self.peak_inertia
             || self.weights.iter().zip(&self.peak_weights).any(|(&now, peak)| now < WORN * peak)
@@ -87,36 +110,39 @@ impl Tally {
         gain
     }
 
-    /// The sums of all rows, or their change by some moves.
-    fn of(points: &Points<'_>, centers: &Centers, labels: &[u32], moves: Option<&[Move]>) -> Self {
-        let (count, size) = (moves.map_or(labels.len(), <[_]>::len), centers.as_mat().shape());
+    /// The sums of `count` entries: each a row, its weight, and any cluster that it has left.
+    fn of(
+        points: &Points<'_>,
+        centers: &Centers,
+        count: usize,
+        entry: impl Fn(usize) -> (usize, f64, u32) + Sync,
+        labels: &[u32],
+    ) -> Self {
+        let size = centers.as_mat().shape();
         let work = points.row_work(16);
         // Each block has sums of its own, which must cost far less than filling them.
         let block = parallel::block_length(work).max(128 * size.0 * size.1 / work).max(count / 16);
         let sum_block = |range: std::ops::Range<usize>| {
             let mut tally = Self::empty(centers);
-            let index =
-                |i: usize| moves.map_or(range.start + i, |m| m[range.start + i].row as usize);
-            dispatch!(|simd| points.visit(
-                range.len(),
-                index,
-                #[inline(always)]
-                |i, row| {
-                    let weight = points.weight(index(i));
-                    if weight > 0.0 {
-                        tally.add(simd, centers, row, labels[index(i)] as usize, weight);
-                        if let Some(moves) = moves {
-                            tally.add(
-                                simd,
-                                centers,
-                                row,
-                                moves[range.start + i].from as usize,
-                                -weight,
-                            );
+            dispatch!(|simd| {
+                let mut inertia = Vector::zero(simd);
+                points.visit(
+                    range.len(),
+                    |i| entry(range.start + i).0,
+                    #[inline(always)]
+                    |i, values| {
+                        let (row, weight, from) = entry(range.start + i);
+                        if weight != 0.0 {
+                            inertia +=
+                                tally.add(simd, centers, values, labels[row] as usize, weight);
+                            if from != NONE {
+                                inertia += tally.add(simd, centers, values, from as usize, -weight);
+                            }
                         }
-                    }
-                }
-            ));
+                    },
+                );
+                tally.inertia = inertia.sum();
+            });
             tally
         };
         let mut tally = parallel::reduce(count, block, sum_block, |mut left, right| {
@@ -131,7 +157,8 @@ impl Tally {
         tally
     }
 
-    /// Adds one row. A sparse one is added as it is, and the centre is subtracted afterwards.
+    /// Adds one row, and returns terms that sum to its inertia. A sparse row is added as it is, and
+    /// the centre is subtracted afterwards.
     #[inline(always)]
     fn add<S: Simd>(
         &mut self,
@@ -140,28 +167,28 @@ impl Tally {
         row: Row<'_>,
         cluster: usize,
         weight: f64,
-    ) {
+    ) -> Vector<S, f64> {
         let (lanes, stride) = (Vector::<S, f64>::LANES, padded::<f64>(centers.n_features()));
         let offsets = &mut self.offsets[cluster * stride..][..stride];
         self.weights[cluster] += weight;
-        let distance = match row {
+        let (factor, mut squares) = (Vector::splat(simd, weight), Vector::zero(simd));
+        match row {
             Row::Dense(values) => {
-                let (factor, mut squares) = (Vector::splat(simd, weight), Vector::zero(simd));
-                let pairs = values.chunks(lanes).zip(centers.get(cluster).chunks(lanes));
-                for ((value, center), sum) in pairs.zip(offsets.chunks_exact_mut(lanes)) {
-                    let gap =
-                        Vector::load_partial(simd, value) - Vector::load_partial(simd, center);
-                    gap.mul_add(factor, Vector::load(simd, sum)).store(sum);
-                    squares = gap.mul_add(gap, squares);
+                let center = &centers.get(cluster)[..values.len()];
+                let mut first = 0;
+                while first < values.len() {
+                    let gap = Vector::load_partial(simd, &values[first..])
+                        - Vector::load_partial(simd, &center[first..]);
+                    (gap * factor).add_to(&mut offsets[first..]);
+                    (squares, first) = (gap.mul_add(gap, squares), first + lanes);
                 }
-                squares.sum()
             }
             Row::Sparse(matrix, line) => {
                 matrix.for_each_in(line, |column, value| offsets[column] += weight * value);
-                centers.distance(simd, row, cluster)
+                squares.lanes_mut()[0] = centers.distance(simd, row, cluster);
             }
-        };
-        self.inertia += weight * distance;
+        }
+        squares * factor
     }
 
     fn absorb(&mut self, other: &Self) {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use statlearn_linalg_utils::dispatch;
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, padded};
+use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, padded, prefetch};
 
 use super::Trimming;
 
@@ -64,6 +64,9 @@ impl Posterior {
             let (first, count) = (rows.start + offset, BLOCK.min(rows.len() - offset));
             let mut lines: Vec<_> =
                 scratch.chunks_exact_mut(stride).map(|line| &mut line[..count]).collect();
+            for line in memberships.iter().chain(&*facts) {
+                prefetch(&line[offset..offset + count]);
+            }
             log_densities(first..first + count, &mut lines);
             let block = (&mut *scratch, stride);
             expected += dispatch!(|simd| self.normalize(

@@ -42,7 +42,8 @@ pub(super) fn partitions(
         let seed = random_stream(settings.seed, start as u64).random();
         let model = kmeans.clone().seed(seed).fit_with(data)?;
         if found.iter().all(|(inertia, _)| (inertia - model.inertia()).abs() > 1e-12 * inertia) {
-            found.push((model.inertia(), model.assignments().clone()));
+            // Predicting keeps all copies of a row at the edge of the trimming, as it does a heavy row.
+            found.push((model.inertia(), model.predict(data.x())?));
         }
     }
     Ok(found.into_iter().map(|(_, partition)| partition).collect())

@@ -26,6 +26,7 @@ mod bits;
 mod element;
 mod level;
 mod math;
+mod memory;
 mod once;
 mod vector;
 
@@ -33,6 +34,7 @@ pub use aligned::{Aligned, padded};
 pub use bits::set_bits;
 pub use element::Element;
 pub use level::Level;
+pub use memory::prefetch;
 #[doc(hidden)]
 pub use pulp::Arch;
 pub use pulp::Simd;

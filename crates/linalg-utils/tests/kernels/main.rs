@@ -6,6 +6,8 @@ mod distance_tile;
 mod distributions;
 mod gram;
 mod packing;
+mod selection;
+mod sketch;
 mod vector_math;
 
 use rand::RngExt;

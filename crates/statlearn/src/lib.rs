@@ -1,8 +1,38 @@
 //! Fast, accurate classical statistical learning on faer.
+//!
+//! ```
+//! use statlearn::prelude::*;
+//!
+//! let biopsies = statlearn::data::samples::breast_cancer();
+//! let pipeline = Pipeline::new(Standardize::new(), Pca::new(10)).then(Svc::new().c(10.0));
+//!
+//! let splits = KFold::new(5).seed(7).stratified(&biopsies.y)?;
+//! let scores = cross_validate(&pipeline, biopsies.data(), &splits, |model, test| {
+//!     accuracy(test.y(), &model.predict(test.x())?)
+//! })?;
+//! assert!(scores.mean() > 0.95);
+//! # Ok::<(), statlearn::Error>(())
+//! ```
+//!
+//! This crate only gathers the others. Each module is a crate that can be used alone, and is behind a
+//! default feature of its name.
+//!
+//! | feature | what it does |
+//! |---|---|
+//! | `rayon` (default) | runs large jobs on the caller's rayon pool |
+//! | `serde` | saves and loads models |
+//! | `ndarray` | takes ndarray's arrays and views without a copy |
 
 #[cfg(feature = "clustering")]
 pub use statlearn_clustering as clustering;
-pub use statlearn_core::*;
+#[cfg(feature = "serde")]
+pub use statlearn_core::saved;
+pub use statlearn_core::{
+    Accepts, Assignments, Axis, Bootstrap, Compressed, Data, Error, ErrorKind, Features, Fit,
+    Float, HoldOut, KFold, Label, LeaveOneOut, Metric, OwnedData, OwnedFeatures, Pipeline,
+    PipelineModel, Predict, Probabilities, Progress, Report, Result, Split, Splits, Transform,
+    faer, labels_from_floats,
+};
 #[cfg(feature = "data")]
 pub use statlearn_data as data;
 #[cfg(feature = "decomposition")]
@@ -16,3 +46,30 @@ pub use statlearn_linalg_utils::{Moments, Standardize, StandardizeModel};
 pub use statlearn_linear_models as linear_models;
 #[cfg(feature = "plot")]
 pub use statlearn_plot as plot;
+
+/// The estimators, and the names that most programs use with them.
+pub mod prelude {
+    #[cfg(feature = "clustering")]
+    pub use crate::clustering::{
+        Agglomerative, Covariance, Divisive, Gaussian, KMeans, Linkage, Mixture,
+    };
+    #[cfg(feature = "data")]
+    pub use crate::data::{Encoder, Missing, Table, TableReader};
+    #[cfg(feature = "decomposition")]
+    pub use crate::decomposition::{KernelPca, Pca, TruncatedSvd};
+    #[cfg(feature = "evaluation")]
+    pub use crate::evaluation::{
+        GridSearch, SilhouetteSweep, accuracy, auc, confusion_matrix, cross_predict,
+        cross_probabilities, cross_validate, f1, mae, mse, r_squared, rmse, roc, silhouette,
+    };
+    #[cfg(feature = "kernels-svm")]
+    pub use crate::kernels_svm::{Kernel, LinearSvc, OneClassSvm, Svc, Svr};
+    #[cfg(feature = "linear-models")]
+    pub use crate::linear_models::{
+        BayesianRidge, ElasticNet, ElasticNetPath, Family, Glm, Lasso, Link, Logistic, Ols, Ridge,
+        RidgePath,
+    };
+    pub use crate::{
+        Assignments, Data, Features, HoldOut, KFold, Metric, Moments, Pipeline, Standardize,
+    };
+}

@@ -1,3 +1,35 @@
 //! Benchmarks of statlearn-data.
 
-fn main() {}
+use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use statlearn_data::{Encoder, LibsvmReader, TableReader, samples, write_libsvm};
+
+fn files(criterion: &mut Criterion) {
+    let cancer = samples::breast_cancer();
+    let (header, rows) = cancer.csv.split_once('\n').unwrap();
+    let mut sparse_rows = Vec::new();
+    write_libsvm(&mut sparse_rows, &cancer.x, &vec![1.0; cancer.y.len()]).unwrap();
+    for copies in [1, 400] {
+        let (csv, libsvm) =
+            (format!("{header}\n{}", rows.repeat(copies)), sparse_rows.repeat(copies));
+        let table = TableReader::new().parse(&csv).unwrap();
+        let mut group = criterion.benchmark_group(format!("files/{}", table.n_rows()));
+        group.throughput(Throughput::Bytes(csv.len() as u64));
+        group.bench_function("csv", |bencher| {
+            bencher.iter(|| TableReader::new().parse(&csv).unwrap())
+        });
+        group.bench_function("encode", |bencher| {
+            bencher.iter(|| Encoder::new().fit(&table).unwrap().transform(&table).unwrap())
+        });
+        group.throughput(Throughput::Bytes(libsvm.len() as u64));
+        group.bench_function("libsvm", |bencher| {
+            bencher.iter(|| LibsvmReader::new().read_from(&libsvm[..]).unwrap())
+        });
+    }
+}
+
+criterion_group! {
+    name = benches;
+    config = Criterion::default().sample_size(10);
+    targets = files
+}
+criterion_main!(benches);

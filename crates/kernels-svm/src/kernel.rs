@@ -131,9 +131,7 @@ impl Kernel {
     /// K(xᵢ, xⱼ) for all pairs of rows, in O(n²p).
     pub fn gram<'a>(&self, x: impl Into<Features<'a>>) -> Result<Mat<f64>> {
         let x = x.into();
-        let mut gram = self.gram_between(x, x)?;
-        statlearn_linalg_utils::mirror_lower(&mut gram);
-        Ok(gram)
+        self.gram_between(x, x)
     }
 
     /// K(aᵢ, bⱼ), with a row for each row of `a`. The default γ follows `b`, so pass new rows first

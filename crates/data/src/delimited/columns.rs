@@ -3,7 +3,7 @@
 use statlearn_core::{Error, ErrorKind, Result};
 
 use super::TableReader;
-use super::fields::{looks_numeric, tidy};
+use super::fields::{self, looks_numeric, tidy};
 use super::layout::Layout;
 use crate::blocks::{Block, parse_error, quoted};
 use crate::table::{Categories, Column, Table, Values};
@@ -36,6 +36,8 @@ pub(super) struct Schema<'a> {
     reader: TableReader<'a>,
     layout: Layout,
     fields: Vec<Field>,
+    /// The line of the latest row, if that row is labelled as a total.
+    total_line: Option<usize>,
 }
 
 /// A block's columns, one for each field.
@@ -71,7 +73,12 @@ impl<'a> Schema<'a> {
             };
             Field { name: name.clone().unwrap_or_default(), kind, balance: 0, first_word: None }
         };
-        Ok(Self { fields: layout.names.iter().enumerate().map(field).collect(), reader, layout })
+        Ok(Self {
+            fields: layout.names.iter().enumerate().map(field).collect(),
+            reader,
+            layout,
+            total_line: None,
+        })
     }
 
     fn kept(&self) -> impl Iterator<Item = (usize, &Field)> {
@@ -124,7 +131,7 @@ impl<'a> Schema<'a> {
                     Kind::Gap => return Err(parse_error(line, format!("column {} has a value, but no name", index + 1))),
                     _ => {
                         let text = Some(tidy(raw)).filter(|text| !self.reader.is_missing(text));
-                        texts[index].push(text.map(String::from_utf8_lossy).as_deref());
+                        texts[index].push(text.map(fields::text).as_deref());
                     }
                 }
             }
@@ -161,6 +168,19 @@ impl<'a> Schema<'a> {
     /// Adds a block's rows to a table. A column's first values decide its kind, by majority.
     pub fn append(&mut self, table: &mut Table, parsed: Parsed) -> Result<()> {
         let Parsed { lines, numbers, texts } = parsed;
+        if let (Some(&line), Some(first)) = (lines.last(), texts.first()) {
+            let is_total = |label: &str| {
+                ["total", "totals", "grand total", "sum"]
+                    .contains(&label.trim_end_matches(':').to_lowercase().as_str())
+            };
+            let last = lines.len() - 1;
+            let is_new =
+                !first.codes.is_empty() && !first.codes[..last].contains(&first.codes[last]);
+            let is_doubtful = is_new
+                && self.fields[0].kind != Kind::Declared
+                && first.get(last).is_some_and(is_total);
+            self.total_line = is_doubtful.then_some(line);
+        }
         let kept: Vec<usize> = self.kept().map(|(index, _)| index).collect();
         let mut parts = Vec::with_capacity(kept.len());
         for (index, (numbers, text)) in numbers.into_iter().zip(texts).enumerate() {
@@ -182,6 +202,12 @@ impl<'a> Schema<'a> {
             });
         }
         table.append(parts, &lines)
+    }
+
+    /// Requires that the file's last row is not a spreadsheet's totals.
+    pub fn check_last_row(&self) -> Result<()> {
+        let cause = "this looks like a row of totals; delete it, or keep it by making the first column a text_column";
+        self.total_line.map_or(Ok(()), |line| Err(parse_error(line, cause)))
     }
 
     /// Requires that no column was taken for text because of a few words at its top.

@@ -1,6 +1,9 @@
 //! Splits rows into fields, and reads numbers from them.
 
+use std::borrow::Cow;
+
 use statlearn_core::Result;
+use unicode_normalization::UnicodeNormalization;
 
 use super::Delimiter;
 use crate::blocks::{Block, count_lines, parse_error};
@@ -65,6 +68,12 @@ pub(super) fn tidy(field: &[u8]) -> &[u8] {
         [b'"', inner @ .., b'"'] if trimmed.len() < field.len() => inner.trim_ascii(),
         _ => trimmed,
     }
+}
+
+/// A field as text in which an accented letter has one spelling, whichever program wrote it.
+pub(super) fn text(field: &[u8]) -> Cow<'_, str> {
+    let text = String::from_utf8_lossy(field);
+    if field.is_ascii() { text } else { text.nfc().collect() }
 }
 
 pub(super) fn is_usual_missing_marker(field: &[u8]) -> bool {

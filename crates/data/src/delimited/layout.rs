@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use statlearn_core::{Error, ErrorKind, Result};
 
-use super::fields::{Decimal, looks_numeric, tidy};
+use super::fields::{Decimal, looks_numeric, text, tidy};
 use super::{Delimiter, TableReader};
 use crate::blocks::{Block, parse_error, quoted};
 use crate::limits;
@@ -45,7 +45,7 @@ impl Row {
 struct Head {
     delimiter: Delimiter,
     rows: Vec<Row>,
-    /// The commonest number of fields, and the share of rows that have it or one fewer.
+    /// The commonest number of fields, and the share of the later rows that have it.
     width: usize,
     agreement: f64,
 }
@@ -79,7 +79,7 @@ impl Head {
     }
 
     fn is_plausible(&self) -> bool {
-        self.width > 1 && self.agreement >= 0.5
+        self.width > 1 && self.agreement > 0.5
     }
 
     fn detect(block: &Block) -> Result<Self> {
@@ -140,9 +140,10 @@ impl TableReader<'_> {
         let (first, rest) = (&head.rows[start], &head.rows[start + 1..]);
         let has_header =
             self.header.map_or_else(|| self.is_header(first, rest, &numeric, head.width), Ok)?;
-        if !has_header && start > 0 && self.header.is_none() && head.width <= 2 {
+        let is_doubtful = if has_header { rest.is_empty() } else { head.width <= 2 };
+        if start > 0 && self.header.is_none() && is_doubtful {
             let cause =
-                "this may be a title, or the header of one column; set skip_lines or the delimiter";
+                "this may be a title, or part of the table; set skip_lines or the delimiter";
             return Err(parse_error(head.rows[start - 1].line, cause));
         }
         let data = if has_header { rest } else { &head.rows[start..] };
@@ -175,7 +176,7 @@ impl TableReader<'_> {
             _ if column == 0 && has_row_names => None,
             true if is_empty(column) && (has_header || column + 1 == head.width) => None,
             true => Some(format!("column_{}", column + 1 - usize::from(has_row_names))),
-            false => Some(String::from_utf8_lossy(label).into_owned()),
+            false => Some(text(label).into_owned()),
         };
         let mut names: Vec<Option<String>> = labels.iter().enumerate().map(name).collect();
         names.truncate(names.iter().rposition(Option::is_some).map_or(0, |last| last + 1));

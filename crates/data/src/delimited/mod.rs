@@ -210,6 +210,7 @@ impl TableChunks<'_> {
             let schema = &self.schema;
             let batch = self.blocks.parse_batch(|block| schema.parse(&block))?;
             if batch.is_empty() {
+                self.schema.check_last_row()?;
                 break;
             }
             if self.n_taken > 0 {

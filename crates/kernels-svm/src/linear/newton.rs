@@ -109,6 +109,7 @@ impl<'a> Newton<'a> {
         let mut now = self.evaluate()?;
         let mut best =
             Outcome { plane: self.plane.clone(), objective: f64::INFINITY, gap: 1.0, passes: 0 };
+        let mut earlier_smoothing_gap = f64::INFINITY;
         let (mut bound, mut travelled, mut n_idle) = (0.0_f64, 0.0, 0);
         loop {
             let objective = problem.primal(&self.plane, &now.sums);
@@ -132,7 +133,9 @@ impl<'a> Newton<'a> {
                 && decrement <= 0.3 * smoothing_gap
                 && smoothing_gap > 0.3 * problem.tolerance * objective
             {
-                self.next_stage();
+                // A narrower band converges in fewer stages, but magnifies rounding in the shares.
+                self.next_stage(self.width > 1e-3 || smoothing_gap > earlier_smoothing_gap / 4.0);
+                earlier_smoothing_gap = smoothing_gap;
                 now = self.evaluate()?;
                 continue;
             }
@@ -159,11 +162,13 @@ impl<'a> Newton<'a> {
         self.margins.iter().zip(self.problem.signed_costs).enumerate().map(term).sum()
     }
 
-    fn next_stage(&mut self) {
+    fn next_stage(&mut self, narrows: bool) {
         for row in 0..self.centres.len() {
             self.centres[row] = self.unclamped_share(row, self.margins[row]).clamp(0.0, 1.0);
         }
-        self.width = (self.width / 3.0).max(1e-7);
+        if narrows {
+            self.width = (self.width / 3.0).max(1e-9);
+        }
     }
 
     fn smoothed_objective(&self, evaluation: &Evaluation) -> f64 {
@@ -263,14 +268,23 @@ impl<'a> Newton<'a> {
         if gap <= problem.tolerance * problem.primal(&self.plane, &now.sums) {
             return Ok(false);
         }
-        let reach = movement + 0.1 * self.width;
-        let slack = reach / self.width;
-        let is_near = |&row: &usize| {
+        // How far each row's margin is from the band. Enough rows are kept to steer every column.
+        let distance = |row: usize| {
             let raw = self.unclamped_share(row, self.margins[row]);
-            problem.signed_costs[row] != 0.0 && (-slack..=1.0 + slack).contains(&raw)
+            let outside = self.width * ((raw - 0.5).abs() - 0.5);
+            if problem.signed_costs[row] == 0.0 { f64::INFINITY } else { outside }
         };
-        let near: Vec<usize> = (0..n_rows).filter(is_near).collect();
-        if near.len() > n_rows / 4 || near.len() < 4 * n_columns {
+        let mut reach = movement + 0.1 * self.width;
+        let n_near = (0..n_rows).filter(|&row| distance(row) <= reach).count();
+        if n_near > n_rows / 4 {
+            return Ok(false);
+        }
+        if n_near < 3 * n_columns {
+            let mut distances: Vec<f64> = (0..n_rows).map(distance).collect();
+            reach = *distances.select_nth_unstable_by(3 * n_columns, f64::total_cmp).1;
+        }
+        let near: Vec<usize> = (0..n_rows).filter(|&row| distance(row) <= reach).collect();
+        if near.len() > n_rows / 4 {
             return Ok(false);
         }
         let x = problem.x.select(&near)?;
@@ -396,11 +410,13 @@ impl<'a> Newton<'a> {
             let (cost, raw) = (costs[offset], self.unclamped_share(first + offset, margin));
             let share = raw.clamp(0.0, ceiling);
             let class = part.sums.add_row(self.problem.loss, cost, margin, share);
-            // The constant u²h/2 is taken off, so that the sum stays near the true loss.
+
             let moved = share - self.centres[first + offset];
             part.smoothed_loss +=
                 cost.abs() * (share * (1.0 - margin) - self.width * moved * moved / 2.0);
-            add_scaled_in(simd, &mut part.sums.pulls[class], cost * share, line);
+            if share > 0.0 {
+                add_scaled_in(simd, &mut part.sums.pulls[class], cost * share, line);
+            }
             if raw > 0.0 && raw < ceiling && cost != 0.0 {
                 let root = (cost.abs() / self.width).sqrt();
                 band.extend(line[..self.plane.len()].iter().map(|value| root * value));

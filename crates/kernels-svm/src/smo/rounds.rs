@@ -65,21 +65,27 @@ impl<'a> Solver<'a> {
 
     pub fn run(mut self) -> Result<Solution> {
         let tolerance = self.limits.tolerance * self.problem.unit;
-        let mut is_stuck = false;
+        let (mut is_stuck, mut n_noisy_attempts) = (false, 0);
         loop {
             self.refresh()?;
             let mut standing = self.standing();
+            // A violation that is under the rounding of its residuals certifies nothing.
+            let violation = standing.violation.max(if standing.violation > -self.noise() {
+                self.noise()
+            } else {
+                0.0
+            });
             if standing.violation <= tolerance || is_stuck || self.steps >= self.limits.most_steps {
                 return Ok(Solution {
                     values: self.variables.iter().map(|variable| variable.value).collect(),
                     residuals: self.residuals,
                     intercept: standing.level,
                     steps: self.steps,
-                    violation: standing.violation.max(0.0) / self.problem.unit,
+                    violation: violation / self.problem.unit,
                 });
             }
             // Aiming a little lower leaves room for rounding, and for those set aside.
-            let aim = 0.9 * tolerance;
+            let mut aim = 0.9 * tolerance;
             let (mut milestone, mut n_slow_rounds) = (standing.violation, 0);
             while standing.violation > aim && !is_stuck && self.steps < self.limits.most_steps {
                 self.set_aside(&standing);
@@ -91,7 +97,8 @@ impl<'a> Solver<'a> {
                     if is_last { aim } else { aim.max(ROUND_AIM * standing.violation) },
                 )?;
                 self.stretch()?;
-                is_stuck = self.steps == before || self.noise() > tolerance;
+                is_stuck = self.steps == before || self.noise() > self.problem.unit;
+                aim = aim.max(self.noise());
                 standing = self.standing();
                 n_slow_rounds += 1;
                 if n_slow_rounds == PATIENCE {
@@ -102,6 +109,9 @@ impl<'a> Solver<'a> {
                 }
             }
             self.may_be_rough = false;
+            // Where rounding is near the tolerance, fresh residuals may never confirm it.
+            n_noisy_attempts += usize::from(100.0 * self.noise() > tolerance);
+            is_stuck |= n_noisy_attempts == 5;
         }
     }
 

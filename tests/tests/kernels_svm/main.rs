@@ -1,0 +1,15 @@
+//! statlearn-kernels-svm, through its public API.
+
+mod examples;
+mod kernels;
+mod optimality;
+mod reference;
+
+use statlearn_kernels_svm::{ErrorKind, Result};
+
+/// Asserts that a call failed in this way, with these words in its message.
+#[track_caller]
+fn assert_fails<T: std::fmt::Debug>(result: Result<T>, kind: ErrorKind, words: &str) {
+    let error = result.unwrap_err();
+    assert!(error.kind() == kind && error.to_string().contains(words), "{error:?}");
+}

@@ -17,6 +17,8 @@ use crate::loss::{Kind, Loss};
 const GRAM_SPEEDUP: f64 = 10.0;
 /// After this many steps at one λ, each solves its model in full.
 const QUICK_ROUNDS: usize = 6;
+/// After this many steps that leave the objective as it was, only rounding is left.
+const MOST_IDLE_ROUNDS: usize = 25;
 /// A working set with fewer entries than this is always solved far past the tolerance.
 const SMALL: usize = 50_000;
 
@@ -207,6 +209,7 @@ impl<'a> Solver<'a> {
     ) -> Result<usize> {
         let (mut anderson, mut sweeps) = (Anderson::default(), 0);
         let mut objective = state.objective(self.loss, task.penalties);
+let (mut least, mut idle) = (objective, 0);
         for round in 0.. {
             task.monitor.step("step", round, None)?;
             let (before, mut moved) = (state.predictors(), false);
@@ -228,6 +231,8 @@ impl<'a> Solver<'a> {
             }
             recentre(state, task);
             objective = state.objective(self.loss, task.penalties);
+            (least, idle) = if objective < least * (1.0 - 1e-14) { (objective, 0) } else { (least, idle + 1) };
+            if idle > MOST_IDLE_ROUNDS { break; }
             let mut change = state.predictors();
             add_scaled(&mut change, -1.0, &before);
             if let Some(values) = anderson.extrapolate(state.values.clone(), change) {

@@ -1,0 +1,99 @@
+use statlearn::clustering::*;
+
+use super::over;
+use crate::subject::{Check, Outcome, Saveable, Subject, Target};
+
+/// A mixture, judged by its density, which the order of its components does not change.
+fn mixture<C>(name: &str, target: Target, estimator: Mixture<C>) -> Subject
+where
+    C: Component<Sample = [f64]> + 'static,
+    MixtureModel<C>: Saveable,
+{
+    let estimator = estimator.tolerance(1e-13).max_iterations(60);
+    Subject::new(name, target, move |input| {
+        let volume = input.data.x().n_columns() as f64 * input.unit.ln();
+        Outcome::applying(estimator.fit_with(input.data.without_y())?, move |model, x| {
+            Ok(model.log_densities(x)?.into_iter().map(|log| log + volume).collect())
+        })
+    })
+    .within(1e-5)
+    .dense_only()
+}
+
+fn k_means(name: &str, estimator: KMeans) -> Subject {
+    Subject::new(name, Target::None, move |input| {
+        let unit = input.unit;
+        Outcome::applying(estimator.fit_with(input.data.without_y())?, move |model, x| {
+            Ok(over(over(model.squared_distances(x)?, unit), unit))
+        })
+    })
+    .with_common_unit()
+}
+
+/// A hierarchy, judged by its highest merges. Copies of a row only add merges at height 0.
+fn hierarchy(
+    name: &str,
+    power: i32,
+    fit: impl Fn(Data<'_>) -> Result<Dendrogram> + Send + Sync + 'static,
+) -> Subject {
+    Subject::new(name, Target::None, move |input| {
+        let unit = input.unit.powi(power);
+        Outcome::summarising(fit(input.data.without_y())?, move |tree| {
+            let mut heights = over(tree.heights(), unit);
+            heights.sort_by(|a, b| b.total_cmp(a));
+            heights.into_iter().take(20).collect()
+        })
+    })
+    .dense_only()
+    .with_common_unit()
+    .quadratic()
+    .exempt(
+        &[Check::WeightsAsCopies],
+        "a tree has one leaf for each row, which can be neither copied nor dropped",
+    )
+}
+
+pub fn all() -> Vec<Subject> {
+    let gaussian =
+        |name, covariance| mixture(name, Target::None, Mixture::of(Gaussian::new(covariance), 3));
+    let mut subjects = vec![
+        k_means("KMeans", KMeans::new(3).restarts(3)),
+        k_means("trimmed KMeans", KMeans::new(3).trim(0.02).restarts(2)),
+        gaussian("Gaussian Mixture", Covariance::Full),
+        gaussian("tied Mixture", Covariance::Tied),
+        gaussian("diagonal Mixture", Covariance::Diagonal),
+        gaussian("spherical Mixture", Covariance::Spherical).with_common_unit(),
+        mixture("hard Mixture", Target::None, Mixture::new(3).hard()),
+        mixture(
+            "trimmed Mixture",
+            Target::None,
+            Mixture::of(Gaussian::new(Covariance::Tied), 3).trim(0.02).restarts(2),
+        ),
+        mixture("Laplace Mixture", Target::None, Mixture::of(Laplace::new(), 3).hard()),
+        mixture(
+            "elliptical Laplace Mixture",
+            Target::None,
+            Mixture::of(EllipticalLaplace::new(), 3),
+        ),
+        mixture("Bernoulli Mixture", Target::Bits, Mixture::of(Bernoulli, 3).restarts(2))
+            .exempt(&[Check::Shift, Check::Units, Check::UnitsByColumn], "its features are 0 or 1"),
+        hierarchy("Divisive", 1, |data| Divisive::new().fit_with(data)),
+        hierarchy("Manhattan Agglomerative", 1, |data| {
+            Agglomerative::new(Linkage::Average).metric(Metric::Manhattan).fit_with(data)
+        }),
+        hierarchy("correlation Agglomerative", 0, |data| {
+            Agglomerative::new(Linkage::Complete).metric(Metric::Correlation).fit_with(data)
+        }),
+        hierarchy("cosine Agglomerative", 0, |data| {
+            Agglomerative::new(Linkage::Single).metric(Metric::Cosine).fit_with(data)
+        })
+        .exempt(&[Check::Shift], "angles are measured from the origin"),
+    ];
+    use Linkage::*;
+    for linkage in [Single, Complete, Average, Weighted, Ward, Centroid, Median] {
+        subjects.push(hierarchy(&format!("{linkage:?} Agglomerative"), 1, move |data| {
+            Agglomerative::new(linkage).fit_with(data)
+        }));
+    }
+    subjects
+}

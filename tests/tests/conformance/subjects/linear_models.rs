@@ -1,0 +1,153 @@
+use statlearn::linear_models::*;
+
+use super::by_class;
+use crate::subject::{Check, Input, Outcome, Subject, Target};
+
+fn regression(
+    name: &str,
+    target: Target,
+    fit: impl Fn(Input<'_>) -> Result<LinearModel> + Send + Sync + 'static,
+) -> Subject {
+    Subject::new(name, target, move |input| {
+        Outcome::applying(fit(input)?, |model, x| model.predict(x))
+    })
+}
+
+fn classification(
+    name: &str,
+    classes: usize,
+    fit: fn(Data<'_, String>, f64) -> Result<LogisticModel<String>>,
+) -> Subject {
+    Subject::new(name, Target::Classes(classes), move |input| {
+        let renamed = input.renamed;
+        Outcome::applying(input.labelled(|data| fit(data, input.unit))?, move |model, x| {
+            by_class(model.probabilities(x), renamed)
+        })
+    })
+}
+
+fn inference(name: &str, target: Target, family: Family) -> Subject {
+    Subject::new(name, target, move |input| {
+        let model = Glm::new(family).fit_with(input.data)?;
+        let inference = model
+            .inference_with(input.data, Assumptions::new().standard_errors(StandardErrors::Hc1))?;
+        let statistics = inference.terms().into_iter().skip(1).filter_map(|term| term.statistic);
+        Ok(Outcome::Figures(statistics.chain(inference.r_squared()).collect()))
+    })
+}
+
+const FOLDS: &str = "its folds are drawn over the rows as they are given";
+
+pub fn all() -> Vec<Subject> {
+    let glm = |name: &str, target, family| {
+        regression(name, target, move |input| Glm::new(family).fit_with(input.data)).within(1e-8)
+    };
+    let path = || ElasticNetPath::new(0.7).standardize(true).n_lambdas(8).min_ratio(0.05);
+    let laplace = |input: Input<'_>| {
+        MapRegression::new(Prior::Laplace { scale: 0.2 / input.unit }, 1.0).fit_with(input.data)
+    };
+    vec![
+        regression("Ols", Target::Real, |input| Ols::new().fit_with(input.data)),
+        regression("Ols through the origin", Target::Real, |input| {
+            Ols::new().intercept(false).fit_with(input.data)
+        })
+        .exempt(&[Check::Shift], "nothing absorbs a shift without an intercept"),
+        regression("Ridge", Target::Real, |input| {
+            Ridge::new(3.0 * input.unit.powi(2)).fit_with(input.data)
+        })
+        .with_common_unit(),
+        regression("Lasso", Target::Real, |input| {
+            Lasso::new(0.05 * input.unit).fit_with(input.data)
+        })
+        .with_common_unit(),
+        regression("ElasticNet", Target::Real, |input| {
+            ElasticNet::new(0.05, 0.5).standardize(true).fit_with(input.data)
+        })
+        .within(1e-7),
+        regression("Poisson Lasso", Target::Count, |input| {
+            Lasso::new(0.1).standardize(true).family(Family::poisson()).fit_with(input.data)
+        })
+        .within(1e-6),
+        regression("MapRegression", Target::Real, laplace).with_common_unit(),
+        regression("ElasticNetCv", Target::Real, move |input| {
+            path().choose_by(KFold::new(3)).fit_with(input.data)
+        })
+        .within(1e-7)
+        .exempt(&[Check::RowOrder, Check::WeightsAsCopies, Check::MillionRows], FOLDS),
+        regression("negative binomial Glm", Target::Count, |input| {
+            Glm::negative_binomial().fit_with(input.data)
+        })
+        .within(1e-7),
+        glm("Poisson Glm", Target::Count, Family::poisson()),
+        glm("gamma Glm", Target::Positive, Family::gamma()),
+        glm(
+            "inverse Gaussian Glm",
+            Target::Positive,
+            Family::inverse_gaussian().with_link(Link::Log),
+        ),
+        glm("probit Glm", Target::Classes(2), Family::binomial().with_link(Link::Probit)),
+        classification("Logistic", 2, |data, _| Logistic::new().fit_with(data)).within(1e-8),
+        classification("multinomial Logistic", 3, |data, _| {
+            Logistic::new().balanced(true).fit_with(data)
+        })
+        .within(1e-8),
+        classification("penalised Logistic", 3, |data, unit| {
+            Logistic::new().l2(unit * unit).fit_with(data)
+        })
+        .within(1e-8)
+        .with_common_unit(),
+        classification("ElasticNetClassifier", 3, |data, _| {
+            Lasso::new(0.02).standardize(true).classifier().fit_with(data)
+        })
+        // On large data it stops at its documented tolerance.
+        .within(1e-4),
+        Subject::new("RidgePath", Target::Real, |input| {
+            Outcome::applying(
+                RidgePath::new()
+                    .lambdas(&[0.1, 3.0, 1e3].map(|l| l * input.unit.powi(2)))
+                    .fit_with(input.data)?,
+                |path, x| {
+                    Ok(path
+                        .predict(x)?
+                        .iter()
+                        .flat_map(|&value| [value, path.leave_one_out_errors()[1]])
+                        .collect())
+                },
+            )
+        })
+        .with_common_unit(),
+        Subject::new("ElasticNetPath", Target::Real, move |input| {
+            Outcome::applying(path().fit_with(input.data)?, |path, x| {
+                path.models().last().unwrap().predict(x)
+            })
+        })
+        .within(1e-7),
+        Subject::new("PathCv", Target::Classes(2), move |input| {
+            let (splits, renamed) = (KFold::new(3).split(input.data.n_rows())?, input.renamed);
+            let cv = input.labelled(|data| path().cross_validate_classes(data, &splits))?;
+            Outcome::applying(cv, move |cv, x| by_class(cv.best().probabilities(x), renamed))
+        })
+        .within(1e-6)
+        .exempt(&[Check::RowOrder, Check::WeightsAsCopies, Check::MillionRows], FOLDS),
+        Subject::new("BayesianRidge", Target::Real, |input| {
+            Outcome::applying(BayesianRidge::new().fit_with(input.data)?, |model, x| {
+                Ok(model
+                    .predict(x)?
+                    .into_iter()
+                    .zip(model.predictive_deviations(x)?)
+                    .flat_map(<[f64; 2]>::from)
+                    .collect())
+            })
+        })
+        .with_common_unit(),
+        Subject::new("Moments", Target::Real, |input| {
+            let mut moments = Moments::new();
+            moments.add(input.data)?;
+            // One chunk of a stream may be empty or weigh nothing, but the whole may not.
+            statlearn::Accepts::any_layout("Moments").supervised(&input.data)?;
+            Outcome::applying(moments, |moments, x| Ols::new().fit_moments(moments)?.predict(x))
+        }),
+        inference("least-squares inference", Target::Real, Family::gaussian()),
+        inference("logistic inference", Target::Classes(2), Family::binomial()).within(1e-8),
+    ]
+}

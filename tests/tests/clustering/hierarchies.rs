@@ -98,11 +98,13 @@ fn every_linkage_is_valid_on_chains_and_hubs() {
 #[test]
 fn searches_on_many_points_agree_with_the_matrix() {
     for (seed, p) in [(1, 1), (2, 3), (3, 5), (4, 21)] {
-        let mut x = blobs(seed, 1300, p, 5);
-        (0..1300).for_each(|row| x[(row, 0)] += [0.0, 0.0, 30.0, 1e6][row % 4]);
-        let cases = [Linkage::Single, Linkage::Ward, Linkage::Centroid]
-            .map(|linkage| (linkage, Metric::Euclidean));
-        for (linkage, metric) in cases.into_iter().chain([(Linkage::Single, Metric::Manhattan)]) {
+        let mut x = blobs(seed, 1600, p, 5);
+        (0..1600).for_each(|row| x[(row, 0)] += [0.0, 0.0, 30.0, 1e6][row % 4]);
+        let cases = LINKAGES.map(|linkage| (linkage, Metric::Euclidean));
+        for (linkage, metric) in cases
+            .into_iter()
+            .chain([Linkage::Single, Linkage::Average].map(|linkage| (linkage, Metric::Manhattan)))
+        {
             let method = Agglomerative::new(linkage).metric(metric);
             let expected = method.fit_distances(&Distances::new(&x, metric).unwrap()).unwrap();
             assert_all_close(&method.fit(&x).unwrap().heights(), &expected.heights(), 1e-8);

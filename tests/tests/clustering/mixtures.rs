@@ -24,7 +24,7 @@ fn assert_bound_rises(trace: &[Iteration]) {
 #[test]
 fn the_lower_bound_never_falls() {
     let x = blobs(1, 500, 3, 4);
-    let labels: Vec<usize> = (0..500).map(|row| row % 3).collect();
+    let labels: Vec<usize> = (0..500).map(|row| (row % 4).min(2)).collect();
     for trim in [0.0, 0.1] {
         for covariance in Covariance::ALL {
             let soft = Mixture::of(Gaussian::new(covariance).regularization(0.0), 3)

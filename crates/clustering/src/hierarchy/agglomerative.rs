@@ -2,13 +2,16 @@
 
 use std::collections::HashMap;
 
-use statlearn_core::{Accepts, Data, Error, ErrorKind, Metric, Monitor, Result, impl_fit};
-use statlearn_linalg_utils::distance::{Distances, MetricPoints, rescale};
+use statlearn_core::{
+    Accepts, Data, Error, ErrorKind, Metric, Monitor, Result, impl_fit, try_zeros,
+};
+use statlearn_linalg_utils::distance::{Distances, MetricPoints, largest_magnitude, safe_unit};
 use statlearn_linalg_utils::{parallel, try_huge_zeros};
 
 use super::centroids::Centroids;
+use super::groups::Groups;
 use super::matrix::Matrix;
-use super::rounds::agglomerate;
+use super::rounds::{Subtree, agglomerate};
 use super::{Dendrogram, Link, check_size, spanning_tree};
 
 /// The distance between two clusters A and B, as SciPy's `linkage` defines it.
@@ -54,7 +57,7 @@ impl Linkage {
 ///
 /// It copies X, and takes no weights or sparse rows. Time is typically O(n²·p), and about
 /// O(n log n) for single linkage in few dimensions. Single, Ward, centroid and median linkage of
-/// points need O(n·p) memory. The others need 4n² bytes, and if those cannot be had, the error says so.
+/// points need O(n·p) memory. The others need up to 4n² bytes, and if those cannot be had, the error says so.
 ///
 /// ```
 /// use statlearn_clustering::{Agglomerative, Linkage};
@@ -115,19 +118,29 @@ impl Agglomerative {
         }
         let (n, given) = (distances.n_points(), distances.condensed());
         let mut costs = try_huge_zeros("a copy of the distances", given.len(), 1)?;
+        let largest = |range: std::ops::Range<usize>| largest_magnitude(&given[range]);
+        let squared = self.linkage.has_centers();
+        let unit = if squared {
+            safe_unit(parallel::reduce(given.len(), 1 << 18, largest, f64::max))
+        } else {
+            1.0
+        };
         parallel::for_each_chunk(&mut costs, 1 << 18, |start, costs| {
-            costs.copy_from_slice(&given[start..][..costs.len()]);
+            let factor = 1.0 / unit;
+            for (cost, &distance) in costs.iter_mut().zip(&given[start..]) {
+                *cost = if squared { (distance * factor).powi(2) } else { distance };
+            }
         });
-        let mut unit = 1.0;
-        if self.linkage.has_centers() {
-            rescale(&mut costs, &mut unit);
-            costs.iter_mut().for_each(|cost| *cost *= *cost);
-        }
         let mut links = parallel::enter(8 * given.len(), || {
             let matrix = &mut Matrix::new(self.linkage, &mut costs, vec![1.0; n]);
-            agglomerate(matrix, self.linkage, (0..n as u32).collect(), Monitor::default())
+            agglomerate(
+                matrix,
+                self.linkage,
+                (Vec::new(), (0..n).map(Subtree::leaf).collect()),
+                Monitor::default(),
+            )
         })?;
-        if self.linkage.has_centers() {
+        if squared {
             links.iter_mut().for_each(|link| link.height = link.height.sqrt() * unit);
         }
         Dendrogram::from_links(&links)
@@ -136,21 +149,24 @@ impl Agglomerative {
     fn link_points(&self, mut points: MetricPoints, monitor: Monitor<'_>) -> Result<Vec<Link>> {
         let (mut links, distinct, sizes) = link_copies(&points);
         points.keep(&distinct);
-        let leaves = distinct.iter().map(|&leaf| leaf as u32).collect();
+        let subtrees: Vec<_> = distinct.into_iter().map(Subtree::leaf).collect();
         if self.linkage.has_centers() {
             let centroids = &mut Centroids::new(self.linkage, &mut points, sizes);
-            let squared = agglomerate(centroids, self.linkage, leaves, monitor)?;
-            links.extend(
-                squared
-                    .iter()
-                    .map(|link| Link { height: points.distance_of(link.height), ..*link }),
-            );
-        } else {
-            let mut costs = Distances::between(&points, monitor)?.into_condensed();
-            let matrix = &mut Matrix::new(self.linkage, &mut costs, sizes);
-            links.extend(agglomerate(matrix, self.linkage, leaves, monitor)?);
+            links = agglomerate(centroids, self.linkage, (links, subtrees), monitor)?;
+            links.iter_mut().for_each(|link| link.height = points.distance_of(link.height));
+            return Ok(links);
         }
-        Ok(links)
+        // The first merges may not shrink the matrix, so make sure of all of it before the wait.
+        try_zeros::<f64>("half of the n × n matrix of distances", sizes.len(), sizes.len() / 2)?;
+        let mut groups = Groups::new(self.linkage, &points, &subtrees, &sizes);
+        groups.merge_small(&mut links, monitor)?;
+        let (mut costs, subtrees, sizes) = groups.into_matrix(monitor)?;
+        agglomerate(
+            &mut Matrix::new(self.linkage, &mut costs, sizes),
+            self.linkage,
+            (links, subtrees),
+            monitor,
+        )
     }
 }
 

@@ -13,7 +13,7 @@ use super::morton::{self, widen};
 use super::neighbors::{NOBODY, lesser};
 use super::spanning_tree::{LISTED, List};
 
-const LEAF: usize = 24;
+const LEAF: usize = 32;
 /// Below this depth, nodes split in the middle, which bounds the depth on any data.
 const DEEPEST_CELL: usize = 96;
 const QUERIES_PER_TASK: usize = 2048;

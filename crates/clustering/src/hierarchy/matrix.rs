@@ -218,9 +218,16 @@ impl Clusters for Matrix<'_> {
     fn merge(&mut self, pair: Pair, candidates: &mut Candidates) -> Result<()> {
         let (update, Pair { earlier, later, .. }) = (self.update(pair), pair);
         let absorbed = std::mem::take(&mut self.rows[earlier]);
-        for (other, row) in
-            self.rows[..later].iter_mut().enumerate().filter(|(_, row)| !row.is_empty())
-        {
+        let others = Vec::from_iter((0..later).filter(|&other| !self.rows[other].is_empty()));
+        for (index, &other) in others.iter().enumerate() {
+            // Each row costs two misses of the cache, which overlap only if they are asked for early.
+            let next = others[(index + 24).min(others.len() - 1)];
+            for column in
+                [earlier, later].into_iter().filter_map(|column| column.checked_sub(next + 1))
+            {
+                prefetch(&self.rows[next][column..=column]);
+            }
+            let row = &mut *self.rows[other];
             let to_earlier = match other < earlier {
                 true => std::mem::replace(&mut row[earlier - other - 1], f64::INFINITY),
                 false => absorbed[other - earlier - 1],

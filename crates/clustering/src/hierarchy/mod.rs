@@ -4,6 +4,7 @@ mod agglomerative;
 mod centroids;
 mod dendrogram;
 mod divisive;
+mod groups;
 mod kd_tree;
 mod matrix;
 mod morton;

@@ -24,12 +24,17 @@ impl<const K: usize> Neighbors<K> {
 
     /// Of equal costs, the one offered first stays ahead.
     #[inline(always)]
-    pub fn offer(&mut self, point: usize, mut cost: f64) {
-        let mut point = point as u32;
-        for (held_cost, held) in self.costs.iter_mut().zip(&mut self.points) {
-            let swap = cost < *held_cost;
-            (*held, point) = std::hint::select_unpredictable(swap, (point, *held), (*held, point));
-            (*held_cost, cost) = (lesser(cost, *held_cost), -lesser(-cost, -*held_cost));
+    pub fn offer(&mut self, point: usize, cost: f64) {
+        let mut place = K;
+        while place > 0 && cost < self.costs[place - 1] {
+            place -= 1;
+            if place + 1 < K {
+                (self.costs[place + 1], self.points[place + 1]) =
+                    (self.costs[place], self.points[place]);
+            }
+        }
+        if place < K {
+            (self.costs[place], self.points[place]) = (cost, point as u32);
         }
     }
 }

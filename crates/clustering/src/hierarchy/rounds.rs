@@ -22,6 +22,26 @@ pub(super) struct Pair {
     pub cost: f64,
 }
 
+/// What a cluster must remember of its merges: any one leaf, and the height of the last.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Subtree {
+    leaf: u32,
+    height: f64,
+}
+
+impl Subtree {
+    pub fn leaf(leaf: usize) -> Self {
+        Self { leaf: leaf as u32, height: 0.0 }
+    }
+
+    pub fn absorb(&mut self, other: Self, cost: f64, linkage: Linkage) -> Link {
+        // Rounding must not put a merge below its own parts, as sorting would then undo it.
+        self.height =
+            if linkage.is_monotone() { cost.max(self.height).max(other.height) } else { cost };
+        Link { height: self.height, leaves: [other.leaf, self.leaf] }
+    }
+}
+
 /// A candidate partner for each cluster. No pair costs less than both its members' candidates.
 #[derive(Debug, Default)]
 pub(super) struct Candidates {
@@ -66,7 +86,7 @@ impl Candidates {
         self.set(pair.later, NOBODY, f64::INFINITY);
     }
 
-    fn mutual_pairs(&self) -> Vec<Pair> {
+    pub fn mutual_pairs(&self) -> Vec<Pair> {
         let (mut taken, mut pairs) = (vec![false; self.costs.len()], Vec::new());
         for (a, (&b, &cost)) in self.partners.iter().zip(&self.costs).enumerate() {
             let b = b as usize;
@@ -99,30 +119,22 @@ pub(super) trait Clusters {
     fn search(&self, cluster: usize, candidates: &mut Candidates);
 }
 
-/// Merges the clusters, which hold these `leaves`, down to one. The links' heights are costs.
+/// Merges the clusters down to one, and adds those merges to the earlier `links`. Heights are costs.
 pub(super) fn agglomerate(
     clusters: &mut dyn Clusters,
     linkage: Linkage,
-    mut leaves: Vec<u32>,
+    (mut links, mut subtrees): (Vec<Link>, Vec<Subtree>),
     monitor: Monitor<'_>,
 ) -> Result<Vec<Link>> {
-    let n_links = leaves.len() - 1;
-    let (mut links, mut heights) = (Vec::with_capacity(n_links), vec![0.0; leaves.len()]);
-    let mut stay = Vec::from_iter(0..leaves.len());
+    let n_links = links.len() + subtrees.len() - 1;
+    let mut stay = Vec::from_iter(0..subtrees.len());
     let (mut candidates, mut pairs) = (Candidates::default(), Vec::new());
     while stay.len() > 1 {
         candidates = clusters.round(&pairs, &stay, &candidates, monitor)?;
         let count = stay.len();
         let mut record = |pair: Pair, candidates: &mut Candidates| {
-            let Pair { earlier, later, cost } = pair;
-            // Rounding must not put a merge below its own parts, as sorting would then undo it.
-            let floor = if linkage.is_monotone() {
-                f64::max(heights[earlier], heights[later])
-            } else {
-                0.0
-            };
-            heights[later] = cost.max(floor);
-            links.push(Link { height: heights[later], leaves: [leaves[earlier], leaves[later]] });
+            let absorbed = subtrees[pair.earlier];
+            links.push(subtrees[pair.later].absorb(absorbed, pair.cost, linkage));
             candidates.note(pair);
             if links.len() % 64 == 1 {
                 monitor.step("merge", links.len(), Some(n_links))
@@ -142,7 +154,7 @@ pub(super) fn agglomerate(
             }
         }
         stay = (0..count).filter(|&cluster| !candidates.is_gone(cluster)).collect();
-        (leaves, heights) = stay.iter().map(|&cluster| (leaves[cluster], heights[cluster])).unzip();
+        subtrees = stay.iter().map(|&cluster| subtrees[cluster]).collect();
     }
     if linkage.is_monotone() {
         links.sort_by(|a, b| a.height.total_cmp(&b.height));

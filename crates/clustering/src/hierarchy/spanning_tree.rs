@@ -10,11 +10,13 @@ use statlearn_linalg_utils::{parallel, prefer_huge_pages};
 use super::Link;
 use super::kd_tree::KdTree;
 use super::morton::sort_by_key;
-use super::neighbors::{NOBODY, Neighbors, lesser};
+use super::neighbors::{NOBODY, Neighbors};
 use super::sweep::Sweep;
 use super::union_find::UnionFind;
 
-pub(super) const LISTED: usize = 4;
+pub(super) const LISTED: usize = 5;
+/// The points that one task looks through.
+const RUN: usize = 1 << 12;
 pub(super) type List = Neighbors<LISTED>;
 
 /// Fills the lists of some ascending points, which hold bounds, with neighbours from other
@@ -53,6 +55,19 @@ pub(super) fn of_points(points: MetricPoints, monitor: Monitor<'_>) -> Result<Ve
 pub(super) fn of_distances(distances: &Distances) -> Result<Vec<Link>> {
     let n = distances.n_points();
     let mut search = |components: &[u32], queries: &[u32], lists: &mut [List]| {
+        // For a few points, jumping down their columns beats reading the whole matrix.
+        if queries.len() * 12 < n {
+            parallel::for_each_chunk(lists, 16, |start, lists| {
+                for (list, &query) in lists.iter_mut().zip(&queries[start..]) {
+                    for other in
+                        (0..n).filter(|&other| components[other] != components[query as usize])
+                    {
+                        list.offer(other, distances.get(query as usize, other).unwrap_or_default());
+                    }
+                }
+            });
+            return Ok(());
+        }
         let (mut limits, mut places) = (vec![0.0; n], vec![0; n]);
         for (place, &query) in queries.iter().enumerate() {
             (limits[query as usize], places[query as usize]) = (lists[place].limit(), place);
@@ -98,6 +113,35 @@ fn first_exit(point: usize, list: &List, components: &[u32]) -> Exit {
     })
 }
 
+/// Closes the points of one run whose lists are used up, and raises their floors. Returns the exits
+/// of the others: only the shortest, where several in a row are of one component.
+fn list_exits(
+    open: &mut Vec<u32>,
+    floors: &mut [f64],
+    lists: &[List],
+    components: &[u32],
+) -> Vec<Exit> {
+    let mut found = vec![Exit { cost: 0.0, from: NOBODY, to: NOBODY }; open.len() + 1];
+    let (mut count, mut n_open, mut last) = (0, 0, NOBODY);
+    for index in 0..open.len() {
+        let point = open[index] as usize;
+        let exit = first_exit(point, &lists[point], components);
+        floors[point % RUN] = exit.cost;
+        if exit.to != NOBODY {
+            (open[n_open], n_open) = (point as u32, n_open + 1);
+            let is_new = std::mem::replace(&mut last, components[point]) != components[point];
+            count += usize::from(is_new);
+            found[count] = std::hint::select_unpredictable(
+                is_new | (exit.cost < found[count].cost),
+                exit,
+                found[count],
+            );
+        }
+    }
+    open.truncate(n_open);
+    found[1..=count].to_vec()
+}
+
 /// The tree's edges, shortest first.
 fn boruvka(n: usize, search: Search<'_>, monitor: Monitor<'_>) -> Result<Vec<Link>> {
     let mut components = Vec::from_iter(0..n as u32);
@@ -111,23 +155,21 @@ fn boruvka(n: usize, search: Search<'_>, monitor: Monitor<'_>) -> Result<Vec<Lin
     let mut exits = Vec::with_capacity(n);
     prefer_huge_pages(exits.spare_capacity_mut());
     // The points whose lists still name a neighbour in another component.
-    let mut open = components.clone();
+    let mut open: Vec<Vec<u32>> = components.chunks(RUN).map(<[u32]>::to_vec).collect();
     while sizes.len() > 1 {
         monitor.step("merge", links.len(), Some(n - 1))?;
         exits.clear();
         exits.resize(sizes.len(), Exit { cost: f64::INFINITY, from: NOBODY, to: NOBODY });
-        let consider = |point: u32, lists: &[List], exits: &mut [Exit]| {
-            let exit = first_exit(point as usize, &lists[point as usize], &components);
-            let best = &mut exits[components[point as usize] as usize];
-            let is_open = exit.to != NOBODY;
-            *best = std::hint::select_unpredictable(is_open & (exit.cost < best.cost), exit, *best);
-            (is_open, exit.cost)
+        let consider = |exit: Exit, exits: &mut [Exit]| {
+            let best = &mut exits[components[exit.from as usize] as usize];
+            *best = std::hint::select_unpredictable(exit.cost < best.cost, exit, *best);
         };
-        open.retain(|&point| {
-            let (is_open, floor) = consider(point, &lists, &mut exits);
-            floors[point as usize] = floor;
-            is_open
-        });
+        let runs = open.iter_mut().zip(floors.chunks_mut(RUN));
+        for found in
+            parallel::map(runs, |(open, floors)| list_exits(open, floors, &lists, &components))
+        {
+            found.into_iter().for_each(|exit| consider(exit, &mut exits));
+        }
 
         // The largest component need not search: the others will find it.
         let largest = (0..sizes.len()).max_by_key(|&component| sizes[component]).unwrap_or(0);
@@ -146,9 +188,12 @@ fn boruvka(n: usize, search: Search<'_>, monitor: Monitor<'_>) -> Result<Vec<Lin
         }
         for (&point, list) in queries.iter().zip(found) {
             lists[point as usize] = list;
-            let (is_open, floor) = consider(point, &lists, &mut exits);
-            floors[point as usize] = -lesser(-floor, -floors[point as usize]);
-            open.extend(is_open.then_some(point));
+            let exit = first_exit(point as usize, &list, &components);
+            floors[point as usize] = exit.cost.max(floors[point as usize]);
+            if exit.to != NOBODY {
+                consider(exit, &mut exits);
+                open[point as usize / RUN].push(point);
+            }
         }
 
         // Shortest exits can form a cycle only if they are equal, so any of them may be dropped.

@@ -351,7 +351,9 @@ impl Search<'_> {
                 if cost < list.limit() {
                     list.offer(column, cost);
                     row_limits[r] = sweep.limit(list);
-                    bits &= near(r, row_limits[r], limits);
+                    if bits.count_ones() > 2 {
+                        bits &= near(r, row_limits[r], limits);
+                    }
                 }
                 if let Some(other) = others.get_mut(lane)
                     && cost < other.limit()

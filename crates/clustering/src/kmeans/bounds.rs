@@ -7,7 +7,7 @@ use statlearn_core::{Monitor, Result};
 use statlearn_linalg_utils::distance::{
     LevelDot, Pairing, Sketch, SquaredDifference, pair, unbox_sums,
 };
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, set_bits};
+use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, prefetch, set_bits};
 use statlearn_linalg_utils::slices::dot;
 use statlearn_linalg_utils::{dispatch, parallel, try_huge_zeros};
 
@@ -213,9 +213,11 @@ struct Contender {
 struct Contest<'a> {
     pass: &'a Pass<'a>,
     first: usize,
+    words: &'a [f32],
     /// Each row's own centre, or centre 0 if it has none, and that centre's score.
     own: [f32; BLOCK],
     own_scores: [f32; BLOCK],
+    steps: [f32; BLOCK],
     /// Scores that differ by less than this are too close to call.
     margins: [f32; BLOCK],
     /// No centre with a higher score is the nearest.
@@ -229,8 +231,10 @@ impl<'a> Contest<'a> {
         Self {
             pass,
             first,
+            words: pass.sketch.words_of(first, BLOCK),
             own: line,
             own_scores: line,
+            steps: line,
             margins: line,
             ceilings: line,
             contenders: Vec::new(),
@@ -239,8 +243,8 @@ impl<'a> Contest<'a> {
 
     #[inline(always)]
     fn words(&self, row: usize) -> &'a [f32] {
-        let (row, count) = (self.first + row, self.pass.sketch.n_words());
-        &self.pass.sketch.panel(row / TILE)[row % TILE * count..][..count]
+        let count = self.pass.sketch.n_words();
+        &self.words[row * count..][..count]
     }
 
     /// The least and the greatest distance that the scores of rows with these squared norms allow.
@@ -271,6 +275,7 @@ impl<'a> Contest<'a> {
                     sums,
                 );
             }
+            self.steps[row] = steps[row];
             let dot = unbox_sums(sums).sum() * steps[row] * filter.sketch.steps[cluster];
             (self.own[row], self.own_scores[row]) =
                 (cluster as f32, filter.sketch.squared_norms[cluster] - 2.0 * dot);
@@ -291,6 +296,10 @@ impl<'a> Contest<'a> {
             (score + margin).store(&mut self.ceilings[at..]);
             self.distances(score, norm)[1].store(&mut upper[at..]);
         }
+        // The next block comes in from memory a little at a time, while this one is scored.
+        let pieces = lower.len() * BLOCK / ROWS / 4;
+        let mut next_block =
+            sketch.words_of(self.first + BLOCK, BLOCK).chunks(self.words.len().div_ceil(pieces));
         let (mut wanted, mut least) = ([0; BLOCK + ROWS], [0.0; BLOCK]);
         for ((strips, &drift), lower) in self.pass.groups.iter().zip(&self.pass.drifts).zip(lower) {
             let mut count = 0;
@@ -309,8 +318,10 @@ impl<'a> Contest<'a> {
                 }
             }
             least.fill(f32::INFINITY);
+
             for strip in *strips {
                 for rows in wanted[..count].chunks(ROWS) {
+                    prefetch(next_block.next().unwrap_or_default());
                     self.meet(simd, strip, rows, &mut least);
                 }
             }
@@ -330,11 +341,11 @@ impl<'a> Contest<'a> {
     fn meet<S: Simd>(&mut self, simd: S, strip: &Strip, rows: &[usize], least: &mut [f32; BLOCK]) {
         let (lines, infinity) =
             (strip.words.as_chunks::<STRIP>().0, Vector::splat(simd, f32::INFINITY));
-        let mut words: [&[f32]; ROWS] = [&[]; ROWS];
+        let (mut words, mut padded): ([&[f32]; ROWS], _) = ([&[]; ROWS], [0; ROWS]);
         for r in 0..ROWS {
-            words[r] = &self.words(rows[r.min(rows.len() - 1)])[..lines.len()];
+            padded[r] = rows[r.min(rows.len() - 1)];
+            words[r] = &self.words[padded[r] * lines.len()..][..lines.len()];
         }
-        let steps = &self.pass.sketch.steps[self.first..];
         for lane in (0..STRIP).step_by(Vector::<S, f32>::LANES) {
             let mut sums = [Vector::zero(simd); ROWS];
             for index in 0..lines.len() {
@@ -347,24 +358,33 @@ impl<'a> Contest<'a> {
                 Vector::load(simd, &strip.factors[lane..]),
                 Vector::load(simd, &strip.squared_norms[lane..]),
             );
-            let (clusters, finished) = (Vector::load(simd, &strip.clusters[lane..]), sums);
-            for (&row, &sums) in rows.iter().zip(&finished) {
-                let scores =
-                    (unbox_sums(sums) * Vector::splat(simd, steps[row])).mul_add(factors, norms);
-                let scores =
+            let clusters = Vector::load(simd, &strip.clusters[lane..]);
+            let mut contested = 0;
+            for r in 0..ROWS {
+                let row = padded[r] % BLOCK;
+                let scores = (unbox_sums(sums[r]) * Vector::splat(simd, self.steps[row]))
+                    .mul_add(factors, norms);
+                sums[r] =
                     clusters.equals(Vector::splat(simd, self.own[row])).select(infinity, scores);
-                let mut lowest = scores.least();
-                if lowest <= self.ceilings[row] {
-                    self.ceilings[row] = self.ceilings[row].min(lowest + self.margins[row]);
-                    let contends = scores.le(Vector::splat(simd, self.ceilings[row]));
-                    for at in set_bits(contends.bits().into()) {
-                        let (cluster, score) =
-                            (strip.clusters[lane + at] as u32, scores.lanes()[at]);
-                        self.contenders.push(Contender { row: row as u32, cluster, score });
-                    }
-                    lowest = contends.select(infinity, scores).least();
+                let lowest = sums[r].least();
+                let contends = lowest <= self.ceilings[row];
+                contested |= u64::from(contends) << r;
+                least[row] = std::hint::select_unpredictable(
+                    contends | (least[row] < lowest),
+                    least[row],
+                    lowest,
+                );
+            }
+            let finished = sums;
+            for r in set_bits(contested & ((1 << rows.len()) - 1)) {
+                let (row, scores) = (rows[r], finished[r]);
+                self.ceilings[row] = self.ceilings[row].min(scores.least() + self.margins[row]);
+                let contends = scores.le(Vector::splat(simd, self.ceilings[row]));
+                for at in set_bits(contends.bits().into()) {
+                    let (cluster, score) = (strip.clusters[lane + at] as u32, scores.lanes()[at]);
+                    self.contenders.push(Contender { row: row as u32, cluster, score });
                 }
-                least[row] = if lowest < least[row] { lowest } else { least[row] };
+                least[row] = least[row].min(contends.select(infinity, scores).least());
             }
         }
     }

@@ -5,7 +5,7 @@ use statlearn_core::{Accepts, Data, Error, ErrorKind, Features, Metric, Result};
 
 use super::{AbsoluteDifference, SquaredDifference, pair};
 use crate::simd::{Simd, Vector};
-use crate::{Frame, try_huge_zeros};
+use crate::{Frame, dispatch, try_huge_zeros};
 
 /// A row-major `f64` copy of some rows, on which a [`Metric`] rises with a plain *sum*: of absolute
 /// differences for Manhattan, and of squared differences for the others.
@@ -35,7 +35,8 @@ impl MetricPoints {
                     .map_err(|error| error.within(format_args!("row {index}")))?;
             }
         } else {
-            let largest = rescale(&mut values, &mut unit);
+            let largest = rescale(&mut values);
+            unit = safe_unit(largest);
             if !(largest * 4.0 * p as f64 * (n as f64).sqrt()).is_finite() {
                 return Err(x.non_finite_error());
             }
@@ -113,20 +114,34 @@ impl MetricPoints {
     }
 }
 
-/// Brings values whose squares might overflow or vanish into range, by a power of two that it
-/// writes to `unit`. Returns the largest magnitude as it was.
-pub fn rescale(values: &mut [f64], unit: &mut f64) -> f64 {
-    let largest = values.iter().fold(0.0, |most, &v| if v.abs() > most { v.abs() } else { most });
-    if largest > 1e120 || (largest > 0.0 && largest < 1e-100) {
-        *unit = 2.0_f64.powi((largest.log2() as i32 - 400).max(-1000));
-        values.iter_mut().for_each(|value| *value /= *unit);
+/// The largest absolute value, or 0 if there is none.
+pub fn largest_magnitude(values: &[f64]) -> f64 {
+    // Magnitudes are ordered as their bits are, and a maximum of integers vectorises.
+    f64::from_bits(dispatch!(|_simd| values
+        .iter()
+        .fold(0, |most, value| value.abs().to_bits().max(most))))
+}
+
+/// A power of two in whose units the squares of values up to `largest` neither overflow nor vanish.
+/// It is 1 unless they are extreme.
+pub fn safe_unit(largest: f64) -> f64 {
+    let is_extreme = largest > 1e120 || (largest > 0.0 && largest < 1e-100);
+    if is_extreme { 2.0_f64.powi((largest.log2() as i32 - 400).max(-1000)) } else { 1.0 }
+}
+
+/// Divides values by their [`safe_unit`]. Returns their largest magnitude as it was.
+fn rescale(values: &mut [f64]) -> f64 {
+    let largest = largest_magnitude(values);
+    let unit = safe_unit(largest);
+    if unit != 1.0 {
+        values.iter_mut().for_each(|value| *value /= unit);
     }
     largest
 }
 
 fn normalize(row: &mut [f64], metric: Metric) -> Result<()> {
     let undefined = |problem| Err(Error::new(ErrorKind::InvalidData, problem));
-    rescale(row, &mut 1.0);
+    rescale(row);
     if metric == Metric::Correlation {
         // The first entry goes first, so that a large common level cancels exactly.
         let first = row[0];

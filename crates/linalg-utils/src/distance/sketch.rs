@@ -144,6 +144,13 @@ impl Sketch {
         });
     }
 
+    /// Once the panels are transposed, the words of up to `count` points from `first` on.
+    #[inline(always)]
+    pub fn words_of(&self, first: usize, count: usize) -> &[f32] {
+        let rest = self.levels.get(first * self.n_words()..).unwrap_or_default();
+        &rest[..rest.len().min(count * self.n_words())]
+    }
+
     /// The most by which rounding has moved a point, as a share of its norm.
     #[inline(always)]
     pub fn blur(&self) -> f32 {

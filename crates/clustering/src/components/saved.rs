@@ -12,6 +12,7 @@ use crate::Component;
 macro_rules! save_as {
     ($($type:ident as $wire:ty: |$value:pat_param| $to:expr, |$saved:pat_param| $from:expr;)*) => {$(
         impl $type {
+            #[allow(clippy::wrong_self_convention, reason = "saved_model! calls it on a reference")]
             fn to_wire(&self) -> $wire {
                 let $value = self;
                 $to

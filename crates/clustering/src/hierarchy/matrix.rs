@@ -9,6 +9,9 @@ use super::Linkage;
 use super::neighbors::{NOBODY, lesser};
 use super::rounds::{Candidates, Clusters, Pair, first_least};
 
+/// A partner and its cost.
+type Nearest = (u32, f64);
+
 /// Each cluster's candidate is the nearest of those after it.
 pub(super) struct Matrix<'a> {
     linkage: Linkage,
@@ -149,7 +152,7 @@ impl Round<'_> {
         start: usize,
         mut rows: &mut [&mut [f64]],
         monitor: Monitor<'_>,
-    ) -> Result<(Vec<(u32, f64)>, Vec<f64>)> {
+    ) -> Result<(Vec<Nearest>, Vec<f64>)> {
         let (mut nearest, mut least) = (Vec::new(), vec![f64::INFINITY; self.stay.len()]);
         while let Some(row) = rows.split_off_first_mut() {
             let number = start + nearest.len();
@@ -169,7 +172,7 @@ impl Round<'_> {
 }
 
 #[inline(always)]
-fn nearest_after<S: Simd>(simd: S, cluster: usize, row: &[f64]) -> (u32, f64) {
+fn nearest_after<S: Simd>(simd: S, cluster: usize, row: &[f64]) -> Nearest {
     let (offset, cost) = first_least(simd, row);
     (if cost.is_finite() { (cluster + 1 + offset) as u32 } else { NOBODY }, cost)
 }

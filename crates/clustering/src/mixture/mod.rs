@@ -230,9 +230,17 @@ impl<C: Component> Mixture<C> {
                 (None, 0) => settings.restarts,
                 (None, different) => different,
             };
-            let loss =
-                |(model, objective): &(MixtureModel<C>, f64)| (model.n_degenerate(), -objective);
-            best_of(starts, (n, total_work), attempt, loss).map(|(model, _)| model)
+            // Without regularisation a start can end singular. That fails the fit only if all do.
+            let tolerant = |start: usize| match attempt(start) {
+                Err(error) if error.kind() != ErrorKind::Degenerate => Err(error),
+                outcome => Ok(outcome),
+            };
+            let loss = |outcome: &Result<(MixtureModel<C>, f64)>| {
+                outcome.as_ref().map_or((usize::MAX, 0.0), |(model, objective)| {
+                    (model.n_degenerate(), -objective)
+                })
+            };
+            best_of(starts, (n, total_work), tolerant, loss)?.map(|(model, _)| model)
         })
     }
 

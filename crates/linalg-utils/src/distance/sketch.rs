@@ -18,6 +18,9 @@ const LARGEST: f32 = 1e30;
 const MOST_FEATURES: usize = 1 << 16;
 const SAMPLED_ROWS: usize = 15;
 
+/// The levels, steps and squared norms of some whole panels.
+type Part<'a> = ((&'a mut [f32], &'a mut [f32]), &'a mut [f32]);
+
 /// Points in a [`Frame`], each rounded to whole multiples of a step of its own, in panels for
 /// [`LevelDot`](super::LevelDot). It takes 2 bytes for each entry.
 ///
@@ -70,21 +73,19 @@ impl Sketch {
                 (vec![0.0; padded], vec![0.0; padded], p);
         }
         let (words, run) = (self.n_words(), WIDTH * parallel::block_length(8 * WIDTH * p));
-        let fill =
-            |(part, ((levels, steps), norms)): (usize, ((&mut [f32], &mut [f32]), &mut [f32]))| {
-                let (mut values, mut worst) = (Aligned::zeros(2 * words * WIDTH), 0.0_f32);
-                let panels = levels.chunks_mut(words * WIDTH).zip(steps.chunks_mut(WIDTH));
-                for (index, ((levels, steps), norms)) in
-                    panels.zip(norms.chunks_mut(WIDTH)).enumerate()
-                {
-                    let first = rows.start + part * run + index * WIDTH;
-                    frame.pack_columns(x, first..rows.end.min(first + WIDTH), &mut values, WIDTH);
-                    let count = WIDTH.min(rows.end - first);
-                    worst = worst
-                        .max(dispatch!(|simd| round(simd, &values, count, levels, steps, norms)));
-                }
-                worst
-            };
+        let fill = |(part, ((levels, steps), norms)): (usize, Part<'_>)| {
+            let (mut values, mut worst) = (Aligned::zeros(2 * words * WIDTH), 0.0_f32);
+            let panels = levels.chunks_mut(words * WIDTH).zip(steps.chunks_mut(WIDTH));
+            for (index, ((levels, steps), norms)) in panels.zip(norms.chunks_mut(WIDTH)).enumerate()
+            {
+                let first = rows.start + part * run + index * WIDTH;
+                frame.pack_columns(x, first..rows.end.min(first + WIDTH), &mut values, WIDTH);
+                let count = WIDTH.min(rows.end - first);
+                worst =
+                    worst.max(dispatch!(|simd| round(simd, &values, count, levels, steps, norms)));
+            }
+            worst
+        };
         let parts = self.levels.chunks_mut(run * words).zip(self.steps.chunks_mut(run));
         let parts = parts.zip(self.squared_norms.chunks_mut(run)).enumerate();
         let worst = match padded <= run {

@@ -173,7 +173,7 @@ fn binary_losses<S: Simd>(simd: S, truth: &mut [f64], probabilities: &[f64], rul
 }
 
 pub(crate) fn check_probabilities(probabilities: &[f64]) -> Result<()> {
-    check::each("probabilities", probabilities, "from 0 to 1", |p| (p >= 0.0) & (p <= 1.0))
+    check::each("probabilities", probabilities, "from 0 to 1", |p| (0.0..=1.0).contains(&p))
 }
 
 fn check_distribution(probabilities: &[f64]) -> Result<()> {

@@ -121,3 +121,20 @@ fn sorting_by_distribution_is_exact_for_any_distribution() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_million_scores_are_ranked_exactly() -> Result<()> {
+    let scores: Vec<f64> = normal(7, 1_200_000).iter().map(|z| (z * 1e5).round()).collect();
+    let truth: Vec<bool> =
+        scores.iter().zip(normal(8, scores.len())).map(|(score, z)| *score > z * 1e5).collect();
+    let weights: Vec<f64> = (0..scores.len()).map(|row| (1 + row % 3) as f64).collect();
+    assert_eq!(
+        auc(&truth, &scores, true)?,
+        auc_by_ranks(&truth, &scores, &vec![1.0; scores.len()])
+    );
+    assert_eq!(
+        weighted(&weights).auc(&truth, &scores, true)?,
+        auc_by_ranks(&truth, &scores, &weights)
+    );
+    Ok(())
+}

@@ -34,7 +34,7 @@ pub enum Loss {
 /// it is scikit-learn's `LinearSVC` and R's `LiblineaR`.
 ///
 /// Up to about a thousand columns, it takes Newton steps of O(np) plus O(p²) for each row near the
-/// margin, and does not copy x. Wider or sparse data get dual coordinate descent on a copy, at
+/// margin, and copies at most a third of x. Wider or sparse data get dual coordinate descent on a copy, at
 /// O(nonzeros) a pass. Both stop on the relative duality gap.
 ///
 /// ```

@@ -94,10 +94,14 @@ impl Rows<'_, f64> {
             }
             Stored::Sparse(lines) => {
                 let (columns, values) = lines.line(point);
-                let mut sums = [0.0; 4];
-                for (columns, values) in columns.chunks(4).zip(values.chunks(4)) {
-                    for ((sum, &column), value) in sums.iter_mut().zip(columns).zip(values) {
-                        *sum += value * vector[column as usize];
+                let term = |(&column, value): (&u32, &f64)| value * vector[column as usize];
+                let ((column_runs, last_columns), (value_runs, last_values)) =
+                    (columns.as_chunks::<4>(), values.as_chunks::<4>());
+                let mut sums =
+                    [last_columns.iter().zip(last_values).map(term).sum(), 0.0, 0.0, 0.0];
+                for (columns, values) in column_runs.iter().zip(value_runs) {
+                    for lane in 0..4 {
+                        sums[lane] += term((&columns[lane], &values[lane]));
                     }
                 }
                 (sums[0] + sums[1]) + (sums[2] + sums[3])

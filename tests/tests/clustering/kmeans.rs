@@ -152,6 +152,17 @@ fn trimmed_kmeans_ignores_distant_noise() {
 }
 
 #[test]
+fn starts_avoid_an_outlier_that_only_rounding_up_trims() {
+    let x = Features::column(&[0.0, 1.0, 2.0, 10.0, 11.0, 12.0, 500.0]);
+    for seed in 0..10 {
+        assert_eq!(
+            KMeans::new(2).trim(0.1).seed(seed).fit(x).unwrap().assignments().trimmed(),
+            [6]
+        );
+    }
+}
+
+#[test]
 fn weights_are_copies_even_under_trimming() {
     let x = blobs(5, 200, 3, 4);
     let weights: Vec<f64> = (0..200).map(|row| f64::from(row % 4)).collect();

@@ -11,6 +11,7 @@ use super::KMeans;
 use super::centers::Centers;
 use super::filter::{Filter, Rows, TILE};
 use super::points::Points;
+use crate::trimming::Trimmer;
 
 const BLOCK: usize = 16 * TILE;
 
@@ -243,7 +244,8 @@ impl<'a> Search<'a> {
         let lines =
             blocks.flat_map(|lines| &lines[self.current.unwrap_or(0) * self.line..][..self.line]);
         let distances: Vec<f64> = lines.take(self.points.n_rows()).copied().collect();
-        let cap = selection::quantile(&distances, self.points.weights, 1.0 - share);
+        let kept = Trimmer::new(share, self.points.weights).kept_weight(distances.len());
+        let cap = selection::cut(&distances, self.points.weights, kept).map(|cut| cut.value);
         self.cap = cap.filter(|&cap| cap > 0.0).unwrap_or(f64::INFINITY);
         self.weigh_blocks();
     }

@@ -121,7 +121,7 @@ impl Tally {
         let size = centers.as_mat().shape();
         let work = points.row_work(16);
         // Each block has sums of its own, which must cost far less than filling them.
-        let block = parallel::block_length(work).max(128 * size.0 * size.1 / work).max(count / 16);
+        let block = parallel::block_length(work).max(32 * size.0 * size.1 / work).max(count / 16);
         let sum_block = |range: std::ops::Range<usize>| {
             let mut tally = Self::empty(centers);
             dispatch!(|simd| {

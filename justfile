@@ -10,10 +10,16 @@ test:
 lint:
     cargo fmt --all --check
     cargo clippy --workspace --all-targets --all-features -- --deny warnings
+    bash .ci/python
 
 # Run the criterion benchmarks whose names contain the filter.
 bench *filter:
     cargo bench --package statlearn-benches -- {{ filter }}
+
+# Time statlearn beside other libraries; see docs/performance.md.
+[positional-arguments]
+compare *arguments:
+    bash benches/compare/run "$@"
 
 # Build the reference.
 doc:

@@ -1,3 +1,36 @@
-//! Benchmarks of statlearn-decomposition.
+//! Benchmarks of statlearn-decomposition, and of the moments that it shares with the linear models.
 
-fn main() {}
+use criterion::{Criterion, criterion_group, criterion_main};
+use statlearn_benches::clusters;
+use statlearn_decomposition::*;
+use statlearn_kernels_svm::Kernel;
+
+fn decompositions(criterion: &mut Criterion) {
+    for (shape, n, p, k) in [
+        ("small", 200, 10, 3),
+        ("tall", 100_000, 100, 10),
+        ("wide", 500, 10_000, 10),
+        ("square", 4000, 2000, 7),
+    ] {
+        let (x, mut group) =
+            (clusters(n, p, 8).0, criterion.benchmark_group(format!("decomposition/{shape}")));
+        let (pca, standardize) =
+            (Pca::new(k).fit(&x).unwrap(), Standardize::new().fit(&x).unwrap());
+        let gram = Kernel::rbf().gram(x.as_mat::<f64>().unwrap().subrows(0, n.min(1500))).unwrap();
+        let mut bench = |name: &str, call: &dyn Fn() -> Result<()>| {
+            group.sample_size(10).bench_function(name, |bencher| bencher.iter(|| call().unwrap()));
+        };
+        bench("Pca", &|| Pca::new(k).fit(&x).map(drop));
+        bench("scores", &|| pca.transform(&x).map(drop));
+        bench("TruncatedSvd", &|| TruncatedSvd::new(k).fit(&x).map(drop));
+        bench("KernelPca", &|| KernelPca::new(k).fit(&gram).map(drop));
+        bench("Standardize", &|| Standardize::new().fit(&x).map(drop));
+        bench("standardised rows", &|| standardize.transform(&x).map(drop));
+        if n > p {
+            bench("Moments", &|| Moments::new().add_unlabeled(Data::unlabeled(&x)));
+        }
+    }
+}
+
+criterion_group!(benches, decompositions);
+criterion_main!(benches);

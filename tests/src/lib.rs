@@ -48,3 +48,26 @@ pub fn normal(seed: u64, length: usize) -> Vec<f64> {
 pub fn normal_mat(seed: u64, n_rows: usize, n_columns: usize) -> Mat<f64> {
     MatRef::from_row_major_slice(&normal(seed, n_rows * n_columns), n_rows, n_columns).to_owned()
 }
+
+/// Compiles and runs the code in the README and the guides.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident = $path:literal,)*) => {$(
+            #[doc = include_str!(concat!("../../", $path))]
+            mod $name {}
+        )*};
+    }
+
+    pages! {
+        readme = "README.md",
+        basics = "docs/basics.md",
+        clustering = "docs/clustering.md",
+        data = "docs/data.md",
+        decomposition = "docs/decomposition.md",
+        evaluation = "docs/evaluation.md",
+        kernels_svm = "docs/kernels-svm.md",
+        linear_models = "docs/linear-models.md",
+        plot = "docs/plot.md",
+    }
+}

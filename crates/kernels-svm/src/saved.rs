@@ -124,6 +124,14 @@ impl Expansion {
             VectorsV1::None => None,
             VectorsV1::Dense(values) => Some(OwnedFeatures::row_major(values, n_features)?),
             VectorsV1::Sparse(lines) => {
+                // Sparse vectors are packed densely only where the training rows were mostly full.
+                let n_stored: usize = lines.iter().map(Vec::len).sum();
+                let n_packed =
+                    if space.frame.is_some() { lines.len().saturating_mul(n_features) } else { 0 };
+                require(
+                    n_packed <= (1 << 24) + 256 * n_stored,
+                    "the support vectors and their origin",
+                )?;
                 let mut vectors = Compressed::empty(Axis::Rows, n_features)?;
                 lines.into_iter().try_for_each(|line| vectors.push_line(line))?;
                 Some(vectors.into())

@@ -170,3 +170,22 @@ fn linear_fits_cope_with_unscaled_columns() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn linear_fits_of_clustered_rows_reach_a_tight_gap() -> Result<()> {
+    for seed in 0..12 {
+        let (n_rows, z) = (12_000, normal_mat(seed, 12_000, 12));
+        let x = Mat::from_fn(n_rows, 12, |row, column| {
+            z[(row, column)] / 4.0 + if row % 3 == column % 3 { 2.5 } else { 0.0 }
+        });
+        let noise = normal(seed + 50, n_rows);
+        let y: Vec<bool> = (0..n_rows)
+            .map(|row| {
+                x[(row, 0)] - x[(row, seed as usize % 3 + 5)] > noise[row] * (seed % 4) as f64
+            })
+            .collect();
+        let model = LinearSvc::new().tolerance(1e-9).fit(&x, &y)?;
+        assert!(model.report().certificate().is_some_and(|gap| gap <= 1e-9));
+    }
+    Ok(())
+}

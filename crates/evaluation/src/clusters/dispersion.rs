@@ -40,7 +40,11 @@ impl Weighted<'_> {
         let dispersion = Dispersion::new(x, &clusters.into(), self)?;
         let sum =
             dispersion.within() / dispersion.scale / dispersion.scale * dispersion.total_weight;
-        if sum.is_finite() { Ok(sum) } else { Err(x.non_finite_error()) }
+        if sum.is_normal() || dispersion.within() == 0.0 {
+            Ok(sum)
+        } else {
+            Err(x.non_finite_error())
+        }
     }
 
     /// The weighted form of [`calinski_harabasz`]. Weights are counts, and must sum to over k.

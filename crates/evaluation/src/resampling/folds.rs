@@ -98,9 +98,10 @@ pub(super) fn run_folds<Y: Clone + Sync, R: Send>(
         parallel::map(0..parallel::n_threads().min(n_tasks), work).into_iter().flatten().collect();
     results.sort_unstable_by_key(|(index, _)| *index);
     let place = |index: usize, error: Error| {
-        // A fold numbers its rows afresh, so a bad entry is named by its row in the whole.
-        let in_whole =
-            (error.kind() == ErrorKind::InvalidData).then(|| data.x().check_finite().err());
+        // A fold numbers its rows afresh, so the whole data get to name a bad entry.
+        let is_bad_entry = |error: &Error| error.kind() == ErrorKind::InvalidData;
+        let in_whole = is_bad_entry(&error)
+            .then(|| task(index / splits.len(), data, data).err().filter(is_bad_entry));
         let error = in_whole
             .flatten()
             .unwrap_or(error)

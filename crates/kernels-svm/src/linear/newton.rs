@@ -39,6 +39,8 @@ struct Newton<'a> {
     margins: Vec<f64>,
     /// The sums of rows that are left out because they are sure to lie inside the margin.
     settled: Option<Sums>,
+    /// Widens the reach of [`Self::solve_near_margin`] each time that it proves too short.
+    caution: f64,
     passes: usize,
 }
 
@@ -63,6 +65,7 @@ impl<'a> Newton<'a> {
             centres: vec![0.0; n_rows],
             margins: vec![0.0; n_rows],
             settled: None,
+            caution: 1.0,
             passes: 0,
         }
     }
@@ -142,9 +145,7 @@ impl<'a> Newton<'a> {
             let movement;
             (now, movement) = self.step(&now, &direction, decrement)?;
             travelled += movement;
-            if self.solve_near_margin(&now, movement)? {
-                now = self.evaluate()?;
-            }
+            now = self.solve_near_margin(now, movement)?;
         }
     }
 
@@ -258,15 +259,15 @@ impl<'a> Newton<'a> {
     }
 
     /// Once steps are small, solves on a copy of the rows near the margin, holding the others on
-    /// their sides. The next full pass judges the result. Returns whether it did.
-    fn solve_near_margin(&mut self, now: &Evaluation, movement: f64) -> Result<bool> {
+    /// their sides. A full pass judges the result, which is dropped if it is no better.
+    fn solve_near_margin(&mut self, now: Evaluation, movement: f64) -> Result<Evaluation> {
         let (problem, (n_rows, n_columns)) = (self.problem, self.problem.x.shape());
         if problem.loss != Loss::Hinge || n_rows < 20 * n_columns.max(50) {
-            return Ok(false);
+            return Ok(now);
         }
         let gap = problem.primal(&self.plane, &now.sums) - problem.dual(&now.sums);
         if gap <= problem.tolerance * problem.primal(&self.plane, &now.sums) {
-            return Ok(false);
+            return Ok(now);
         }
         // How far each row's margin is from the band. Enough rows are kept to steer every column.
         let distance = |row: usize| {
@@ -274,10 +275,10 @@ impl<'a> Newton<'a> {
             let outside = self.width * ((raw - 0.5).abs() - 0.5);
             if problem.signed_costs[row] == 0.0 { f64::INFINITY } else { outside }
         };
-        let mut reach = movement + 0.1 * self.width;
+        let mut reach = self.caution * (movement + 0.1 * self.width);
         let n_near = (0..n_rows).filter(|&row| distance(row) <= reach).count();
         if n_near > n_rows / 4 {
-            return Ok(false);
+            return Ok(now);
         }
         if n_near < 3 * n_columns {
             let mut distances: Vec<f64> = (0..n_rows).map(distance).collect();
@@ -285,7 +286,7 @@ impl<'a> Newton<'a> {
         }
         let near: Vec<usize> = (0..n_rows).filter(|&row| distance(row) <= reach).collect();
         if near.len() > n_rows / 4 {
-            return Ok(false);
+            return Ok(now);
         }
         let x = problem.x.select(&near)?;
         let pick = |values: &[f64]| near.iter().map(|&row| values[row]).collect::<Vec<_>>();
@@ -311,12 +312,29 @@ impl<'a> Newton<'a> {
         }
         newton.settled = Some(settled);
         newton.run(reach)?;
-        for row in 0..n_rows {
-            self.centres[row] = self.unclamped_share(row, self.margins[row]).clamp(0.0, 1.0);
+        let sums = newton.evaluate()?.sums;
+        let promised = problem.primal(&newton.plane, &sums);
+
+        let share = |row: usize| self.unclamped_share(row, self.margins[row]).clamp(0.0, 1.0);
+        let mut centres: Vec<f64> = (0..n_rows).map(share).collect();
+        near.iter().zip(&newton.centres).for_each(|(&row, &centre)| centres[row] = centre);
+        let (plane, width, margins) = (newton.plane, newton.width, vec![0.0; n_rows]);
+        let mut trial =
+            Newton { plane, width, centres, margins, settled: self.settled.clone(), ..*self };
+        let then = trial.evaluate()?;
+        let (before, after) =
+            (problem.primal(&self.plane, &now.sums), problem.primal(&trial.plane, &then.sums));
+        // Rows that changed sides make the result fall short of the promise.
+        if after - promised <= 0.01 * (before - promised).abs() + 1e-13 * before {
+            *self = trial;
+            return Ok(then);
         }
-        near.iter().zip(&newton.centres).for_each(|(&row, &centre)| self.centres[row] = centre);
-        (self.plane, self.width) = (newton.plane, newton.width);
-        Ok(true)
+        (self.caution, self.passes) = (4.0 * self.caution, trial.passes);
+        if after < before {
+            self.plane = trial.plane;
+            return self.evaluate();
+        }
+        Ok(now)
     }
 
     /// One pass over the rows, which also sets the margins.

@@ -222,3 +222,15 @@ fn a_saved_mixture_predicts_the_same() {
     assert!(saved::from_bytes::<MixtureModel<Laplace>>(&bytes).is_ok());
     assert_refused(saved::from_bytes::<MixtureModel>(&bytes), ErrorKind::SavedModel, "Laplace");
 }
+
+/// scikit-learn expands the squares for these covariances, and loses such a variance.
+#[test]
+fn a_small_variance_survives_a_large_mean() {
+    let x = [[1e8, -1e8], [1e8 + 1.0, -1e8], [1e8, 1.0 - 1e8], [1e8 + 1.0, 1.0 - 1e8]];
+    let start = [GaussianParameters::spherical(&[0.0, 0.0], 1.0).unwrap()];
+    for covariance in Covariance::ALL {
+        let mixture = Mixture::of(Gaussian::new(covariance).regularization(0.0), 1);
+        let model = mixture.start_from(&[1.0], &start).max_iterations(1).fit(&x).unwrap();
+        assert_all_close(&model.components()[0].variances(), &[0.25; 2], 1e-14);
+    }
+}

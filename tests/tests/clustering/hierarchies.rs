@@ -113,6 +113,23 @@ fn searches_on_many_points_agree_with_the_matrix() {
 }
 
 #[test]
+fn merging_before_the_matrix_changes_no_height() {
+    for (linkage, metric, p) in [
+        (Linkage::Average, Metric::Euclidean, 2),
+        (Linkage::Average, Metric::Cosine, 21),
+        (Linkage::Complete, Metric::Euclidean, 5),
+        (Linkage::Weighted, Metric::Manhattan, 3),
+    ] {
+        let x = Features::from(&blobs(p as u64, 3100, p, 5))
+            .select(&Vec::from_iter((0..3100).chain(0..200)))
+            .unwrap();
+        let method = Agglomerative::new(linkage).metric(metric);
+        let expected = method.fit_distances(&Distances::new(&x, metric).unwrap()).unwrap();
+        assert_all_close(&method.fit(&x).unwrap().heights(), &expected.heights(), 1e-12);
+    }
+}
+
+#[test]
 fn single_linkage_on_a_line_gives_nested_cuts() {
     let tree =
         Agglomerative::new(Linkage::Single).fit(Features::column(&[0.0, 1.0, 3.0, 7.0])).unwrap();

@@ -17,8 +17,8 @@ use super::sweep::Sweep;
 use super::{Link, Linkage};
 
 const LISTED: usize = 24;
-/// With fewer points, the whole matrix stays in cache.
-const FEW_POINTS: usize = 1500;
+/// With fewer points, the whole matrix costs less than the lists of neighbours.
+const FEW_POINTS: usize = 3000;
 /// Larger clusters wait for the matrix, as comparing them point by point takes too long.
 const MOST_MEMBERS: usize = 32;
 const WIDTH: usize = Panels::<f64>::WIDTH;

@@ -10,6 +10,9 @@ use super::points::Points;
 
 pub(super) const TILE: usize = Sketch::WIDTH;
 
+/// A pass of this many multiply-adds is over before a sketch could be made.
+const LITTLE_WORK: usize = 2000;
+
 /// The sketch of all the rows.
 pub(super) struct Rows {
     pub sketch: Sketch,
@@ -17,10 +20,10 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    /// It is `None` for sparse rows, and for rows whose sizes differ too much for `f32`. Either
+    /// It is `None` for sparse rows, for very few, and for rows whose sizes differ too much for `f32`. Either
     /// way, the rows have been checked to be finite.
-    pub fn new(points: &Points<'_>) -> Result<Option<Self>> {
-        if !points.x.is_sparse() {
+    pub fn new(points: &Points<'_>, k: usize) -> Result<Option<Self>> {
+        if !points.x.is_sparse() && points.work(k) > LITTLE_WORK {
             let (mut sketch, frame) = (Sketch::default(), Sketch::frame_for(points.x));
             if sketch.load(points.x, 0..points.n_rows(), &frame)? {
                 return Ok(Some(Self { sketch, frame }));

@@ -132,7 +132,7 @@ impl KMeans {
         let starts = if given.is_some() { 1 } else { self.restarts };
         let work = points.work(self.k).saturating_mul(10);
         parallel::enter(work.saturating_mul(starts), || {
-            let (mut rows, monitor) = (Rows::new(&points)?, data.monitor());
+            let (mut rows, monitor) = (Rows::new(&points, self.k)?, data.monitor());
             let seed = |start: usize, rows: Option<&Rows>| match &given {
                 Some(centers) => Ok(centers.clone()),
                 None => seeding::plus_plus(

@@ -101,8 +101,13 @@ impl<'a> Search<'a> {
     /// The weights of the first of these rows, and zeros after their end.
     #[inline(always)]
     fn weights<S: Simd>(&self, simd: S, rows: Range<usize>) -> Vector<S, f64> {
-        let ones = &[1.0; 8][..rows.len().min(8)];
-        Vector::load_partial(simd, self.points.weights.map_or(ones, |weights| &weights[rows]))
+        let zero = Vector::zero(simd);
+        match self.points.weights {
+            Some(weights) => Vector::load_partial(simd, &weights[rows]),
+            None => Vector::lane_numbers(simd)
+                .lt(zero.constant(rows.len() as f64))
+                .select(zero.constant(1.0), zero),
+        }
     }
 
     fn weigh_blocks(&mut self) {
@@ -143,8 +148,9 @@ impl<'a> Search<'a> {
         let run = parallel::block_length(self.line * self.points.row_work(count));
         let inertias =
             parallel::map(distances.chunks_mut(run * size).enumerate(), |(index, run_lines)| {
-                let mut inertias = Vec::new();
-                let mut buffer = Aligned::zeros(TILE * count);
+                let mut inertias = Vec::with_capacity(count * run_lines.len() / size);
+                let mut buffer =
+                    sketch.map_or_else(Aligned::default, |_| Aligned::zeros(TILE * count));
                 for (offset, lines) in run_lines.chunks_mut(size).enumerate() {
                     let block = index * run + offset;
                     dispatch!(|simd| {
@@ -183,7 +189,7 @@ impl<'a> Search<'a> {
         scores: &mut [[f32; TILE]],
         lines: &mut [f64],
     ) {
-        let (rows, mut unclear) = (self.rows_of(block), Vec::new());
+        let (rows, mut unclear) = (self.rows_of(block), Vec::with_capacity(TILE));
         for offsets in parallel::blocks(0..rows.len(), TILE) {
             let (first, mut clear) = (rows.start + offsets.start, 0);
             if let Some(Rows { sketch, frame }) = sketch {

@@ -189,3 +189,10 @@ fn linear_fits_of_clustered_rows_reach_a_tight_gap() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn linear_fits_end_at_extreme_costs() -> Result<()> {
+    // Separable rows at a cost that amounts to a hard margin; and wide sparse ones at almost none.
+    check_linear(&normal_mat(3, 300, 200), 1e4, 2)?;
+    check_linear(&thin(4, 20, 4200), 1e-7, 2)
+}

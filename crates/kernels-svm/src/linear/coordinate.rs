@@ -33,8 +33,10 @@ pub(super) fn solve(
     let all: Vec<usize> = (0..n_rows).filter(|&row| problem.signed_costs[row] != 0.0).collect();
     let mean_square = 2.0 * all.iter().map(|&row| rows.norms[row]).sum::<f64>() / all.len() as f64;
     let is_free = problem.intercept == Intercept::Free;
+    // However small the costs, an imbalance of all of them must move b by a margin's width.
+    let total_cost: f64 = problem.signed_costs.iter().map(|cost| cost.abs()).sum();
     let stiffness =
-        if is_free && mean_square > 0.0 { mean_square / 10.0 } else { problem.constant() };
+        if is_free { (mean_square / 10.0).max(total_cost.recip()) } else { problem.constant() };
     let (plane, shares) = (vec![0.0; n_columns + 1], vec![0.0; n_rows]);
     let mut descent = Descent { problem, rows, plane, shares, stiffness, balance: 0.0 };
     let (mut random, mut active) = (random_stream(DEFAULT_SEED, 0), all.clone());

@@ -12,6 +12,7 @@ use std::ops::Range;
 use statlearn_core::faer::Mat;
 use statlearn_core::{Features, Result};
 use statlearn_linalg_utils::dense::Cholesky;
+use statlearn_linalg_utils::selection::median;
 use statlearn_linalg_utils::simd::{Aligned, Simd, padded};
 use statlearn_linalg_utils::slices::{add_scaled, add_scaled_in, dot, dot_in};
 use statlearn_linalg_utils::{Frame, dispatch_once, gram, parallel};
@@ -50,6 +51,7 @@ pub(super) fn solve(problem: &Problem<'_>, start: Option<Outcome>) -> Result<Out
         Some(start) => (newton.plane, newton.passes) = (start.plane, start.passes),
         None => newton.start_from_sample()?,
     }
+    newton.soften();
     newton.problem.most_passes = problem.most_passes.min(newton.passes + MOST_PASSES);
     newton.run(f64::INFINITY)
 }
@@ -67,6 +69,24 @@ impl<'a> Newton<'a> {
             settled: None,
             caution: 1.0,
             passes: 0,
+        }
+    }
+
+    /// Widens the band where costs are so high that one row would pin the plane. Rows would
+    /// otherwise enter the band one step at a time.
+    fn soften(&mut self) {
+        const STIFFEST: f64 = 30.0;
+        let (problem, (n_rows, n_columns)) = (self.problem, self.problem.x.shape());
+        let (mut row, mut stiffnesses) = (vec![0.0; n_columns], Vec::new());
+        for at in
+            (0..n_rows).step_by(n_rows.div_ceil(31)).filter(|&at| problem.signed_costs[at] != 0.0)
+        {
+            problem.frame.pack_rows(problem.x, at..at + 1, &mut row, n_columns);
+            stiffnesses.push(problem.signed_costs[at].abs() * dot(&row, &row).min(f64::MAX));
+        }
+        let typical = median(&stiffnesses, None).filter(|typical| typical.is_finite());
+        if let (Loss::Hinge, Some(typical)) = (problem.loss, typical) {
+            self.width = self.width.max(typical / STIFFEST);
         }
     }
 
@@ -93,6 +113,7 @@ impl<'a> Newton<'a> {
             ..problem
         };
         let mut newton = Newton::new(sample);
+        newton.soften();
         // An error must name a row by its place in x, not in the sample.
         let place = |error| problem.x.check_finite().err().unwrap_or(error);
         self.plane = newton.run(f64::INFINITY).map_err(place)?.plane;
@@ -116,12 +137,13 @@ impl<'a> Newton<'a> {
         let (mut bound, mut travelled, mut n_idle) = (0.0_f64, 0.0, 0);
         loop {
             let objective = problem.primal(&self.plane, &now.sums);
+            let has_fallen = objective < 0.999 * best.objective;
             if objective < best.objective {
                 (best.plane, best.objective) = (self.plane.clone(), objective);
             }
             bound = bound.max(problem.dual(&now.sums));
             let gap = ((best.objective - bound) / best.objective).max(0.0);
-            n_idle = if gap < best.gap { 0 } else { n_idle + 1 };
+            n_idle = if gap < best.gap || has_fallen { 0 } else { n_idle + 1 };
             (best.gap, best.passes) = (gap, self.passes);
             if gap <= problem.tolerance
                 || self.passes >= problem.most_passes
@@ -131,9 +153,9 @@ impl<'a> Newton<'a> {
                 return Ok(best);
             }
             let (direction, decrement) = self.direction(&now)?;
-            let smoothing_gap = self.smoothing_gap();
+            let (smoothing_gap, stride) = self.smoothing_gap();
             if problem.loss == Loss::Hinge
-                && decrement <= 0.3 * smoothing_gap
+                && decrement <= 0.3 * smoothing_gap.min(stride)
                 && smoothing_gap > 0.3 * problem.tolerance * objective
             {
                 // A narrower band converges in fewer stages, but magnifies rounding in the shares.
@@ -154,13 +176,20 @@ impl<'a> Newton<'a> {
         self.centres[row] + (1.0 - margin) / self.width
     }
 
-    /// The part of the duality gap that only another stage can close.
-    fn smoothing_gap(&self) -> f64 {
+    /// The part of the duality gap that only another stage can close, and the size Σ C·h·Δu² of
+    /// this stage's move in the shares.
+    fn smoothing_gap(&self) -> (f64, f64) {
         let term = |(row, (&margin, cost)): (usize, (&f64, &f64))| {
             let share = self.unclamped_share(row, margin).clamp(0.0, 1.0);
-            cost.abs() * ((1.0 - margin).max(0.0) - share * (1.0 - margin))
+            let gap = (1.0 - margin).max(0.0) - share * (1.0 - margin);
+            (cost.abs() * gap, cost.abs() * self.width * (share - self.centres[row]).powi(2))
         };
-        self.margins.iter().zip(self.problem.signed_costs).enumerate().map(term).sum()
+        self.margins
+            .iter()
+            .zip(self.problem.signed_costs)
+            .enumerate()
+            .map(term)
+            .fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1))
     }
 
     fn next_stage(&mut self, narrows: bool) {

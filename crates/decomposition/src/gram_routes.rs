@@ -108,14 +108,16 @@ pub(crate) fn of_columns(
     keep: Keep,
     monitor: Monitor<'_>,
 ) -> Result<Option<SymmetricEigen>> {
-    let eigen = leading(gram, keep, monitor)?;
-    if is_trusted(&eigen.values) {
-        return Ok(Some(eigen));
-    }
-    // Small eigenvalues that are due only to the columns' units survive in a Cholesky factor.
+    let mut eigen = leading(gram, keep, monitor)?;
+
     let (p, (varying, constant)): (_, (Vec<usize>, Vec<usize>)) =
         (gram.nrows(), (0..gram.nrows()).partition(|&j| gram[(j, j)] > 0.0));
     let r = varying.len();
+    if r > 0 && is_trusted(&eigen.values[..r.min(eigen.values.len())]) {
+        eigen.values.iter_mut().skip(r).for_each(|value| *value = 0.0);
+        return Ok(Some(eigen));
+    }
+    // Small eigenvalues that are due only to the columns' units survive in a Cholesky factor.
     let Some(cholesky) =
         Cholesky::new(Mat::from_fn(r, r, |i, j| gram[(varying[i], varying[j])]).as_ref())
     else {

@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 use statlearn_core::faer::reborrow::ReborrowMut;
-use statlearn_core::faer::{Mat, MatMut, MatRef};
+use statlearn_core::faer::{Mat, MatMut, MatRef, unzip, zip};
 use statlearn_core::{DEFAULT_SEED, Monitor, Random, Result, random_stream, try_mat};
 use statlearn_linalg_utils::Design;
 use statlearn_linalg_utils::dense::{SymmetricEigen, product};
@@ -79,7 +79,7 @@ impl Krylov<'_> {
         for step in 0.. {
             self.monitor.step("iteration", step, None)?;
             let mut image = (self.apply)(basis.own().subcols(size, block))?;
-            let parts = basis.project_out(image.rb_mut())?;
+            let parts = basis.project_out(image.rb_mut(), 2 * block)?;
             for (i, j) in (0..block).flat_map(|j| (0..=size + j).map(move |i| (i, j))) {
                 let part = parts[(locked.ncols() + i, j)];
                 (projected[(i, size + j)], projected[(size + j, i)], largest) =
@@ -155,9 +155,31 @@ impl Basis {
         self.size = self.n_locked + rotated.ncols();
     }
 
-    /// Takes from each column its parts along the basis, and returns them.
-    fn project_out(&self, columns: MatMut<'_, f64>) -> Result<Mat<f64>> {
-        remove_parts(self.vectors.subcols(0, self.size), columns)
+    /// Takes from each column its parts along the basis, and returns them. Most lie along the `recent`
+    /// last vectors, after which one sweep over the whole basis is usually enough.
+    fn project_out(&self, mut columns: MatMut<'_, f64>, recent: usize) -> Result<Mat<f64>> {
+        let (first, mut parts) =
+            (self.size.saturating_sub(recent), Mat::zeros(self.size, columns.ncols()));
+        remove_parts(
+            self.vectors.subcols(first, self.size - first),
+            columns.rb_mut(),
+            parts.get_mut(first.., ..),
+        )?;
+        for _ in 0..3 {
+            let before: Vec<f64> =
+                columns.as_ref().col_iter().map(|column| column.norm_l2()).collect();
+            remove_parts(self.vectors.subcols(0, self.size), columns.rb_mut(), parts.as_mut())?;
+            // A sweep that removes most of a column leaves its own rounding behind.
+            if columns
+                .as_ref()
+                .col_iter()
+                .zip(before)
+                .all(|(column, before)| column.norm_l2() >= 0.5 * before)
+            {
+                break;
+            }
+        }
+        Ok(parts)
     }
 
     /// Appends columns that are orthogonal to the basis already. One that holds nothing but the
@@ -167,7 +189,11 @@ impl Basis {
         for j in 0..columns.ncols() {
             let mut column = columns.rb_mut().subcols_mut(j, 1);
             let before = column.norm_l2();
-            remove_parts(self.vectors.subcols(first, j), column.rb_mut())?;
+            remove_parts(
+                self.vectors.subcols(first, j),
+                column.rb_mut(),
+                Mat::zeros(j, 1).as_mut(),
+            )?;
             let is_empty = column.norm_l2() <= f64::EPSILON * scale;
             if is_empty {
                 column
@@ -176,8 +202,8 @@ impl Basis {
                     .iter_mut()
                     .for_each(|value| *value = self.random.random_range(-1.0..1.0));
             }
-            if is_empty || column.norm_l2() < 0.01 * before {
-                self.project_out(column.rb_mut())?;
+            if is_empty || column.norm_l2() < 0.05 * before {
+                self.project_out(column.rb_mut(), 0)?;
             }
             let norm = column.norm_l2();
             self.vectors
@@ -191,23 +217,20 @@ impl Basis {
     }
 }
 
-/// Gram-Schmidt, twice, since once leaves the rounding of what was removed.
-fn remove_parts(basis: MatRef<'_, f64>, mut columns: MatMut<'_, f64>) -> Result<Mat<f64>> {
-    let (design, mut total) =
-        (Design::plain(basis.into()), Mat::zeros(basis.ncols(), columns.ncols()));
-    for _ in (0..2).filter(|_| basis.ncols() > 0) {
+/// One sweep of Gram-Schmidt, which adds what it removes to `total`.
+fn remove_parts(
+    basis: MatRef<'_, f64>,
+    columns: MatMut<'_, f64>,
+    total: MatMut<'_, f64>,
+) -> Result<()> {
+    if basis.ncols() > 0 {
+        let design = Design::plain(basis.into());
         let mut parts = design.transpose_times(columns.as_ref())?;
-        for j in 0..parts.ncols() {
-            statlearn_linalg_utils::slices::add_scaled(
-                total.col_as_slice_mut(j),
-                1.0,
-                parts.col_as_slice(j),
-            );
-            parts.col_as_slice_mut(j).iter_mut().for_each(|part| *part = -*part);
-        }
-        design.add_times(columns.rb_mut(), parts.as_ref());
+        zip!(total, &mut parts)
+            .for_each(|unzip!(total, part)| (*total, *part) = (*total + *part, -*part));
+        design.add_times(columns, parts.as_ref());
     }
-    Ok(total)
+    Ok(())
 }
 
 /// Orthonormal `vectors`, with any others that bring them up to `count`.

@@ -184,7 +184,7 @@ impl PcaModel {
     fn errors(&self, x: Features<'_>) -> Result<Vec<f64>> {
         let (p, by_rows, back) = (self.mean.len(), ByRows::new(x)?, self.unscoring_matrix());
         let frame = Frame::shifted(self.mean.clone());
-        self.scoring().map_bands(by_rows.view(), |rows, scores| {
+        self.scoring().map_bands(by_rows.view(), 1, |rows, scores, errors| {
             let mut values = vec![0.0; rows.len() * p];
             frame.pack_rows(by_rows.view(), rows.clone(), &mut values, p);
             let mut left = statlearn_core::faer::MatMut::from_column_major_slice_mut(
@@ -192,8 +192,11 @@ impl PcaModel {
                 p,
                 rows.len(),
             );
-            add_product(left.as_mut(), -1.0, back.transpose(), scores.as_ref().transpose());
-            values.chunks(p).map(|row| statlearn_linalg_utils::slices::dot(row, row)).collect()
+            add_product(left.as_mut(), -1.0, back.transpose(), scores.transpose());
+            errors
+                .iter_mut()
+                .zip(values.chunks(p))
+                .for_each(|(error, row)| *error = statlearn_linalg_utils::slices::dot(row, row));
         })
     }
 

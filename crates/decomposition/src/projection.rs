@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use statlearn_core::faer::{Mat, MatMut, MatRef};
-use statlearn_core::{Accepts, Features, Float, OwnedFeatures, Result, check, try_zeros};
-use statlearn_linalg_utils::Design;
+use statlearn_core::faer::{Mat, MatRef};
+use statlearn_core::{Accepts, Features, OwnedFeatures, Result, check};
+use statlearn_linalg_utils::simd::Element;
+use statlearn_linalg_utils::slices::all_finite;
+use statlearn_linalg_utils::{Design, Frame, try_huge_zeros};
 
 const ACCEPTS: Accepts = Accepts::any_layout("decomposition");
 
@@ -16,19 +18,19 @@ pub(crate) struct Affine<'a> {
 }
 
 impl Affine<'_> {
-    /// What `map` gives for each band of the image of `x`, without the offset.
-    pub(crate) fn map_bands<T: Float>(
+    /// `width` numbers for each row, which `fill` makes from each band of the image of `x`, without the offset.
+    pub(crate) fn map_bands<T: Element>(
         &self,
         x: Features<'_>,
-        map: impl Fn(Range<usize>, MatMut<'_, f64>) -> Vec<T> + Sync,
+        width: usize,
+        fill: impl Fn(Range<usize>, MatRef<'_, f64>, &mut [T]) + Sync,
     ) -> Result<Vec<T>> {
         ACCEPTS.prediction(x, self.matrix.nrows())?;
-        try_zeros::<T>("the transformed rows", x.n_rows(), self.matrix.ncols())?;
+        let mut values = try_huge_zeros("the transformed rows", x.n_rows(), width)?;
         let design =
             if self.centre.is_empty() { Design::plain(x) } else { Design::about(x, self.centre) };
-        let values = design.map_bands(self.matrix, map)?;
-        check::finite("", &values).map_err(|_| x.non_finite_error())?;
-        Ok(values)
+        design.fill_from_bands(self.matrix, &mut values, fill)?;
+        if all_finite(&values) { Ok(values) } else { Err(x.non_finite_error()) }
     }
 
     /// The image of `x`, in its precision.
@@ -36,20 +38,14 @@ impl Affine<'_> {
         if x.is_f32() { self.apply_as::<f32>(x) } else { self.apply_as::<f64>(x) }
     }
 
-    fn apply_as<T: Float>(&self, x: Features<'_>) -> Result<OwnedFeatures> {
+    fn apply_as<T: Element>(&self, x: Features<'_>) -> Result<OwnedFeatures> {
         let width = self.matrix.ncols();
-        let by_rows = |rows: Range<usize>, band: MatMut<'_, f64>| {
-            let mut values = vec![T::ZERO; rows.len() * width];
-            for (k, column) in band.as_ref().col_iter().enumerate() {
-                let offset = self.offset.get(k).unwrap_or(&0.0);
-                values
-                    .chunks_exact_mut(width)
-                    .zip(column.iter())
-                    .for_each(|(row, value)| row[k] = T::from_f64(value + offset));
-            }
-            values
-        };
-        OwnedFeatures::row_major(self.map_bands(x, by_rows)?, width)
+        let frame =
+            Frame::shifted((0..width).map(|k| -self.offset.get(k).unwrap_or(&0.0)).collect());
+        let values = self.map_bands::<T>(x, width, |rows, band, values| {
+            frame.pack_rows(band.into(), 0..rows.len(), values, width)
+        })?;
+        OwnedFeatures::row_major(values, width)
     }
 }
 

@@ -43,6 +43,17 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     dispatch!(|simd| dot_in(simd, a, b))
 }
 
+/// Whether no value is NaN or infinite.
+pub fn all_finite<T: Element>(values: &[T]) -> bool {
+    dispatch!(|_simd| {
+        let mut all = true;
+        for &value in values {
+            all &= value * T::ZERO == T::ZERO;
+        }
+        all
+    })
+}
+
 /// Σ aᵢ.
 pub fn sum(a: &[f64]) -> f64 {
     const ONES: [f64; 256] = [1.0; 256];

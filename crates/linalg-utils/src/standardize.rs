@@ -6,7 +6,7 @@ use statlearn_core::{
 };
 
 use crate::simd::Element;
-use crate::{ColumnSummary, Frame, Moments, dispatch, parallel};
+use crate::{ColumnSummary, Frame, Moments, parallel, slices};
 
 const ACCEPTS: Accepts = Accepts::any_layout("Standardize");
 
@@ -159,7 +159,7 @@ fn apply_dense<T: Element>(frame: &Frame, x: Features<'_>) -> Result<OwnedFeatur
     let height = parallel::block_length(16 * p).max(64);
     let finite = parallel::map(values.chunks_mut(height * p).enumerate(), |(index, block)| {
         frame.pack_rows(x, index * height..index * height + block.len() / p, block, p);
-        dispatch!(|_simd| block.iter().fold(true, |all, &value| all & (value * T::ZERO == T::ZERO)))
+        slices::all_finite(block)
     });
     if finite.contains(&false) {
         return Err(x.non_finite_error());

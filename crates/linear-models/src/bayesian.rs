@@ -5,7 +5,8 @@ use statlearn_core::{
     Accepts, Data, Error, ErrorKind, Features, Float, Result, check, impl_fit, impl_model, try_mat,
 };
 use statlearn_linalg_utils::dense::{add_product, product};
-use statlearn_linalg_utils::{Design, Frame, Rows};
+use statlearn_linalg_utils::slices::{all_finite, dot};
+use statlearn_linalg_utils::{ByRows, Design, Frame, Rows};
 
 use crate::coefficients::Coefficients;
 use crate::loss::Loss;
@@ -366,32 +367,38 @@ impl BayesianModel {
     fn deviations(&self, x: Features<'_>) -> Result<Vec<f64>> {
         self.mean.fitted.check_rows(x)?;
         let (p, silent) = (self.centre.len(), self.silent_variance());
-        let by_rows = statlearn_linalg_utils::ByRows::new(x)?;
+        let by_rows = ByRows::new(x)?;
         let (x, frame) = (by_rows.view(), Frame::shifted(self.centre.clone()));
-        let deviations =
-            Design::about(x, &self.centre).map_bands(self.axes.as_ref(), |rows, scores| {
-                let mut centred = vec![0.0; if silent > 0.0 { p } else { 0 }];
-                let deviation = |(row, scores): (usize, statlearn_core::faer::RowRef<'_, f64>)| {
-                    if silent > 0.0 {
-                        frame.pack_rows(x, row..row + 1, &mut centred, p);
+        let (mut deviations, at_centre) =
+            (vec![0.0; x.n_rows()], self.noise_precision.recip() + self.centre_variance);
+        Design::about(x, &self.centre).fill_from_bands(
+            self.axes.as_ref(),
+            &mut deviations,
+            |rows, scores, variances| {
+                let (mut centred, mut off_axes) =
+                    (vec![0.0; if silent > 0.0 { p } else { 0 }], vec![0.0; rows.len()]);
+                for (row, length) in rows.zip(&mut off_axes).filter(|_| silent > 0.0) {
+                    frame.pack_rows(x, row..row + 1, &mut centred, p);
+                    *length = dot(&centred, &centred);
+                }
+                for (scores, along) in scores.col_iter().zip(&self.variances) {
+                    for ((variance, off_axes), score) in
+                        variances.iter_mut().zip(&mut off_axes).zip(scores.iter())
+                    {
+                        (*variance, *off_axes) =
+                            (*variance + along * score * score, *off_axes - score * score);
                     }
-                    let off_axes = statlearn_linalg_utils::slices::dot(&centred, &centred)
-                        - scores.squared_norm_l2();
-                    let on_axes: f64 = scores
-                        .iter()
-                        .zip(&self.variances)
-                        .map(|(z, variance)| z * z * variance)
-                        .sum();
-                    let off_axes = if off_axes < 0.0 { 0.0 } else { off_axes };
-                    (self.noise_precision.recip()
-                        + self.centre_variance
-                        + on_axes
-                        + silent * off_axes)
-                        .sqrt()
-                };
-                rows.zip(scores.as_ref().row_iter()).map(deviation).collect()
-            })?;
-        check::finite("", &deviations).map_err(|_| x.non_finite_error())?;
+                }
+                for (value, off_axes) in variances.iter_mut().zip(off_axes) {
+                    *value =
+                        (at_centre + *value + silent * if off_axes < 0.0 { 0.0 } else { off_axes })
+                            .sqrt();
+                }
+            },
+        )?;
+        if !all_finite(&deviations) {
+            return Err(x.non_finite_error());
+        }
         Ok(deviations)
     }
 }

@@ -2,6 +2,7 @@
 
 use statlearn_core::faer::{MatMut, MatRef};
 use statlearn_core::{Accepts, Error, ErrorKind, Features, Report, Result, check, try_zeros};
+use statlearn_linalg_utils::slices::all_finite;
 use statlearn_linalg_utils::{Design, Solution};
 
 /// How coefficients were found, which decides what inference may do with them.
@@ -101,19 +102,18 @@ impl Coefficients {
         self.check_rows(x)?;
         let (n, m) = (x.n_rows(), self.n_outputs());
         let mut eta = try_zeros("the linear predictors", n, m)?;
-        if let Some(offsets) = x.row_offsets() {
-            eta.copy_from_slice(offsets);
+        for (values, &intercept) in eta.chunks_mut(n.max(1)).zip(&self.intercepts) {
+            match x.row_offsets() {
+                Some(offsets) => values
+                    .iter_mut()
+                    .zip(offsets)
+                    .for_each(|(value, offset)| *value = intercept + offset),
+                None => values.fill(intercept),
+            }
         }
         Design::plain(x)
             .add_times(MatMut::from_column_major_slice_mut(&mut eta, n, m), self.matrix());
-        let mut finite = true;
-        for (values, intercept) in eta.chunks_mut(n.max(1)).zip(&self.intercepts) {
-            for value in values {
-                *value += intercept;
-                finite &= value.is_finite();
-            }
-        }
-        if finite { Ok(eta) } else { Err(x.non_finite_error()) }
+        if all_finite(&eta) { Ok(eta) } else { Err(x.non_finite_error()) }
     }
 }
 

@@ -43,6 +43,12 @@ impl<'a> Tiles<'a> {
         Self { dense, frame, order: order_of(dense) }
     }
 
+    /// Packs narrow tiles down their columns, where that suits a product with so many vectors.
+    pub(crate) fn for_vectors(self, count: usize) -> Self {
+        let is_narrow = self.frame.is_some() && count >= 3 && self.shape().1 <= 16 * count;
+        Self { order: if is_narrow { Axis::Columns } else { self.order }, ..self }
+    }
+
     fn shape(&self) -> (usize, usize) {
         with_dense!(self.dense, |matrix| matrix.shape())
     }

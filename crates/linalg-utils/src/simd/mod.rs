@@ -25,6 +25,8 @@ mod aligned;
 mod bits;
 mod element;
 mod level;
+#[cfg(target_arch = "x86_64")]
+mod masked;
 mod math;
 mod memory;
 mod once;

@@ -70,6 +70,10 @@ impl<S: Simd, T: Element> Vector<S, T> {
         if values.len() >= Self::LANES {
             return Self::load(simd, values);
         }
+        #[cfg(target_arch = "x86_64")]
+        if let Some(register) = super::masked::load(simd, values) {
+            return Self { simd, register };
+        }
         Self { simd, register: T::load_partial(simd, values) }
     }
 
@@ -84,6 +88,10 @@ impl<S: Simd, T: Element> Vector<S, T> {
     pub fn store_partial(self, values: &mut [T]) {
         if values.len() >= Self::LANES {
             return self.store(values);
+        }
+        #[cfg(target_arch = "x86_64")]
+        if super::masked::store(self.simd, values, self.register) {
+            return;
         }
         T::store_partial(self.simd, values, self.register);
     }

@@ -209,7 +209,7 @@ impl<'a> Solver<'a> {
     ) -> Result<usize> {
         let (mut anderson, mut sweeps) = (Anderson::default(), 0);
         let mut objective = state.objective(self.loss, task.penalties);
-let (mut least, mut idle) = (objective, 0);
+        let (mut least, mut idle) = (objective, 0);
         for round in 0.. {
             task.monitor.step("step", round, None)?;
             let (before, mut moved) = (state.predictors(), false);
@@ -231,8 +231,11 @@ let (mut least, mut idle) = (objective, 0);
             }
             recentre(state, task);
             objective = state.objective(self.loss, task.penalties);
-            (least, idle) = if objective < least * (1.0 - 1e-14) { (objective, 0) } else { (least, idle + 1) };
-            if idle > MOST_IDLE_ROUNDS { break; }
+            (least, idle) =
+                if objective < least * (1.0 - 1e-14) { (objective, 0) } else { (least, idle + 1) };
+            if idle > MOST_IDLE_ROUNDS {
+                break;
+            }
             let mut change = state.predictors();
             add_scaled(&mut change, -1.0, &before);
             if let Some(values) = anderson.extrapolate(state.values.clone(), change) {

@@ -95,19 +95,26 @@ impl Inference {
         let factor =
             |k: usize| if k < width { self.root.col(k) } else { self.spread.col(k - width) };
         let both = Mat::from_fn(self.centre.len(), 2 * width, |j, k| factor(k)[j + 1]);
-        Design::about(x, &self.centre).map_bands(both.as_ref(), |rows, band| {
-            let mut variances = vec![noise; rows.len()];
-            for k in 0..width {
-                for (i, variance) in variances.iter_mut().enumerate() {
-                    *variance += (band[(i, k)] + self.root[(0, k)])
-                        * (band[(i, width + k)] + self.spread[(0, k)]);
+        let mut variances = vec![noise; eta.len()];
+        Design::about(x, &self.centre).fill_from_bands(
+            both.as_ref(),
+            &mut variances,
+            |_, band, variances| {
+                for k in 0..width {
+                    for (i, variance) in variances.iter_mut().enumerate() {
+                        *variance += (band[(i, k)] + self.root[(0, k)])
+                            * (band[(i, width + k)] + self.spread[(0, k)]);
+                    }
                 }
-            }
-            rows.zip(variances)
-                .map(|(row, variance)| {
-                    Interval::around(eta[row], critical * variance.max(0.0).sqrt())
-                })
-                .collect()
-        })
+            },
+        )?;
+        if !statlearn_linalg_utils::slices::all_finite(&variances) {
+            return Err(x.non_finite_error());
+        }
+        Ok(eta
+            .iter()
+            .zip(variances)
+            .map(|(&eta, variance)| Interval::around(eta, critical * variance.max(0.0).sqrt()))
+            .collect())
     }
 }

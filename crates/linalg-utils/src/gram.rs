@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Mat, MatMut, MatRef, Par};
-use statlearn_core::{Result, try_mat};
+use statlearn_core::{Monitor, Result, try_mat};
 
 use crate::simd::{Aligned, Simd, Vector, padded};
 use crate::{dispatch, parallel, prefer_huge_pages, slices};
@@ -65,12 +65,16 @@ pub(crate) fn sparse_gram(
     n_rows: usize,
     width: usize,
     work: usize,
+    monitor: Monitor<'_>,
     list: ListRow<'_>,
 ) -> Result<Mat<f64>> {
     let n_tasks = (work / width.saturating_mul(width).max(1 << 17)).clamp(1, 8);
     let sum_rows = |rows: Range<usize>| -> Result<Mat<f64>> {
         let (mut sums, mut entries) = (try_mat("the Gram matrix", width, width)?, Vec::new());
         for row in rows {
+            if row % 256 == 0 {
+                monitor.step("row", row, Some(n_rows))?;
+            }
             entries.clear();
             list(row, &mut entries);
             for (position, &(j, b)) in entries.iter().enumerate() {

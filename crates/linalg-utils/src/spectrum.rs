@@ -19,7 +19,8 @@ pub struct Weighted<'a> {
     weights: Option<&'a [f64]>,
     centre: bool,
     scale: Vec<f64>,
-    monitor: Monitor<'a>,
+    /// Where progress goes.
+    pub monitor: Monitor<'a>,
 }
 
 /// The eigenvalues and eigenvectors of AᵀWA.

@@ -102,7 +102,7 @@ impl<'a> SpectralFit<'a> {
             left
         };
         if let Some(axes) = self.spectrum.explicit_axes() {
-            return self.weighted.design.reduce_bands(axes, map, add);
+            return self.weighted.design.reduce_bands(axes, self.weighted.monitor, map, add);
         }
         let scores = self.dual_scores();
         let map_band = |rows: std::ops::Range<usize>| {

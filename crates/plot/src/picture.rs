@@ -125,7 +125,6 @@ impl Picture {
     }
 
     /// Puts the last layer in the legend.
-
     pub(crate) fn named(&mut self, name: impl Display) {
         let entry = match self.layers.last() {
             Some(Layer::Line(_, style)) => (Key::Line, *style),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use faer::reborrow::ReborrowMut;
 use faer::{Mat, MatMut, MatRef};
-use statlearn_core::{Result, Storage};
+use statlearn_core::{Monitor, Result, Storage};
 
 use super::Design;
 use super::thin::{add_thin_product, column};
@@ -18,6 +18,7 @@ impl Design<'_> {
     pub fn reduce_bands<R: Send>(
         &self,
         b: MatRef<'_, f64>,
+        monitor: Monitor<'_>,
         map: impl Fn(Range<usize>, MatMut<'_, f64>) -> R + Sync,
         merge: impl Fn(R, R) -> R + Sync,
     ) -> Result<R> {
@@ -25,15 +26,19 @@ impl Design<'_> {
         let map_task = |rows: Range<usize>| {
             let mut result = None;
             bands.visit(rows, |rows, band| {
+                monitor.step("row", rows.start, Some(self.n_rows()))?;
                 let next = map(rows, band);
                 result = Some(match result.take() {
                     Some(earlier) => merge(earlier, next),
                     None => next,
                 });
-            });
-            result.expect("there is a row")
+                Ok(())
+            })?;
+            Ok(result.expect("there is a row"))
         };
-        Ok(parallel::reduce(self.n_rows(), bands.task_rows(), map_task, &merge))
+        parallel::reduce(self.n_rows(), bands.task_rows(), map_task, |left, right| {
+            Ok(merge(left?, right?))
+        })
     }
 
     /// Lets `fill` turn each band of rows of A·B into the same rows of `output`, which has the same
@@ -45,16 +50,21 @@ impl Design<'_> {
         fill: impl Fn(Range<usize>, MatRef<'_, f64>, &mut [T]) + Sync,
     ) -> Result<()> {
         let (bands, width) = (Bands::new(self, b)?, output.len() / self.n_rows().max(1));
-        parallel::for_each_chunk(output, bands.task_rows() * width, |start, output| {
-            bands.visit(start / width..(start + output.len()) / width, |rows, band| {
+        let task_rows = bands.task_rows();
+        let fill_task = |(task, output): (usize, &mut [T])| {
+            let first = task * task_rows;
+            bands.visit(first..first + output.len() / width, |rows, band| {
                 fill(
                     rows.clone(),
                     band.as_ref(),
-                    &mut output[rows.start * width - start..][..rows.len() * width],
+                    &mut output[(rows.start - first) * width..][..rows.len() * width],
                 );
-            });
-        });
-        Ok(())
+                Ok(())
+            })
+        };
+        parallel::map(output.chunks_mut((task_rows * width).max(1)).enumerate(), fill_task)
+            .into_iter()
+            .collect()
     }
 }
 
@@ -97,14 +107,19 @@ impl<'a> Bands<'a> {
         parallel::block_length(work).max(n / 32).next_multiple_of(self.height())
     }
 
-    fn visit(&self, rows: Range<usize>, mut visit: impl FnMut(Range<usize>, MatMut<'_, f64>)) {
+    fn visit(
+        &self,
+        rows: Range<usize>,
+        mut visit: impl FnMut(Range<usize>, MatMut<'_, f64>) -> Result<()>,
+    ) -> Result<()> {
         let (mut band, mut buffer) =
             (Mat::zeros(self.height().min(rows.len()), self.given.ncols()), Aligned::default());
         for rows in parallel::blocks(rows, self.height()) {
             let mut band = band.subrows_mut(0, rows.len());
             self.set(band.rb_mut(), rows.clone(), &mut buffer);
-            visit(rows, band);
+            visit(rows, band)?;
         }
+        Ok(())
     }
 
     fn set(&self, mut band: MatMut<'_, f64>, rows: Range<usize>, buffer: &mut Aligned<f64>) {

@@ -28,7 +28,7 @@ impl Design<'_> {
                 pack_block(&frame, dense, 0..n, columns, Axis::Columns, tile, stride);
                 Ok(())
             })?,
-            Storage::Sparse(_) => self.sparse_row_gram(&frame)?,
+            Storage::Sparse(_) => self.sparse_row_gram(&frame, monitor)?,
         };
         if let Some(weights) = weights {
             let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
@@ -40,11 +40,11 @@ impl Design<'_> {
         Ok(products)
     }
 
-    fn sparse_row_gram(&self, frame: &Frame) -> Result<Mat<f64>> {
+    fn sparse_row_gram(&self, frame: &Frame, monitor: Monitor<'_>) -> Result<Mat<f64>> {
         let (n, p) = self.x.shape();
         let columns = Compressed::new(self.stored(), Axis::Columns)?;
         let work = (0..p).map(|j| columns.line(j).0.len().pow(2)).sum();
-        let mut products = sparse_gram(p, n, work, &|j, entries| {
+        let mut products = sparse_gram(p, n, work, monitor, &|j, entries| {
             let (rows, values) = columns.line(j);
             entries.extend(
                 rows.iter().zip(values).map(|(&i, value)| (i as usize, value * frame.scale[j])),

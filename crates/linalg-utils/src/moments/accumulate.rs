@@ -102,8 +102,8 @@ impl Rows<'_> {
     fn sparse_products(&self, sparse: Sparse<'_>, origin: &[f64], work: usize) -> Result<Mat<f64>> {
         let (n, p) = self.x.shape();
         let shifted: Vec<usize> = (0..p).filter(|&j| origin[j] != 0.0).collect();
-        self.monitor.step("row", 0, Some(n))?;
-        sparse_gram(n, origin.len() + 1, work, &|row, entries| {
+
+        sparse_gram(n, origin.len() + 1, work, self.monitor, &|row, entries| {
             entries.extend(shifted.iter().map(|&j| (j, -origin[j])));
             sparse.for_each_in(row, |j, value| match shifted.binary_search(&j) {
                 Ok(position) => entries[position].1 += value,

@@ -100,7 +100,7 @@ pub(super) fn solve(
 impl Follower<'_> {
     /// The fit of the intercept and the unpenalised columns alone.
     fn null_fit(&self, x: Features<'_>) -> Result<Candidate> {
-        let (n, p, m) = (x.n_rows(), x.n_columns(), self.loss.n_outputs());
+        let (n, p) = x.shape();
         let free: Vec<usize> =
             (0..p).filter(|&j| self.penalties[j].is_free() && self.spreads[j] > 0.0).collect();
         let (copy, zeros) = (x.transpose().select(&free)?, vec![0.0; n]);
@@ -121,7 +121,7 @@ impl Follower<'_> {
             report: Report::new(0, true),
         };
         solution.move_origin(&self.columns.shift, 1.0);
-        debug_assert_eq!(eta.len(), n * m);
+
         Ok(Candidate { solution, eta, sweeps: 0 })
     }
 

@@ -132,7 +132,7 @@ struct Whitened {
 }
 
 fn whiten(
-    x: Features<'_>,
+    data: Data<'_, f64>,
     factor: &Factor,
     has_intercept: bool,
     rows: &Observations<'_>,
@@ -174,14 +174,19 @@ fn whiten(
         add_product(meat.as_mut(), 1.0, full.transpose(), full.as_ref());
         Whitened { leverages, score, meat }
     };
-    Design::about(x, factor.centre()).reduce_bands(whitening.as_ref(), map, |mut left, right| {
-        left.leverages.extend(right.leverages);
-        add_scaled(&mut left.score, 1.0, &right.score);
-        (0..left.meat.ncols()).for_each(|k| {
-            add_scaled(left.meat.col_as_slice_mut(k), 1.0, right.meat.col_as_slice(k))
-        });
-        left
-    })
+    Design::about(data.x(), factor.centre()).reduce_bands(
+        whitening.as_ref(),
+        data.monitor(),
+        map,
+        |mut left, right| {
+            left.leverages.extend(right.leverages);
+            add_scaled(&mut left.score, 1.0, &right.score);
+            (0..left.meat.ncols()).for_each(|k| {
+                add_scaled(left.meat.col_as_slice_mut(k), 1.0, right.meat.col_as_slice(k))
+            });
+            left
+        },
+    )
 }
 
 fn null_deviance(loss: &Loss<'_>, has_intercept: bool, monitor: Monitor<'_>) -> Result<f64> {
@@ -241,7 +246,7 @@ fn infer(model: &LinearModel, data: Data<'_, f64>, assumptions: Assumptions) -> 
     }
 
     let Whitened { mut leverages, score, meat } =
-        whiten(x, &factor, fitted.has_intercept, &rows, assumptions.errors)?;
+        whiten(data, &factor, fitted.has_intercept, &rows, assumptions.errors)?;
     let null_deviance = null_deviance(&rows.loss, fitted.has_intercept, data.monitor())?;
     let terms =
         factor.centre().iter().zip(model.coefficients()).map(|(mean, slope)| (mean * slope).abs());

@@ -85,6 +85,10 @@ impl<'a> Solver<'a> {
         } else {
             Curvature::exact(&small.problem, &theta)
         }?;
+        // A column that the curvature left out would never move.
+        if curvature.n_dependent() > 0 {
+            return Ok(None);
+        }
         let problem = Problem::new(x, loss, settings, &summary, monitor)?;
         let point = problem.evaluate(theta)?;
         let is_sound = point.value * share <= 2.0 * small.point.value

@@ -38,7 +38,11 @@ def mixture(x: np.ndarray, kind: str) -> dict:
     unit = {"full": np.tile(np.eye(p), (k, 1, 1)), "tied": np.eye(p), "diag": np.ones((k, p)), "spherical": np.ones(k)}
     start = {"means_init": x[STARTS], "weights_init": np.full(k, 1 / k), "precisions_init": unit[kind]}
     model = GaussianMixture(k, covariance_type=kind, max_iter=8, tol=0, **start).fit(x)
-    matrices = [np.diag(np.broadcast_to(c, p)) for c in model.covariances_] if kind in ("diag", "spherical") else model.covariances_
+    matrices = (
+        [np.diag(np.broadcast_to(c, p)) for c in model.covariances_]
+        if kind in ("diag", "spherical")
+        else model.covariances_
+    )
     return {
         "shares": model.weights_.tolist(),
         "means": model.means_.tolist(),

@@ -48,8 +48,11 @@ pub use mixture::{
     Component, Draw, Ellipse, IntoSamples, Iteration, Memberships, Mixture, MixtureModel, Sample,
     SampleData, Samples, Start, Trimming,
 };
+#[cfg(feature = "serde")]
+pub use statlearn_core::saved;
 pub use statlearn_core::{
-    Assignments, Data, Error, ErrorKind, Features, Fit, Metric, OwnedFeatures, Predict,
-    Probabilities, Progress, Random, Report, Result, Transform, faer,
+    Assignments, Data, Error, ErrorKind, Features, Fit, Metric, OwnedFeatures, Pipeline,
+    PipelineModel, Predict, Probabilities, Progress, Random, Report, Result, Transform, faer,
 };
 pub use statlearn_linalg_utils::distance::Distances;
+pub use statlearn_linalg_utils::{Standardize, StandardizeModel};

@@ -33,6 +33,8 @@ mod table;
 pub use delimited::{Delimiter, TableChunks, TableReader};
 pub use encoding::{Encoder, Encoding, Missing};
 pub use libsvm::{LibsvmChunks, LibsvmData, LibsvmReader, write_libsvm};
+#[cfg(feature = "serde")]
+pub use statlearn_core::saved;
 pub use statlearn_core::{
     Data, Error, ErrorKind, Features, OwnedFeatures, Progress, Result, faer, labels_from_floats,
 };

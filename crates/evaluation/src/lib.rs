@@ -45,9 +45,13 @@ pub use clusters::*;
 pub use ranking::*;
 pub use regression::{mae, mse, r_squared, rmse};
 pub use resampling::*;
+#[cfg(feature = "serde")]
+pub use statlearn_core::saved;
 pub use statlearn_core::{
     Assignments, Bootstrap, Data, Error, ErrorKind, Features, Fit, Float, HoldOut, KFold, Label,
-    LeaveOneOut, Metric, Pipeline, Predict, Probabilities, Progress, Result, Split, Splits, faer,
+    LeaveOneOut, Metric, Pipeline, PipelineModel, Predict, Probabilities, Progress, Result, Split,
+    Splits, faer,
 };
 pub use statlearn_linalg_utils::distance::Distances;
+pub use statlearn_linalg_utils::{Standardize, StandardizeModel};
 pub use weighted::{Weighted, weighted};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use statlearn_core::{Accepts, Features, OwnedFeatures, Result, try_zeros};
 use statlearn_linalg_utils::slices::dot_in;
-use statlearn_linalg_utils::{ByRows, dispatch_once, parallel};
+use statlearn_linalg_utils::{ByRows, dispatch, parallel};
 
 use crate::hyperplanes::Hyperplanes;
 use crate::kernel::Form;
@@ -118,7 +118,7 @@ impl Expansion {
                 let lines = values[first * n_functions..]
                     .chunks_exact_mut(n_functions)
                     .zip(tile.chunks(stride));
-                dispatch_once!(|simd| for (values, line) in lines {
+                dispatch!(|simd| for (values, line) in lines {
                     for run in &runs[span.start / columns.tile_width()] {
                         values[run.function] += dot_in(simd, &run.coefficients, &line[run.start..]);
                     }
@@ -168,13 +168,13 @@ pub(crate) fn map_blocks(
 
 fn collapse(space: &Space, vectors: &Rows<'_, f64>, functions: &[Terms]) -> Result<Hyperplanes> {
     let mut weights: Vec<f64> = try_zeros("the hyperplanes", functions.len(), space.n_features)?;
-    dispatch_once!(|simd| for (plane, terms) in
-        weights.chunks_exact_mut(space.n_features).zip(functions)
-    {
-        for (&vector, &coefficient) in terms.vectors.iter().zip(&terms.coefficients) {
-            vectors.add_to(simd, vector, coefficient, plane);
+    dispatch!(
+        |simd| for (plane, terms) in weights.chunks_exact_mut(space.n_features).zip(functions) {
+            for (&vector, &coefficient) in terms.vectors.iter().zip(&terms.coefficients) {
+                vectors.add_to(simd, vector, coefficient, plane);
+            }
         }
-    });
+    );
     let intercepts = functions.iter().map(|terms| terms.intercept).collect();
     Hyperplanes::new(weights, intercepts, space.origin().map(<[f64]>::to_vec))
 }

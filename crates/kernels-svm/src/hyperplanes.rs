@@ -2,7 +2,7 @@
 
 use statlearn_core::{Error, ErrorKind, Features, Result, Storage, check};
 use statlearn_linalg_utils::slices::{dot, dot_in};
-use statlearn_linalg_utils::{Frame, dispatch_once, parallel};
+use statlearn_linalg_utils::{Frame, dispatch, parallel};
 
 use crate::expansion::{Convert, map_blocks};
 
@@ -89,7 +89,7 @@ impl Hyperplanes {
             parallel::blocks(rows, height).zip(values.chunks_mut(height * n_planes))
         {
             self.frame.pack_rows(x, rows, &mut tile, n_features);
-            dispatch_once!(|simd| for (row, values) in
+            dispatch!(|simd| for (row, values) in
                 tile.chunks_exact(n_features).zip(values.chunks_exact_mut(n_planes))
             {
                 let planes = self.weights.chunks_exact(n_features).zip(&self.intercepts);

@@ -35,7 +35,7 @@ mod machine;
 mod one_class;
 mod polynomial;
 #[cfg(feature = "serde")]
-mod saved;
+mod saved_form;
 mod settings;
 mod smo;
 mod space;
@@ -49,9 +49,12 @@ pub use linear::{LinearSvc, LinearSvcModel, Loss};
 pub use machine::Machine;
 pub use one_class::{OneClassModel, OneClassSvm};
 pub use polynomial::{PolynomialFeatures, PolynomialMap};
+#[cfg(feature = "serde")]
+pub use statlearn_core::saved;
 pub use statlearn_core::{
-    Data, Error, ErrorKind, Features, Fit, Float, Label, OwnedFeatures, Pipeline, Predict,
-    Probabilities, Progress, Report, Result, Transform, faer,
+    Data, Error, ErrorKind, Features, Fit, Float, Label, OwnedFeatures, Pipeline, PipelineModel,
+    Predict, Probabilities, Progress, Report, Result, Transform, faer,
 };
+pub use statlearn_linalg_utils::{Standardize, StandardizeModel};
 pub use svc::{CalibratedSvc, CalibratedSvcModel, Svc, SvcModel};
 pub use svr::{Svr, SvrModel};

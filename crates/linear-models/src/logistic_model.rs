@@ -98,7 +98,7 @@ impl<L: Label> LogisticModel<L> {
     }
 
     /// The linear predictors: a row for each row of `x`, and a column for each predictor.
-    pub fn decision_values<'a>(&self, x: impl Into<Features<'a>>) -> Result<Mat<f64>> {
+    pub fn decision_matrix<'a>(&self, x: impl Into<Features<'a>>) -> Result<Mat<f64>> {
         let x = x.into();
         Ok(MatRef::from_column_major_slice(
             &self.fitted.predictors(x)?,

@@ -13,7 +13,7 @@ use statlearn_linalg_utils::distance::{AbsoluteDifference, Dot, SquaredDifferenc
 use statlearn_linalg_utils::distance::{MetricPoints, Panels, scan_panel};
 use statlearn_linalg_utils::simd::{Aligned, Simd, Vector};
 use statlearn_linalg_utils::slices::dot_in;
-use statlearn_linalg_utils::{Frame, dispatch_once, parallel};
+use statlearn_linalg_utils::{Frame, dispatch, parallel};
 
 use crate::weighted::add_all;
 
@@ -183,7 +183,7 @@ impl Sweep<'_> {
             column_sums: vec![0.0; columns.norms.len()],
             manhattan: self.sorted.points.is_manhattan(),
         };
-        let mut scan = |panels: Range<usize>| dispatch_once!(|simd| tile.scan(simd, panels));
+        let mut scan = |panels: Range<usize>| dispatch!(|simd| tile.scan(simd, panels));
         if let Some(offset) = own {
             scan(offset / WIDTH..first_shared);
         }

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use statlearn_core::{Error, ErrorKind, Result, check};
-use statlearn_linalg_utils::{dispatch, dispatch_once, parallel, try_huge_zeros};
+use statlearn_linalg_utils::{dispatch, parallel, try_huge_zeros};
 
 use super::Members;
 use super::grid::{Grid, ordered_bits};
@@ -99,7 +99,7 @@ impl Dealt {
             weights: vec![0.0; weights.0.map_or(0, |_| count)],
         };
         let mut listed = Vec::with_capacity(count);
-        dispatch_once!(|_simd| members.for_each_in(
+        dispatch!(|_simd| members.for_each_in(
             rows,
             #[inline(always)]
             |row| {
@@ -232,7 +232,7 @@ impl Ranked {
                 next_offset += length as u32;
                 Bucket { index, offset: next_offset - length as u32, starts, scores, weights }
             });
-        parallel::map(buckets, |mut bucket| dispatch_once!(|_simd| bucket.fill(&grid, &runs)));
+        parallel::map(buckets, |mut bucket| dispatch!(|_simd| bucket.fill(&grid, &runs)));
         starts[count] = count as u32;
         sorted[count..].fill(f64::INFINITY);
         let mut total = 0.0;
@@ -271,7 +271,7 @@ impl Ranked {
     ) {
         let (mut listed, mut starts) = ([0; BATCH_ROWS], [0; BATCH_ROWS]);
         // Each stage is a short loop of independent loads, so their cache misses overlap.
-        dispatch_once!(|_simd| for batch in parallel::blocks(rows, BATCH_ROWS) {
+        dispatch!(|_simd| for batch in parallel::blocks(rows, BATCH_ROWS) {
             let mut count = 0;
             others.for_each_in(
                 batch,

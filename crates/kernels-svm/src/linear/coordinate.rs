@@ -5,7 +5,7 @@
 
 use rand::seq::SliceRandom;
 use statlearn_core::{DEFAULT_SEED, Result, random_stream};
-use statlearn_linalg_utils::dispatch_once;
+use statlearn_linalg_utils::dispatch;
 use statlearn_linalg_utils::simd::Simd;
 
 use super::Loss;
@@ -47,13 +47,13 @@ pub(super) fn solve(
         active.shuffle(&mut random);
         visits += active.len();
         passes += 1;
-        let violation = dispatch_once!(|simd| descent.pass(simd, &mut active, reach));
+        let violation = dispatch!(|simd| descent.pass(simd, &mut active, reach));
         reach = violation;
         let must_stop = passes >= problem.most_passes || visits / all.len() >= patience;
         if violation > aim && !must_stop && passes % 1000 != 0 {
             continue;
         }
-        let (sums, contentment) = dispatch_once!(|simd| descent.audit(simd, &all));
+        let (sums, contentment) = dispatch!(|simd| descent.audit(simd, &all));
         let objective = problem.primal(&descent.plane, &sums);
         let gap = (objective - problem.dual(&sums)) / objective;
         if !gap.is_finite() {

@@ -15,7 +15,7 @@ use statlearn_linalg_utils::dense::Cholesky;
 use statlearn_linalg_utils::selection::median;
 use statlearn_linalg_utils::simd::{Aligned, Simd, padded};
 use statlearn_linalg_utils::slices::{add_scaled, add_scaled_in, dot, dot_in};
-use statlearn_linalg_utils::{Frame, dispatch_once, gram, parallel};
+use statlearn_linalg_utils::{Frame, dispatch, gram, parallel};
 
 use super::Loss;
 use super::problem::{Intercept, Outcome, Problem, Sums};
@@ -413,7 +413,7 @@ impl<'a> Newton<'a> {
             parallel::blocks(rows.clone(), height).zip(margins.chunks_mut(height))
         {
             self.problem.frame.pack_rows(self.problem.x, block.clone(), &mut tile, stride);
-            dispatch_once!(|simd| self.add_tile(
+            dispatch!(|simd| self.add_tile(
                 simd,
                 block.start,
                 &tile,

@@ -3,7 +3,7 @@
 //! Each step takes the most violating variable, and the partner that promises the largest gain by a
 //! second-order model (Fan, Chen and Lin, 2005).
 
-use statlearn_linalg_utils::dispatch_once;
+use statlearn_linalg_utils::dispatch;
 use statlearn_linalg_utils::simd::{Aligned, Simd, Vector};
 
 use super::Variable;
@@ -64,7 +64,7 @@ impl<'a> WorkingSet<'a> {
 
     /// Steps until the violation is at most `tolerance`, and returns the number of steps.
     pub fn solve(&mut self, tolerance: f64, most_steps: usize) -> usize {
-        dispatch_once!(|simd| self.solve_in(simd, tolerance, most_steps))
+        dispatch!(|simd| self.solve_in(simd, tolerance, most_steps))
     }
 
     #[inline(always)]

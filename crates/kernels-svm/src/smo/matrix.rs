@@ -3,7 +3,7 @@
 use statlearn_core::{Features, Monitor, Result};
 use statlearn_linalg_utils::simd::Element;
 use statlearn_linalg_utils::slices::dot_in;
-use statlearn_linalg_utils::{dispatch_once, parallel};
+use statlearn_linalg_utils::{dispatch, parallel};
 
 use crate::kernel::Form;
 use crate::space::{Columns, Rows, Space};
@@ -61,7 +61,7 @@ impl<'a> KernelMatrix<'a> {
             heartbeat.poll()?;
             columns.fill(self.space, &self.exact, own, 0..points.len(), lines, stride);
             lines.chunks_mut(stride).for_each(|line| line[points.len()..].fill(0.0));
-            let size = dispatch_once!(|simd| dot_in(simd, lines, lines));
+            let size = dispatch!(|simd| dot_in(simd, lines, lines));
             if size.is_finite() { Ok(()) } else { Err(self.space.overflow()) }
         });
         outcomes.into_iter().collect()
@@ -117,7 +117,7 @@ fn multiply<T: Element>(
         parallel::map(sums.chunks_mut(block).zip(points.chunks(block)), |(sums, points)| {
             heartbeat.poll()?;
             columns.for_each_tile(space, rows, points, |first, span, tile, stride| {
-                dispatch_once!(|simd| for (sum, line) in
+                dispatch!(|simd| for (sum, line) in
                     sums[first..].iter_mut().zip(tile.chunks(stride))
                 {
                     *sum += unit * dot_in(simd, &factors[span.clone()], line).to_f64();

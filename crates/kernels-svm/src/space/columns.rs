@@ -7,7 +7,7 @@ use statlearn_linalg_utils::distance::{
     AbsoluteDifference, Dot, Pairing, SquaredDifference, scan_panel,
 };
 use statlearn_linalg_utils::simd::{Aligned, Element, Simd, Vector};
-use statlearn_linalg_utils::{dispatch_once, distance, parallel};
+use statlearn_linalg_utils::{dispatch, distance, parallel};
 
 use super::rows::Stored;
 use super::{Rows, Space};
@@ -197,7 +197,7 @@ impl<T: Element> Columns<T> {
             _ => unreachable!("rows and columns of one space are stored alike"),
         }
         let norms = &self.norms[span.start..span.end.next_multiple_of(Self::WIDTH)];
-        dispatch_once!(|simd| for (line, &point) in tile.chunks_mut(stride).zip(points) {
+        dispatch!(|simd| for (line, &point) in tile.chunks_mut(stride).zip(points) {
             self.finish(simd, space, rows.norms[point], norms, line);
         });
     }
@@ -261,21 +261,21 @@ impl<T: Element> Scan<'_, T> {
     fn run(&self, pairing: impl Pairing, tile: &mut [T]) {
         let Self { panels, values, n_features, points, stride } = *self;
         let width = Columns::<T>::WIDTH;
-        dispatch_once!(|simd| for (index, panel) in
-            panels.chunks_exact(width * n_features).enumerate()
-        {
-            let tile = &mut tile[index * width..];
-            scan_panel(
-                simd,
-                pairing,
-                panel,
-                points.len(),
-                #[inline(always)]
-                |row| &values[points[row] * n_features..],
-                #[inline(always)]
-                |row, lane, sums| sums.store(&mut tile[row * stride + lane..]),
-            );
-        });
+        dispatch!(
+            |simd| for (index, panel) in panels.chunks_exact(width * n_features).enumerate() {
+                let tile = &mut tile[index * width..];
+                scan_panel(
+                    simd,
+                    pairing,
+                    panel,
+                    points.len(),
+                    #[inline(always)]
+                    |row| &values[points[row] * n_features..],
+                    #[inline(always)]
+                    |row, lane, sums| sums.store(&mut tile[row * stride + lane..]),
+                );
+            }
+        );
     }
 }
 

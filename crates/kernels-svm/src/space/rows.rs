@@ -5,7 +5,7 @@ use std::ops::Range;
 use statlearn_core::{Axis, Compressed, Features, Result, Storage, with_dense};
 use statlearn_linalg_utils::simd::{Element, Simd};
 use statlearn_linalg_utils::slices::{add_scaled_in, dot_in};
-use statlearn_linalg_utils::{dispatch_once, try_huge_zeros};
+use statlearn_linalg_utils::{dispatch, try_huge_zeros};
 
 use super::Space;
 use crate::kernel::Form;
@@ -40,7 +40,7 @@ impl<'a, T: Element> Rows<'a, T> {
         } else if let Some(frame) = &space.frame {
             let mut values: Vec<T> = try_huge_zeros("a packed copy of x", rows.len(), n_features)?;
             frame.pack_rows(x, rows, &mut values, n_features);
-            dispatch_once!(|simd| for (norm, row) in
+            dispatch!(|simd| for (norm, row) in
                 norms.iter_mut().zip(values.chunks_exact(n_features))
             {
                 *norm = if is_laplacian {

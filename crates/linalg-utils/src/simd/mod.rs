@@ -29,7 +29,6 @@ mod level;
 mod masked;
 mod math;
 mod memory;
-mod once;
 mod vector;
 
 pub use aligned::{Aligned, padded};

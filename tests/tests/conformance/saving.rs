@@ -2,8 +2,15 @@
 
 use std::path::PathBuf;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use statlearn::clustering::{BinaryProfile, Distances, Mixture, Read};
+use statlearn::data::{Encoder, TableReader};
+use statlearn::evaluation::Binormal;
+use statlearn::kernels_svm::{Kernel, KernelFunction};
 use statlearn::linear_models::LinearModel;
 use statlearn::{ErrorKind, Result, StandardizeModel, saved};
+use statlearn_tests::{assert_all_close, assert_close};
 
 use crate::cases::Case;
 use crate::prediction::for_each_model;
@@ -34,31 +41,54 @@ fn both_formats_give_identical_predictions() {
 
 /// The files in `tests/saved` are never rewritten. For a new model or format version, run this with
 /// `STATLEARN_SAVE_MODELS=1`, which writes those that are missing.
+/// The JSON and binary files kept under a name. `STATLEARN_SAVE_MODELS` writes those that are missing.
+fn kept_files(name: &str, now: (String, Vec<u8>)) -> std::io::Result<(String, Vec<u8>)> {
+    let name = name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "-");
+    let [json, binary] = ["json", "bin"].map(|ending| {
+        PathBuf::from(format!("{}/saved/{name}.v1.{ending}", env!("CARGO_MANIFEST_DIR")))
+    });
+    if std::env::var_os("STATLEARN_SAVE_MODELS").is_some() && !json.exists() {
+        std::fs::write(&json, now.0)?;
+        std::fs::write(&binary, now.1)?;
+    }
+    Ok((std::fs::read_to_string(json)?, std::fs::read(binary)?))
+}
+
 #[test]
 fn files_from_every_release_still_open() {
     for_each_model(|subject, model, case| {
-        let name = subject.name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "-");
-        let [json, binary] = ["json", "bin"].map(|ending| {
-            PathBuf::from(format!("{}/saved/{name}.v1.{ending}", env!("CARGO_MANIFEST_DIR")))
-        });
-        if std::env::var_os("STATLEARN_SAVE_MODELS").is_some() && !json.exists() {
-            std::fs::write(&json, model.to_json()?)?;
-            std::fs::write(&binary, model.to_bytes()?)?;
-        }
-        [
-            model.load_json(&std::fs::read_to_string(json)?)?,
-            model.load_bytes(&std::fs::read(binary)?)?,
-        ]
-        .iter()
-        .try_for_each(|old| {
-            agree(
-                "a kept file",
-                &figures(&**old, &case)?,
-                &figures(model, &case)?,
-                subject.tolerance,
-            )
+        let (json, bytes) = kept_files(&subject.name, (model.to_json()?, model.to_bytes()?))?;
+        [model.load_json(&json)?, model.load_bytes(&bytes)?].iter().try_for_each(|old| {
+            let (old, new) = (figures(&**old, &case)?, figures(model, &case)?);
+            agree("a kept file", &old, &new, subject.tolerance)
         })
     });
+}
+
+#[test]
+fn files_of_the_other_saved_types_still_open() -> Result<()> {
+    fn kept<M: Serialize + DeserializeOwned>(name: &str, model: &M) -> Result<[M; 2]> {
+        let (json, bytes) =
+            kept_files(name, (saved::to_json(model)?, saved::to_bytes(model)?)).unwrap();
+        Ok([saved::from_json(&json)?, saved::from_bytes(&bytes)?])
+    }
+    let encoding = Encoder::new().fit(&TableReader::new().parse("age,doors\n1,few\n3,many\n")?)?;
+    assert_eq!(kept("encoding", &encoding)?, [encoding.clone(), encoding]);
+    let binormal = Binormal::new((0.0, 1.0), (2.0, 1.5))?;
+    assert_eq!(kept("binormal", &binormal)?, [binormal; 2]);
+    let distances = Distances::from_condensed([1.0, 2.0, 2.5])?;
+    assert_eq!(kept("distances", &distances)?, [distances.clone(), distances]);
+
+    let function = KernelFunction::new(&Kernel::linear(), &[[1.0], [3.0]], &[2.0, 1.0])?;
+    for old in kept("kernel function", &function)? {
+        assert_all_close(&old.evaluate(&[[2.0]])?, &[10.0], 1e-14);
+    }
+    // One flip in eight makes each vote worth odds of 7, and the second site has a lead of two.
+    let reads = [true, true, true, false].map(|bit| Read::new(0, &[true, bit]));
+    for old in kept("profile mixture", &Mixture::of(BinaryProfile::new(2), 1).fit(&reads)?)? {
+        assert_close(old.components()[0].probabilities()[1].unwrap(), 49.0 / 50.0, 1e-12);
+    }
+    Ok(())
 }
 
 #[test]

@@ -76,6 +76,8 @@ impl Krylov<'_> {
         // `projected` is Vᵀ·A·V on the `size` vectors that have been applied; the next block waits.
         let (mut projected, mut size) = (Mat::<f64>::zeros(most, most), 0);
         let (mut spent, mut unchecked, mut largest) = (0.0, 0.0, 0.0_f64);
+        // Where a check costs more than the steps before it, checks still come as the basis grows.
+        let mut due_size = 2 * expected_vectors(count) / 3;
         for step in 0.. {
             self.monitor.step("iteration", step, None)?;
             let mut image = (self.apply)(basis.own().subcols(size, block))?;
@@ -91,6 +93,7 @@ impl Krylov<'_> {
             let is_full = size + block > most;
             let is_due = size >= count + block
                 && (unchecked >= 2.0 * eigen_work(size)
+                    || size >= due_size
                     || size.is_multiple_of(4 * block) && size <= 64);
             let ritz = (is_full || is_due)
                 .then(|| SymmetricEigen::new(projected.submatrix(0, 0, size, size)))
@@ -107,6 +110,7 @@ impl Krylov<'_> {
                     return Ok(Some(SymmetricEigen { values: values[..count].to_vec(), vectors }));
                 }
                 (spent, unchecked) = (spent + eigen_work(size), 0.0);
+                due_size = due_size.max(size + size / 3);
             }
             if spent > self.budget {
                 break;

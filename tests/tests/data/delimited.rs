@@ -137,6 +137,20 @@ fn the_samples_read_as_they_are_shipped() -> Result<()> {
 }
 
 #[test]
+fn a_category_typed_in_two_ways_is_not_silently_two() -> Result<()> {
+    for other in ["NEW york", "new york.", "new  york", "ｎｅｗ york"] {
+        let text = format!("n,city\n1,paris\n2,new york\n3,paris\n4,{other}\n");
+        assert_fails(parse(&text), Parse, "line 5: column \"city\" has");
+        assert_fails(parse(&text), Parse, "\"new york\" on line 3");
+        let apart = TableReader::new().text_column("city").parse(&text)?;
+        assert_eq!(apart.column("city")?.n_distinct(), 3);
+    }
+    let codes: String = (0..2000).map(|row| format!("{row},a{row}\n{row},A{row}\n")).collect();
+    assert_eq!(parse(&format!("n,code\n{codes}"))?.column("code")?.n_distinct(), 4000);
+    Ok(())
+}
+
+#[test]
 fn scrambled_text_never_panics() {
     use rand::seq::IndexedRandom;
     let pieces = [

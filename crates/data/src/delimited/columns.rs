@@ -5,6 +5,7 @@ use statlearn_core::{Error, ErrorKind, Result};
 use super::TableReader;
 use super::fields::{self, looks_numeric, tidy};
 use super::layout::Layout;
+use super::spellings::Spellings;
 use crate::blocks::{Block, parse_error, quoted};
 use crate::table::{Categories, Column, Table, Values};
 
@@ -29,6 +30,7 @@ struct Field {
     /// While it is read as text: its numbers less its words, and the first word with its line.
     balance: i64,
     first_word: Option<(usize, String)>,
+    spellings: Spellings,
 }
 
 /// What is known of the columns, which every block and chunk of a file shares.
@@ -71,7 +73,8 @@ impl<'a> Schema<'a> {
                 Some(name) if reader.numeric_columns.contains(name) => Kind::Coerced,
                 Some(_) => Kind::Undecided,
             };
-            Field { name: name.clone().unwrap_or_default(), kind, balance: 0, first_word: None }
+            let (name, spellings) = (name.clone().unwrap_or_default(), Spellings::default());
+            Field { name, kind, balance: 0, first_word: None, spellings }
         };
         Ok(Self {
             fields: layout.names.iter().enumerate().map(field).collect(),
@@ -210,7 +213,8 @@ impl<'a> Schema<'a> {
         self.total_line.map_or(Ok(()), |line| Err(parse_error(line, cause)))
     }
 
-    /// Requires that no column was taken for text because of a few words at its top.
+    /// Requires that no column was taken for text because of a few words at its top, and that
+    /// none spells a category in two ways.
     pub fn check_text_columns(&self) -> Result<()> {
         let is_numeric =
             |(_, field): &(usize, &Field)| field.kind == Kind::Text && field.balance >= 0;
@@ -218,7 +222,7 @@ impl<'a> Schema<'a> {
             Some((index, Field { first_word: Some((line, word)), .. })) => {
                 Err(self.stray(index, word.as_bytes(), *line))
             }
-            _ => Ok(()),
+            _ => self.kept().try_for_each(|(_, field)| field.spellings.check(&field.name)),
         }
     }
 }
@@ -236,6 +240,9 @@ impl Field {
         }
         if self.kind == Kind::Undecided && !text.levels.is_empty() {
             self.kind = if self.balance >= 0 { Kind::Numeric } else { Kind::Text };
+        }
+        if self.kind == Kind::Text {
+            self.spellings.add(text, lines);
         }
     }
 }

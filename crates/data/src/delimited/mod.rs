@@ -3,6 +3,7 @@
 mod columns;
 mod fields;
 mod layout;
+mod spellings;
 
 use std::io::Read;
 use std::ops::ControlFlow;
@@ -115,7 +116,7 @@ impl<'a> TableReader<'a> {
         Self { keeps_usual_markers: !are_missing, ..self }
     }
 
-    /// Reads a column as text, whatever it looks like.
+    /// Reads a column as text, whatever it looks like, and keeps `Aa` apart from `AA`.
     #[must_use]
     pub fn text_column(mut self, name: impl Into<String>) -> Self {
         self.text_columns.push(name.into());

@@ -125,16 +125,17 @@ fn add_tile(sums: &mut [f64], tile: &[f64], width: usize, stride: usize) {
 #[inline(always)]
 fn add_narrow_tile<S: Simd>(simd: S, sums: &mut [f64], tile: &[f64], width: usize, stride: usize) {
     if S::REGISTER_COUNT >= 32 {
-        add_strips::<S, 8>(simd, sums, tile, width, stride);
+        add_strips::<S, 8, 3>(simd, sums, tile, width, stride);
     } else {
-        add_strips::<S, 4>(simd, sums, tile, width, stride);
+        // With 16 registers, twelve sums and their operands would spill.
+        add_strips::<S, 4, 2>(simd, sums, tile, width, stride);
     }
 }
 
-/// Takes three vectors of columns at a time, which stay in the first-level cache while every
+/// Takes `VECTORS` vectors of columns at a time, which stay in the first-level cache while every
 /// group of `ROWS` columns to their left passes by.
 #[inline(always)]
-fn add_strips<S: Simd, const ROWS: usize>(
+fn add_strips<S: Simd, const ROWS: usize, const VECTORS: usize>(
     simd: S,
     sums: &mut [f64],
     tile: &[f64],
@@ -144,13 +145,13 @@ fn add_strips<S: Simd, const ROWS: usize>(
     let lanes = Vector::<S, f64>::LANES;
     let mut end = width.next_multiple_of(lanes);
     while end > 0 {
-        let start = end.saturating_sub(3 * lanes);
+        let start = end.saturating_sub(VECTORS * lanes);
         for i in (0..end.min(width)).step_by(ROWS) {
             let j = start.max(i - i % lanes);
             match (end - j) / lanes {
                 1 => add_block::<S, ROWS, 1>(simd, sums, tile, stride, i, j),
                 2 => add_block::<S, ROWS, 2>(simd, sums, tile, stride, i, j),
-                _ => add_block::<S, ROWS, 3>(simd, sums, tile, stride, i, j),
+                _ => add_block::<S, ROWS, VECTORS>(simd, sums, tile, stride, i, j),
             }
         }
         end = start;

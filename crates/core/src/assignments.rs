@@ -44,13 +44,15 @@ impl Assignments {
         if n_clusters >= TRIMMED as usize {
             return Err(Error::setting("the number of clusters", n_clusters, "below 2³² − 1"));
         }
-        match codes.iter().position(|&code| code != TRIMMED && code as usize >= n_clusters) {
-            None => Ok(Self { codes, n_clusters }),
-            Some(row) => Err(Error::new(
-                ErrorKind::InvalidData,
-                format!("row {row} is in cluster {}, but there are only {n_clusters}", codes[row]),
-            )),
+        // The code of a trimmed row wraps to 0, and a test without an early exit vectorises.
+        let is_beyond = |code: &u32| code.wrapping_add(1) > n_clusters as u32;
+        if !codes.iter().fold(false, |any, code| any | is_beyond(code)) {
+            return Ok(Self { codes, n_clusters });
         }
+        let row = codes.iter().position(is_beyond).unwrap_or_default();
+        let message =
+            format!("row {row} is in cluster {}, but there are only {n_clusters}", codes[row]);
+        Err(Error::new(ErrorKind::InvalidData, message))
     }
 
     /// The number of rows, trimmed ones included.
@@ -69,6 +71,7 @@ impl Assignments {
     }
 
     /// The cluster of a row; `None` if it was trimmed or there is no such row.
+    #[inline]
     pub fn get(&self, row: usize) -> Option<usize> {
         self.codes.get(row).filter(|&&code| code != TRIMMED).map(|&code| code as usize)
     }

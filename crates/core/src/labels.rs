@@ -26,24 +26,22 @@ pub struct EncodedLabels<L> {
 impl<L: Label> EncodedLabels<L> {
     /// Encodes the labels in O(n log k) for k classes.
     pub fn new(labels: &[L]) -> Self {
-        const FEW: usize = 16;
-        let mut first_seen: Vec<&L> = Vec::new();
-        let mut lookup: BTreeMap<&L, u32> = BTreeMap::new();
-        let mut codes = Vec::with_capacity(labels.len());
+        // A sorted list is searched without branches to mispredict. It catches up with the tree
+        // once its misses have paid for that.
+        let (mut lookup, mut sorted) = (BTreeMap::<&L, u32>::new(), Vec::<(&L, u32)>::new());
+        let (mut codes, mut misses) = (Vec::with_capacity(labels.len()), 0);
         for label in labels {
-            // Comparing with each of a few classes has no branch to mispredict.
-            let mut found = 0;
-            if first_seen.len() <= FEW {
-                for (code, &class) in first_seen.iter().enumerate() {
-                    found += u32::from(class == label) * (code as u32 + 1);
-                }
+            if let Ok(at) = sorted.binary_search_by(|entry| entry.0.cmp(label)) {
+                codes.push(sorted[at].1);
+                continue;
             }
-            codes.push(found.checked_sub(1).unwrap_or_else(|| {
-                *lookup.entry(label).or_insert_with(|| {
-                    first_seen.push(label);
-                    first_seen.len() as u32 - 1
-                })
-            }));
+            let next = lookup.len() as u32;
+            codes.push(*lookup.entry(label).or_insert(next));
+            misses += 1;
+            if misses > sorted.len() {
+                (sorted, misses) =
+                    (lookup.iter().map(|(&class, &code)| (class, code)).collect(), 0);
+            }
         }
         let mut rank = vec![0; lookup.len()];
         for (position, &code) in lookup.values().enumerate() {

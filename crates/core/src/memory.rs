@@ -1,5 +1,6 @@
 //! Allocation that fails with an error instead of an abort.
 
+use bytemuck::Zeroable;
 use faer::Mat;
 
 use crate::{Error, ErrorKind, Result};
@@ -13,17 +14,51 @@ fn too_large(what: &str, rows: usize, columns: usize, entry_bytes: usize) -> Err
     Error::new(ErrorKind::TooLarge, message)
 }
 
+/// Zeros, for a buffer whose size is known to be modest.
+#[inline]
+pub fn zeros<T: Zeroable>(length: usize) -> Vec<T> {
+    if !is_small::<T>(length) {
+        return bytemuck::zeroed_vec(length);
+    }
+    // Without the black box, the optimiser would ask for zeroed memory after all.
+    let mut values = std::hint::black_box(Vec::with_capacity(length));
+    values.resize_with(length, T::zeroed);
+    values
+}
+
+/// Zeroed memory bypasses glibc's cache of small blocks, so those are faster to clear by hand.
+#[inline]
+fn is_small<T>(length: usize) -> bool {
+    length.saturating_mul(size_of::<T>()) <= 1024
+}
+
 /// `rows × columns` zeros, or an error that states the size of `what`.
-pub fn try_zeros<T: bytemuck::Zeroable>(what: &str, rows: usize, columns: usize) -> Result<Vec<T>> {
-    rows.checked_mul(columns)
-        .and_then(|length| bytemuck::try_zeroed_vec(length).ok())
-        .ok_or_else(|| too_large(what, rows, columns, size_of::<T>()))
+#[inline]
+pub fn try_zeros<T: Zeroable>(what: &str, rows: usize, columns: usize) -> Result<Vec<T>> {
+    match rows.saturating_mul(columns) {
+        length if is_small::<T>(length) => Ok(zeros(length)),
+        length => bytemuck::try_zeroed_vec(length)
+            .map_err(|()| too_large(what, rows, columns, size_of::<T>())),
+    }
+}
+
+/// An empty vector with room for `length` items, or an error that states the size of `what`.
+pub(crate) fn try_room<T>(what: &str, length: usize) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    values.try_reserve_exact(length).map_err(|_| too_large(what, length, 1, size_of::<T>()))?;
+    Ok(values)
+}
+
+/// A matrix without columns but with room for them, or an error that states the size of `what`.
+pub fn try_reserve_mat(what: &str, rows: usize, columns: usize) -> Result<Mat<f64>> {
+    let mut matrix = Mat::zeros(rows, 0);
+    matrix.try_reserve(rows, columns).map_err(|_| too_large(what, rows, columns, 8))?;
+    Ok(matrix)
 }
 
 /// A matrix of zeros, or an error that states the size of `what`.
 pub fn try_mat(what: &str, rows: usize, columns: usize) -> Result<Mat<f64>> {
-    let mut matrix = Mat::new();
-    matrix.try_reserve(rows, columns).map_err(|_| too_large(what, rows, columns, 8))?;
+    let mut matrix = try_reserve_mat(what, rows, columns)?;
     matrix.resize_with(rows, columns, |_, _| 0.0);
     Ok(matrix)
 }

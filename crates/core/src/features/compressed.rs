@@ -1,8 +1,11 @@
 //! The tidy, owned sparse matrix.
 
-use super::sparse::Indices;
-use super::{Axis, Features, Sparse, Values};
+use super::sparse::{Indices, increases};
+use super::{Axis, Features, Sparse, Storage, Values};
+use crate::memory::try_room;
 use crate::{Error, ErrorKind, Result, try_zeros};
+
+const COPY: &str = "a sparse copy of x";
 
 /// An owned CSR or CSC matrix of `f64`, with 32-bit positions that strictly increase in each line.
 ///
@@ -38,6 +41,14 @@ impl Compressed {
     pub fn new<'a>(x: impl Into<Features<'a>>, axis: Axis) -> Result<Self> {
         let x = x.into();
         let (n_lines, line_length) = axis.orient(x.n_rows(), x.n_columns());
+        if let Storage::Sparse(sparse) = x.storage()
+            && sparse.axis == axis
+        {
+            let copy = Self::from_lines(sparse, 0..n_lines)?;
+            if !copy.values.contains(&0.0) {
+                return Ok(copy);
+            }
+        }
         let empty = Self::empty(axis, line_length)?;
         let mut starts: Vec<usize> = try_zeros("a sparse index", n_lines.saturating_add(2), 1)?;
         x.for_each_stored(|row, column, value| {
@@ -47,8 +58,8 @@ impl Compressed {
             starts[line] += starts[line - 1];
         }
         let n_stored = starts.pop().unwrap_or(0);
-        let mut positions: Vec<u32> = try_zeros("a sparse copy of x", n_stored, 1)?;
-        let mut values: Vec<f64> = try_zeros("a sparse copy of x", n_stored, 1)?;
+        let mut positions: Vec<u32> = try_zeros(COPY, n_stored, 1)?;
+        let mut values: Vec<f64> = try_zeros(COPY, n_stored, 1)?;
         x.for_each_stored(|row, column, value| {
             if value != 0.0 {
                 let (line, position) = axis.orient(row, column);
@@ -59,10 +70,26 @@ impl Compressed {
             }
         });
         let copy = Self { starts, positions, values, ..empty };
-        if (0..n_lines).all(|line| increases(copy.line(line).0)) {
-            return Ok(copy);
+        if copy.view().is_tidy() { Ok(copy) } else { Self::from_lines(copy.view(), 0..n_lines) }
+    }
+
+    /// Copies some lines of a sparse matrix, which may repeat.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such line.
+    pub fn from_lines(
+        source: Sparse<'_>,
+        lines: impl Iterator<Item = usize> + Clone,
+    ) -> Result<Self> {
+        let mut copy = Self::empty(source.axis, source.line_length)?;
+        let n_stored = lines.clone().map(|line| source.n_stored_in(line)).sum();
+        (copy.positions, copy.values) = (try_room(COPY, n_stored)?, try_room(COPY, n_stored)?);
+        for line in lines {
+            source.copy_line(line, &mut copy.positions, &mut copy.values);
+            copy.end_line();
         }
-        copy.select_lines(0..n_lines)
+        Ok(copy)
     }
 
     /// Appends a line of (position, value) pairs in any order. Repeated positions add up.
@@ -78,6 +105,13 @@ impl Compressed {
             self.positions.push(position as u32);
             self.values.push(value);
         }
+        self.end_line();
+        Ok(())
+    }
+
+    /// Makes a tidy line of the entries after the last one.
+    fn end_line(&mut self) {
+        let start = self.starts[self.n_lines()];
         if !increases(&self.positions[start..]) {
             let positions = self.positions.drain(start..);
             let mut entries: Vec<_> = positions.zip(self.values.drain(start..)).collect();
@@ -88,7 +122,6 @@ impl Compressed {
             }
         }
         self.starts.push(self.positions.len());
-        Ok(())
     }
 
     /// The number of lines.
@@ -118,9 +151,12 @@ impl Compressed {
     /// Replaces each stored value with `change(row, column, value)`.
     pub fn map_stored(&mut self, mut change: impl FnMut(usize, usize, f64) -> f64) {
         for line in 0..self.n_lines() {
-            for entry in self.starts[line]..self.starts[line + 1] {
-                let (row, column) = self.axis.orient(line, self.positions[entry] as usize);
-                self.values[entry] = change(row, column, self.values[entry]);
+            let span = self.starts[line]..self.starts[line + 1];
+            for (&position, value) in
+                self.positions[span.clone()].iter().zip(&mut self.values[span])
+            {
+                let (row, column) = self.axis.orient(line, position as usize);
+                *value = change(row, column, *value);
             }
         }
     }
@@ -140,31 +176,13 @@ impl Compressed {
 
     pub(super) fn select_rows(sparse: Sparse<'_>, rows: &[usize]) -> Result<Self> {
         if sparse.axis == Axis::Columns {
-            return Self::new(sparse, Axis::Rows)?.select_lines(rows.iter().copied());
+            return Self::select_rows(Self::new(sparse, Axis::Rows)?.view(), rows);
         }
-        Self::gather(sparse, rows.iter().copied())
-    }
-
-    fn select_lines(&self, lines: impl Iterator<Item = usize>) -> Result<Self> {
-        Self::gather(self.view(), lines)
-    }
-
-    fn gather(source: Sparse<'_>, lines: impl Iterator<Item = usize>) -> Result<Self> {
-        let mut gathered = Self::empty(source.axis, source.line_length)?;
-        let mut entries = Vec::new();
-        for line in lines {
-            source.for_each_in(line, |position, value| entries.push((position, value)));
-            gathered.push_line(entries.drain(..))?;
-        }
-        Ok(gathered)
+        Self::from_lines(sparse, rows.iter().copied())
     }
 
     fn truncate(&mut self, n_stored: usize) {
         self.positions.truncate(n_stored);
         self.values.truncate(n_stored);
     }
-}
-
-fn increases(positions: &[u32]) -> bool {
-    positions.is_sorted_by(|a, b| a < b)
 }

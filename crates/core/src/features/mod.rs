@@ -286,11 +286,18 @@ fn dense_is_finite<T: Float>(matrix: MatRef<'_, T>) -> bool {
 fn select_dense<T: Float>(matrix: MatRef<'_, T>, rows: &[usize]) -> Result<OwnedFeatures> {
     let width = matrix.ncols();
     let mut values: Vec<T> = try_zeros("the selected rows", rows.len(), width)?;
-    for (target, &row) in values.chunks_exact_mut(width.max(1)).zip(rows) {
-        match matrix.row(row).try_as_row_major() {
-            Some(source) => target.copy_from_slice(source.as_slice()),
-            None => {
-                target.iter_mut().zip(matrix.row(row).iter()).for_each(|(to, from)| *to = *from)
+    if let Some(matrix) = matrix.try_as_row_major() {
+        for (target, &row) in values.chunks_exact_mut(width.max(1)).zip(rows) {
+            target.copy_from_slice(matrix.row(row).as_slice());
+        }
+    } else {
+        // A band of the copy stays in cache while each column is read down.
+        const BAND: usize = 128;
+        for (band, rows) in values.chunks_mut(BAND * width.max(1)).zip(rows.chunks(BAND)) {
+            for (j, column) in matrix.col_iter().enumerate() {
+                band.chunks_exact_mut(width)
+                    .zip(rows)
+                    .for_each(|(target, &row)| target[j] = column[row]);
             }
         }
     }

@@ -129,13 +129,9 @@ impl<'a> Sparse<'a> {
 
     /// Whether each line's positions strictly increase, so that none repeats.
     pub fn is_tidy(&self) -> bool {
-        (0..self.n_lines).all(|line| {
-            let (mut least, mut tidy) = (0, true);
-            self.for_each_in(line, |position, _| {
-                tidy &= position >= least;
-                least = position + 1;
-            });
-            tidy
+        (0..self.n_lines).all(|line| match self.positions {
+            Indices::Narrow(positions) => increases(&positions[self.span(line)]),
+            Indices::Wide(positions) => increases(&positions[self.span(line)]),
         })
     }
 
@@ -155,6 +151,19 @@ impl<'a> Sparse<'a> {
             (Indices::Narrow(positions), Values::F64(values)) => visit_all!(positions, values),
             (Indices::Wide(positions), Values::F32(values)) => visit_all!(positions, values),
             (Indices::Wide(positions), Values::F64(values)) => visit_all!(positions, values),
+        }
+    }
+
+    /// Appends one line's entries, whose positions must fit 32 bits.
+    pub(super) fn copy_line(&self, line: usize, positions: &mut Vec<u32>, values: &mut Vec<f64>) {
+        let span = self.span(line);
+        match self.positions {
+            Indices::Narrow(own) => positions.extend_from_slice(&own[span.clone()]),
+            Indices::Wide(own) => positions.extend(own[span.clone()].iter().map(|&at| at as u32)),
+        }
+        match self.values {
+            Values::F32(own) => values.extend(own[span].iter().map(|&value| f64::from(value))),
+            Values::F64(own) => values.extend_from_slice(&own[span]),
         }
     }
 
@@ -195,4 +204,10 @@ impl<'a> Sparse<'a> {
         start
             ..self.counts.map_or_else(|| self.starts.at(line + 1), |counts| start + counts.at(line))
     }
+}
+
+/// It has no early exit, so that it vectorises.
+pub(super) fn increases<I: PartialOrd>(positions: &[I]) -> bool {
+    let later = positions.get(1..).unwrap_or_default();
+    positions.iter().zip(later).fold(true, |all, (a, b)| all & (a < b))
 }

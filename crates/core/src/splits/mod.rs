@@ -25,7 +25,16 @@ pub struct Split {
 
 impl Split {
     fn holding_out(n_rows: usize, is_held_out: impl Fn(usize) -> bool) -> Self {
-        let (test, train) = (0..n_rows).partition(|&row| is_held_out(row));
+        let n_held_out = (0..n_rows).filter(|&row| is_held_out(row)).count();
+        let (mut train, mut test) = (vec![0; n_rows - n_held_out + 1], vec![0; n_held_out + 1]);
+        // Each row is written to both, as a branch would be mispredicted.
+        let mut count = 0;
+        for row in 0..n_rows {
+            (train[row - count], test[count]) = (row, row);
+            count += usize::from(is_held_out(row));
+        }
+        train.pop();
+        test.pop();
         Self { train, test }
     }
 }

@@ -6,6 +6,7 @@ use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use statlearn_core::{Monitor, Result, try_mat};
 
+use crate::design::thin::column_mut;
 use crate::simd::{Aligned, Simd, Vector, padded};
 use crate::{dispatch, parallel, prefer_huge_pages, slices};
 
@@ -19,8 +20,8 @@ pub type FillTile<'a> = &'a (dyn Fn(Range<usize>, &mut [f64], usize) -> Result<(
 ///
 /// Shifts and weights are `fill`'s business. It must write all `width` entries of each row.
 pub fn gram(n_rows: usize, width: usize, fill: FillTile<'_>) -> Result<Mat<f64>> {
-    // An odd number of cache lines spreads a tile's rows over all the cache's sets.
-    let stride = padded::<f64>(width) | 8;
+    // An odd number of cache lines spreads a tile's long rows over all the cache's sets.
+    let stride = padded::<f64>(width) | if width > 16 { 8 } else { 0 };
     let tile_rows = if width <= NARROW { (4096 / stride).max(128) } else { 256 };
     // Each task fills and merges sums of its own, which wide ones must not outweigh.
     let most_tasks = if width <= NARROW / 4 {
@@ -49,6 +50,7 @@ pub fn gram(n_rows: usize, width: usize, fill: FillTile<'_>) -> Result<Mat<f64>>
         slices::add_scaled(&mut left, 1.0, &right?);
         Ok(left)
     })?;
+
     let mut result = try_mat("the Gram matrix", width, width)?;
     for j in 0..width {
         result.col_as_slice_mut(j)[j..].copy_from_slice(&sums[j * stride..][j..width]);
@@ -101,10 +103,14 @@ pub(crate) fn sparse_gram(
 
 /// Copies the lower triangle over the upper one.
 pub fn mirror_lower(matrix: &mut Mat<f64>) {
-    for rows in parallel::blocks(0..matrix.nrows(), 16) {
-        for j in 0..rows.end {
-            for i in rows.start.max(j + 1)..rows.end {
-                matrix[(j, i)] = matrix[(i, j)];
+    for columns in parallel::blocks(0..matrix.ncols(), 16) {
+        for rows in parallel::blocks(0..columns.end, 16) {
+            for j in columns.clone() {
+                let (left, right) = matrix.split_at_col_mut(j);
+                let part = rows.start.min(j)..rows.end.min(j);
+                let (from, to) =
+                    (left.row(j).subcols(part.start, part.len()), &mut column_mut(right, 0)[part]);
+                to.iter_mut().zip(from.iter()).for_each(|(to, from)| *to = *from);
             }
         }
     }

@@ -42,12 +42,12 @@ mod standardize;
 mod triangular;
 
 pub use contiguous::as_row_major_slice;
-pub use design::{Design, PassSums, Visitor};
+pub use design::{Design, Interleaved, PassSums, Visitor};
 pub use gram::{FillTile, gram, mirror_lower};
 pub use least_squares::{DualFactor, Factor, LeastSquares, Solution, exact_residuals};
 pub use moments::{ColumnSummary, Moments, Rows, sample_divisor};
 pub use pack::{ByRows, Frame};
-pub use pages::{prefer_huge_pages, try_huge_zeros};
+pub use pages::{prefer_huge_pages, try_huge_mat, try_huge_zeros, try_reserve_huge_mat};
 pub use spectrum::{Spectrum, TRUSTED_RATIO, Weighted};
 pub use standardize::{Standardize, StandardizeModel};
 pub use statlearn_core::{

@@ -6,7 +6,10 @@ use faer::MatRef;
 use statlearn_core::{Axis, Compressed, Dense, Features, Float, Result, Storage, with_dense};
 
 use crate::dispatch;
-use crate::simd::Element;
+use crate::simd::{Element, Simd, Vector, prefetch};
+
+/// The lanes of the widest vector of `f64`.
+const MOST_LANES: usize = 8;
 
 /// The coordinates that a tile is packed in: column j becomes (x − shiftⱼ)·scaleⱼ, computed in `f64`.
 #[derive(Debug, Clone, PartialEq)]
@@ -20,7 +23,7 @@ pub struct Frame {
 impl Frame {
     /// Leaves the values as they are.
     pub fn identity(n_columns: usize) -> Self {
-        Self::shifted(vec![0.0; n_columns])
+        Self::shifted(statlearn_core::zeros(n_columns))
     }
 
     /// Moves the origin to `shift`.
@@ -80,7 +83,7 @@ macro_rules! entry_point {
 
 entry_point!(f32, f64);
 
-fn pack<T: Float>(
+fn pack<T: Element>(
     frame: &Frame,
     x: Features<'_>,
     rows: Range<usize>,
@@ -109,7 +112,7 @@ fn pack<T: Float>(
 }
 
 /// Packs one block of a dense matrix, as lines along `by`.
-pub(crate) fn pack_block<T: Float>(
+pub(crate) fn pack_block<T: Element>(
     frame: &Frame,
     dense: Dense<'_>,
     rows: Range<usize>,
@@ -122,9 +125,15 @@ pub(crate) fn pack_block<T: Float>(
     with_dense!(dense, |matrix| {
         let block = matrix.submatrix(rows.start, columns.start, rows.len(), columns.len());
         match by {
-            Axis::Rows => dispatch!(|_simd| copy::<_, _, true>(frame, block, tile, stride)),
+            Axis::Rows => dispatch!(|simd| copy::<_, _, _, true>(simd, frame, block, tile, stride)),
             Axis::Columns => {
-                dispatch!(|_simd| copy::<_, _, false>(frame, block.transpose(), tile, stride))
+                dispatch!(|simd| copy::<_, _, _, false>(
+                    simd,
+                    frame,
+                    block.transpose(),
+                    tile,
+                    stride
+                ))
             }
         }
     });
@@ -135,7 +144,8 @@ type BlockFrame<'a> = (&'a [f64], &'a [f64]);
 
 /// Copies each row of `source` to a line of `tile`. The frame runs `ALONG` the lines or across them.
 #[inline(always)]
-fn copy<U: Float, T: Float, const ALONG: bool>(
+fn copy<S: Simd, U: Element, T: Element, const ALONG: bool>(
+    simd: S,
     frame: BlockFrame<'_>,
     source: MatRef<'_, U>,
     tile: &mut [T],
@@ -145,55 +155,122 @@ fn copy<U: Float, T: Float, const ALONG: bool>(
     if let Some(source) = source.try_as_row_major() {
         for line in 0..n_lines {
             let to = &mut tile[line * stride..][..length];
-            convert::<U, T, ALONG>(frame, line, 0, source.row(line).as_slice(), to);
+            convert::<S, U, T, ALONG>(simd, frame, line, source.row(line).as_slice(), to);
         }
         return;
     }
-    const BLOCK: usize = 8;
-    let mut whole = 0;
+    let (lanes, mut whole) = (Vector::<S, f64>::LANES, 0);
     if let Some(source) = source.try_as_col_major() {
-        whole = length - length % BLOCK;
-        for first in (0..whole).step_by(BLOCK) {
-            let mut runs: [&[U]; BLOCK] = [&[]; BLOCK];
-            for (offset, run) in runs.iter_mut().enumerate() {
-                *run = &source.col(first + offset).as_slice()[..n_lines];
+        whole = length - length % lanes;
+        for first in (0..whole).step_by(lanes) {
+            let [mut runs, mut next]: [[&[U]; MOST_LANES]; 2] = [[&[]; MOST_LANES]; 2];
+            for offset in 0..lanes {
+                runs[offset] = &source.col(first + offset).as_slice()[..n_lines];
+                next[offset] =
+                    &source.col((first + 2 * lanes + offset).min(length - 1)).as_slice()[..n_lines];
             }
-            for line in 0..n_lines {
-                let mut across = [U::ZERO; BLOCK];
-                for (value, run) in across.iter_mut().zip(&runs) {
-                    *value = run[line];
+            let (tile, mut line) = (&mut tile[first..], 0);
+            while line + lanes <= n_lines {
+                // So many short runs are more than the hardware follows.
+                for run in &next[..lanes] {
+                    prefetch(&run[line..=line]);
                 }
-                let to = &mut tile[line * stride + first..][..BLOCK];
-                convert::<U, T, ALONG>(frame, line, first, &across, to);
+
+                turn::<S, U, T, ALONG>(simd, frame, &runs, (line, first, lanes), tile, stride);
+                line += lanes;
+            }
+            if line < n_lines {
+                turn::<S, U, T, ALONG>(
+                    simd,
+                    frame,
+                    &runs,
+                    (line, first, n_lines - line),
+                    tile,
+                    stride,
+                );
             }
         }
     }
     for position in whole..length {
         for (line, value) in source.col(position).iter().enumerate() {
-            let to = &mut tile[line * stride + position..][..1];
-            convert::<U, T, ALONG>(frame, line, position, &[*value], to);
+            let column = if ALONG { position } else { line };
+            tile[line * stride + position] =
+                T::from_f64((value.to_f64() - frame.0[column]) * frame.1[column]);
         }
     }
 }
 
+/// Writes one vector of each of `count` lines from `line` on, by transposing a square of the `runs`
+/// that cross them from position `first` on.
 #[inline(always)]
-fn convert<U: Float, T: Float, const ALONG: bool>(
-    (shift, scale): BlockFrame<'_>,
+fn turn<S: Simd, U: Element, T: Element, const ALONG: bool>(
+    simd: S,
+    frame: BlockFrame<'_>,
+    runs: &[&[U]; MOST_LANES],
+    (line, first, count): (usize, usize, usize),
+    tile: &mut [T],
+    stride: usize,
+) {
+    let (lanes, mut square) = (Vector::<S, f64>::LANES, [Vector::zero(simd); MOST_LANES]);
+    for offset in 0..lanes {
+        square[offset] = Vector::load_widened(simd, &runs[offset][line..][..count]);
+    }
+    let square = Vector::transpose(square);
+    for offset in 0..lanes {
+        if offset < count {
+            let at = line + offset;
+            let values =
+                in_frame::<S, ALONG>(simd, frame, (at, first..first + lanes), square[offset]);
+            values.store_narrowed(&mut tile[at * stride..][..lanes]);
+        }
+    }
+}
+
+/// Writes one whole line.
+#[inline(always)]
+fn convert<S: Simd, U: Element, T: Element, const ALONG: bool>(
+    simd: S,
+    frame: BlockFrame<'_>,
     line: usize,
-    first: usize,
     from: &[U],
     to: &mut [T],
 ) {
-    if ALONG {
-        let (shift, scale) = (&shift[first..][..to.len()], &scale[first..][..to.len()]);
-        for (((to, from), shift), scale) in to.iter_mut().zip(from).zip(shift).zip(scale) {
-            *to = T::from_f64((from.to_f64() - shift) * scale);
-        }
+    let (lanes, from, mut at) = (Vector::<S, f64>::LANES, &from[..to.len()], 0);
+    let frame = if ALONG {
+        (&frame.0[..to.len()], &frame.1[..to.len()])
     } else {
-        let (shift, scale) = (shift[line], scale[line]);
-        for (to, from) in to.iter_mut().zip(from) {
-            *to = T::from_f64((from.to_f64() - shift) * scale);
+        (&frame.0[line..=line], &frame.1[line..=line])
+    };
+    let mut step = {
+        #[inline(always)]
+        |part: Range<usize>| {
+            let values = Vector::load_widened(simd, &from[part.clone()]);
+            in_frame::<S, ALONG>(simd, frame, (0, part.clone()), values)
+                .store_narrowed(&mut to[part]);
         }
+    };
+    while at + lanes <= from.len() {
+        step(at..at + lanes);
+        at += lanes;
+    }
+    if at < from.len() {
+        step(at..from.len());
+    }
+}
+
+/// Shifts and scales the values at some positions of a line.
+#[inline(always)]
+fn in_frame<S: Simd, const ALONG: bool>(
+    simd: S,
+    (shift, scale): BlockFrame<'_>,
+    (line, positions): (usize, Range<usize>),
+    values: Vector<S, f64>,
+) -> Vector<S, f64> {
+    if ALONG {
+        (values - Vector::load_partial(simd, &shift[positions.clone()]))
+            * Vector::load_partial(simd, &scale[positions])
+    } else {
+        (values - Vector::splat(simd, shift[line])) * Vector::splat(simd, scale[line])
     }
 }
 

@@ -1,6 +1,11 @@
 //! Large buffers that are cheap to touch.
 
-use statlearn_core::{Result, try_zeros};
+use std::mem::MaybeUninit;
+
+use faer::Mat;
+use statlearn_core::{Result, try_reserve_mat, try_zeros};
+
+use crate::parallel;
 
 /// As [`try_zeros`], but on Linux a large buffer asks for huge pages. Filling it is then several
 /// times faster, and so is jumping about in it. Use it only if all of it will be written.
@@ -14,10 +19,38 @@ pub fn try_huge_zeros<T: bytemuck::Zeroable>(
     Ok(values)
 }
 
+/// As [`try_reserve_mat`], with huge pages as [`try_huge_zeros`] has them.
+pub fn try_reserve_huge_mat(what: &str, rows: usize, columns: usize) -> Result<Mat<f64>> {
+    let mut matrix = try_reserve_mat(what, rows, columns)?;
+    advise(matrix.as_ptr_mut().cast(), rows * columns * size_of::<f64>());
+    Ok(matrix)
+}
+
+/// A matrix of zeros, with huge pages as [`try_huge_zeros`] has them. The threads share the wait
+/// for those pages.
+#[allow(unsafe_code)]
+pub fn try_huge_mat(what: &str, rows: usize, columns: usize) -> Result<Mat<f64>> {
+    let mut matrix = try_reserve_huge_mat(what, rows, columns)?;
+    if rows > 0 && columns > 0 {
+        let length = matrix.col_stride().unsigned_abs() * (columns - 1) + rows;
+        // SAFETY: the matrix has reserved these places, and `MaybeUninit` may be left unwritten.
+        let places: &mut [MaybeUninit<f64>] =
+            unsafe { std::slice::from_raw_parts_mut(matrix.as_ptr_mut().cast(), length) };
+        parallel::for_each_chunk(places, 1 << 20, |_, places| places.fill(MaybeUninit::new(0.0)));
+    }
+    // SAFETY: there is room for this shape, and each of its entries has just been written.
+    unsafe { matrix.set_dims(rows, columns) };
+    Ok(matrix)
+}
+
 /// Asks for huge pages under memory that has not been touched yet.
+pub fn prefer_huge_pages<T>(values: &mut [T]) {
+    advise(values.as_mut_ptr().cast(), size_of_val(values));
+}
+
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
-pub fn prefer_huge_pages<T>(values: &mut [T]) {
+fn advise(start: *mut u8, bytes: usize) {
     use std::ffi::{c_int, c_void};
 
     unsafe extern "C" {
@@ -26,16 +59,14 @@ pub fn prefer_huge_pages<T>(values: &mut [T]) {
     const HUGE_PAGE: usize = 2 << 20;
     const MADV_HUGEPAGE: c_int = 14;
 
-    let start = values.as_mut_ptr().cast::<c_void>();
     let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
-    let length = size_of_val(values).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    let length = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
     if length > 0 {
-        // SAFETY: the range lies inside the slice, and this advice changes none of its bytes. A
+        // SAFETY: this advice changes no byte and no mapping, whatever the range. A
         // refusal only leaves the pages small.
-        unsafe { madvise(start.wrapping_byte_add(skipped), length, MADV_HUGEPAGE) };
+        unsafe { madvise(start.wrapping_add(skipped).cast(), length, MADV_HUGEPAGE) };
     }
 }
 
-/// Does nothing on this system.
 #[cfg(not(target_os = "linux"))]
-pub fn prefer_huge_pages<T>(_values: &mut [T]) {}
+fn advise(_start: *mut u8, _bytes: usize) {}

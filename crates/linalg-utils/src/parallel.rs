@@ -4,11 +4,15 @@
 //! bits at every thread count. Work of a single block never leaves the calling thread.
 
 use std::ops::Range;
+use std::sync::OnceLock;
+
+use faer::Mat;
 
 /// The multiply-adds below which a task is not worth handing to another thread.
 const TASK_WORK: usize = 1 << 19;
 
 /// How many items make a worthwhile task, if each takes about `work` multiply-adds.
+#[inline]
 pub fn block_length(work: usize) -> usize {
     TASK_WORK.div_ceil(work.max(1))
 }
@@ -47,7 +51,11 @@ pub fn reduce<R: Send>(
     map: impl Fn(Range<usize>) -> R + Sync,
     merge: impl Fn(R, R) -> R + Sync,
 ) -> R {
-    reduce_range(0..length, block.max(1), &map, &merge)
+    if length <= block {
+        map(0..length)
+    } else {
+        reduce_range(0..length, block.max(1), &map, &merge)
+    }
 }
 
 type Merge<'a, R> = &'a (dyn Fn(R, R) -> R + Sync);
@@ -75,9 +83,36 @@ pub fn map<I: Send, R: Send>(
     items: impl IntoIterator<Item = I>,
     task: impl Fn(I) -> R + Sync,
 ) -> Vec<R> {
-    let mut slots: Vec<_> = items.into_iter().map(|item| (Some(item), None)).collect();
-    for_each_chunk(&mut slots, 1, |_, slot| slot[0].1 = slot[0].0.take().map(&task));
+    map_sized(items, TASK_WORK, task)
+}
+
+/// As [`map`], for items of about `work` multiply-adds each. Small ones share a task.
+pub fn map_sized<I: Send, R: Send>(
+    items: impl IntoIterator<Item = I>,
+    work: usize,
+    task: impl Fn(I) -> R + Sync,
+) -> Vec<R> {
+    let items = items.into_iter();
+    if items.size_hint().1.is_some_and(|count| count.saturating_mul(work) <= TASK_WORK) {
+        return items.map(task).collect();
+    }
+    let mut slots: Vec<_> = items.map(|item| (Some(item), None)).collect();
+    for_each_chunk(&mut slots, block_length(work), |_, slots| {
+        slots.iter_mut().for_each(|(item, result)| *result = item.take().map(&task));
+    });
     slots.into_iter().filter_map(|(_, result)| result).collect()
+}
+
+/// Runs `task(first, columns)` on each consecutive block of columns, and returns the results in order.
+pub fn map_columns<R: Send>(
+    matrix: &mut Mat<f64>,
+    block: usize,
+    task: impl Fn(usize, &mut [&mut [f64]]) -> R + Sync,
+) -> Vec<R> {
+    let contiguous = matrix.col_iter_mut().filter_map(|column| column.try_as_col_major_mut());
+    let (mut columns, block) =
+        (Vec::from_iter(contiguous.map(|column| column.as_slice_mut())), block.max(1));
+    map(columns.chunks_mut(block).enumerate(), |(index, columns)| task(index * block, columns))
 }
 
 /// Runs `task(start, chunk)` on each consecutive chunk, where `start` is its first index.
@@ -108,8 +143,32 @@ fn visit_chunks<T: Send>(
     );
 }
 
+/// The value in `cell`, which `make` may use the threads to make.
+///
+/// [`OnceLock::get_or_init`] could deadlock: a thread that waits inside `make` takes on other tasks,
+/// and one of them may want the same cell.
+#[inline]
+pub fn cached<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let value = make();
+        cell.get_or_init(|| value)
+    })
+}
+
 /// The consecutive blocks of a range, the last perhaps shorter.
+#[inline]
 pub fn blocks(range: Range<usize>, block: usize) -> impl Iterator<Item = Range<usize>> + Clone {
     let (end, block) = (range.end, block.max(1));
     range.step_by(block).map(move |start| start..end.min(start.saturating_add(block)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cell_can_be_asked_for_while_it_is_being_made() {
+        let cell = OnceLock::new();
+        assert_eq!(*cached(&cell, || cached(&cell, || 1) + 1), 1);
+    }
 }

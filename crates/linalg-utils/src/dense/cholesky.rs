@@ -9,13 +9,14 @@ use faer::linalg::triangular_solve::{
 use faer::reborrow::ReborrowMut;
 use faer::{Mat, MatMut, MatRef, Par};
 
+use super::small;
 use crate::dispatch;
-use crate::slices::{add_scaled_in, dot_in};
+use crate::slices::{add_scaled_in, dot, dot_in};
 
 /// L in A = LLᵀ.
 ///
 /// Success is no test of rank: rounding lets many singular matrices through. Judge the
-/// conditioning from [`inverse_lower`](Self::inverse_lower).
+/// conditioning from [`inverse_diagonal`](Self::inverse_diagonal).
 #[derive(Debug, Clone)]
 pub struct Cholesky {
     lower: Mat<f64>,
@@ -25,6 +26,9 @@ impl Cholesky {
     /// Factorises the lower triangle of `matrix`; `None` unless every pivot is positive and finite.
     pub fn new(matrix: MatRef<'_, f64>) -> Option<Self> {
         let n = matrix.nrows();
+        if n <= small::MOST {
+            return small::factor(matrix).map(Self::from_lower);
+        }
         let mut lower = matrix.to_owned();
         let scratch = cholesky_in_place_scratch::<f64>(n, Par::Seq, Default::default());
         let mut memory = MemBuffer::new(scratch);
@@ -53,6 +57,9 @@ impl Cholesky {
     /// Replaces b with A⁻¹b.
     pub fn solve(&self, b: &mut [f64]) {
         let n = self.lower.nrows();
+        if n <= small::MOST {
+            return small::solve(&self.lower, b);
+        }
         dispatch!(|simd| {
             for j in 0..n {
                 let column = self.lower.col_as_slice(j);
@@ -82,6 +89,18 @@ impl Cholesky {
         let mut inverse = Mat::zeros(self.lower.nrows(), self.lower.nrows());
         invert_lower_triangular(inverse.rb_mut(), self.lower(), Par::Seq);
         inverse
+    }
+
+    /// The diagonal of A⁻¹.
+    pub fn inverse_diagonal(&self) -> Vec<f64> {
+        if self.lower.nrows() <= small::MOST {
+            return small::inverse_diagonal(&self.lower);
+        }
+        let root = self.inverse_lower();
+        (0..root.ncols())
+            .map(|k| &root.col_as_slice(k)[k..])
+            .map(|column| dot(column, column))
+            .collect()
     }
 
     /// A⁻¹.

@@ -6,7 +6,7 @@ use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_
 use faer::{Mat, MatRef, Par};
 use statlearn_core::Result;
 
-use super::{Svd, divided, unit_of};
+use super::{Svd, bisection, divided, unit_of};
 
 /// A = V·diag(values)·Vᵀ, each value to within a few ε of the largest.
 #[derive(Debug, Clone)]
@@ -20,17 +20,41 @@ pub struct SymmetricEigen {
 impl SymmetricEigen {
     /// Decomposes a symmetric matrix, both of whose triangles are filled.
     pub fn new(matrix: MatRef<'_, f64>) -> Result<Self> {
+        Self::leading(matrix, matrix.nrows())
+    }
+
+    /// The `count` largest eigenvalues and their vectors, or all if there are no more.
+    pub fn leading(matrix: MatRef<'_, f64>, count: usize) -> Result<Self> {
         let (n, unit) = (matrix.nrows(), unit_of(matrix)?);
+        let count = count.min(n);
         if matrix.norm_max() == 0.0 {
-            return Ok(Self { values: vec![0.0; n], vectors: Mat::identity(n, n) });
+            return Ok(Self { values: vec![0.0; count], vectors: Mat::identity(n, count) });
         }
         let scaled = divided(matrix, unit);
-        let mut eigen = match Self::by_tridiagonal(scaled.as_ref()) {
+        let few =
+            Self::are_few(n, count).then(|| bisection::leading(scaled.as_ref(), count)).flatten();
+        let mut eigen = match few.or_else(|| Self::by_tridiagonal(scaled.as_ref())) {
             Some(eigen) => eigen,
             None => Self::by_rotations(scaled)?,
         };
+        eigen.values.truncate(count);
+        eigen.vectors.truncate(n, count);
         eigen.values.iter_mut().for_each(|value| *value *= unit);
         Ok(eigen)
+    }
+
+    /// The multiply-adds of a product that take as long as [`leading`](Self::leading).
+    pub fn work(size: usize, count: usize) -> f64 {
+        let (n, count, are_few) = (size as f64, count as f64, Self::are_few(size, count));
+        if are_few {
+            4.0 * n.powi(3) + n * (200.0 * n + 4e3 * count)
+        } else {
+            20.0 * n.powi(3) + 2e3 * n * n
+        }
+    }
+
+    fn are_few(size: usize, count: usize) -> bool {
+        size >= 12 && (1..=size / 2).contains(&count)
     }
 
     fn by_tridiagonal(matrix: MatRef<'_, f64>) -> Option<Self> {

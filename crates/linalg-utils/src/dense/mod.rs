@@ -1,9 +1,11 @@
 //! faer's products and decompositions, on one thread each, behind guards against their traps.
 
+mod bisection;
 mod cholesky;
 mod eigen;
 mod product;
 mod qr;
+mod small;
 mod svd;
 
 pub use cholesky::Cholesky;

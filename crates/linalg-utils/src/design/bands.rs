@@ -6,11 +6,11 @@ use faer::reborrow::ReborrowMut;
 use faer::{Mat, MatMut, MatRef};
 use statlearn_core::{Monitor, Result, Storage};
 
-use super::Design;
 use super::thin::{add_thin_product, column};
 use super::tiles::Tiles;
+use super::{Design, Interleaved};
 use crate::simd::Aligned;
-use crate::{ByRows, dispatch, parallel, slices};
+use crate::{ByRows, parallel, slices};
 
 impl Design<'_> {
     /// Maps each band of rows of A·B while it is in cache, and merges the results in order. The
@@ -74,8 +74,8 @@ struct Bands<'a> {
     given: MatRef<'a, f64>,
     /// B with the design's scale folded in, if it has one.
     scaled: Option<Mat<f64>>,
-    /// Bᵀ, so that a sparse entry picks out a contiguous row of B. Empty where that does not pay.
-    transposed: Mat<f64>,
+    /// For sparse rows, if they hold enough entries to pay for it.
+    interleaved: Option<Interleaved>,
     shifts: Vec<f64>,
 }
 
@@ -84,7 +84,7 @@ impl<'a> Bands<'a> {
         let scaled = design.scale_rows(given);
         let b = scaled.as_ref().map_or(given, Mat::as_ref);
         let is_reused = design.x.is_sparse() && design.n_stored() > b.nrows();
-        let transposed = if is_reused { b.transpose().to_owned() } else { Mat::new() };
+        let interleaved = is_reused.then(|| Interleaved::new(b));
         let shifts =
             (0..b.ncols()).map(|c| slices::dot(&design.late_shift, column(b, c))).collect();
         Ok(Self {
@@ -92,7 +92,7 @@ impl<'a> Bands<'a> {
             by_rows: ByRows::new(design.stored())?,
             given,
             scaled,
-            transposed,
+            interleaved,
             shifts,
         })
     }
@@ -130,7 +130,9 @@ impl<'a> Bands<'a> {
             .for_each(|(mut values, shift)| values.fill(-shift));
         match self.by_rows.view().storage() {
             Storage::Dense(dense) => {
-                let tiles = Tiles::new(dense, self.design.packing.as_ref()).for_vectors(b.ncols());
+                let narrow = if b.ncols() >= 3 { 16 * b.ncols() } else { 4 };
+                let tiles =
+                    Tiles::new(dense, self.design.packing.as_ref()).down_few_columns(narrow);
                 for columns in parallel::blocks(0..b.nrows(), 512) {
                     let factors = b.subrows(columns.start, columns.len());
                     add_thin_product(
@@ -141,30 +143,21 @@ impl<'a> Bands<'a> {
                 }
             }
             Storage::Sparse(sparse) => {
-                let mut sums = vec![0.0; b.ncols()];
-                for (offset, row) in rows.enumerate() {
-                    if self.transposed.ncols() == 0 {
+                let Some(interleaved) = &self.interleaved else {
+                    for (offset, row) in rows.enumerate() {
                         sparse.for_each_in(row, |j, value| {
-                            sums.iter_mut()
-                                .zip(b.row(j).iter())
-                                .for_each(|(sum, b)| *sum += value * b);
+                            (0..b.ncols()).for_each(|c| band[(offset, c)] += value * b[(j, c)]);
                         });
-                    } else {
-                        dispatch!(|simd| sparse.for_each_in(
-                            row,
-                            #[inline(always)]
-                            |j, value| {
-                                slices::add_scaled_in(
-                                    simd,
-                                    &mut sums,
-                                    value,
-                                    self.transposed.col_as_slice(j),
-                                );
-                            }
-                        ));
                     }
-                    (0..sums.len()).for_each(|c| band[(offset, c)] += std::mem::take(&mut sums[c]));
+                    return;
+                };
+                let stride = interleaved.stride();
+                if buffer.len() != rows.len() * stride {
+                    *buffer = Aligned::zeros(rows.len() * stride);
                 }
+                interleaved.multiply(sparse, rows.start, buffer);
+                band +=
+                    MatRef::from_row_major_slice(buffer, rows.len(), stride).subcols(0, b.ncols());
             }
         }
     }

@@ -2,7 +2,7 @@
 
 mod bands;
 mod factors;
-mod sparse;
+pub(crate) mod sparse;
 pub(crate) mod thin;
 pub(crate) mod tiles;
 
@@ -14,6 +14,7 @@ use statlearn_core::{Axis, Compressed, Features, Result, Storage, try_mat};
 
 use crate::simd::Aligned;
 use crate::{Frame, parallel, slices};
+pub use sparse::Interleaved;
 use thin::{add_thin_product, column, column_mut};
 use tiles::Tiles;
 

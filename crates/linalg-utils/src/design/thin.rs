@@ -54,6 +54,7 @@ fn add_rows<S: Simd, const COUNT: usize>(
     let (inputs, mut first) = (take_lines::<COUNT>(input, 0), 0);
     while first < lines.ncols() {
         first += match lines.ncols() - first {
+            8.. if COUNT == 1 => dots::<S, 8, COUNT>(simd, output.rb_mut(), lines, first, inputs),
             4.. if COUNT <= 2 || S::REGISTER_COUNT >= 32 => {
                 dots::<S, 4, COUNT>(simd, output.rb_mut(), lines, first, inputs)
             }
@@ -132,8 +133,9 @@ fn dots<S: Simd, const LINES: usize, const COUNT: usize>(
     });
     for c in 0..COUNT {
         let target = &mut column_mut(output.rb_mut(), c)[first..][..LINES];
+        let totals = Vector::sum_each(sums[c]);
         for l in 0..LINES {
-            target[l] += sums[c][l].sum();
+            target[l] += totals[l];
         }
     }
     LINES

@@ -21,11 +21,11 @@ pub(crate) struct Tiles<'a> {
     dense: Dense<'a>,
     /// Without a frame the matrix is contiguous `f64`, and is read in place.
     frame: Option<&'a Frame>,
-    order: Axis,
+    pub order: Axis,
 }
 
 /// Whether the rows or the columns are closer to contiguous.
-pub(crate) fn order_of(dense: Dense<'_>) -> Axis {
+fn order_of(dense: Dense<'_>) -> Axis {
     with_dense!(dense, |matrix| {
         let (down, across) =
             (matrix.row_stride().unsigned_abs(), matrix.col_stride().unsigned_abs());
@@ -43,9 +43,9 @@ impl<'a> Tiles<'a> {
         Self { dense, frame, order: order_of(dense) }
     }
 
-    /// Packs narrow tiles down their columns, where that suits a product with so many vectors.
-    pub(crate) fn for_vectors(self, count: usize) -> Self {
-        let is_narrow = self.frame.is_some() && count >= 3 && self.shape().1 <= 16 * count;
+    /// Packs tiles down their columns if there are at most `most` of those.
+    pub(crate) fn down_few_columns(self, most: usize) -> Self {
+        let is_narrow = self.frame.is_some() && self.shape().1 <= most;
         Self { order: if is_narrow { Axis::Columns } else { self.order }, ..self }
     }
 

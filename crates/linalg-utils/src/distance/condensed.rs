@@ -7,7 +7,7 @@ use statlearn_core::{Error, ErrorKind, Features, Metric, Monitor, Result, check,
 
 use super::{AbsoluteDifference, MetricPoints, Pairing, Panels, SquaredDifference, scan_panel};
 use crate::simd::{Simd, Vector};
-use crate::{Frame, dispatch, parallel, try_huge_zeros};
+use crate::{dispatch, parallel, try_huge_zeros};
 
 /// The distance between each pair of n points, stored as the n(n − 1)/2 entries above the diagonal,
 /// row by row. This is the order of SciPy's `pdist` and of R's `dist`.
@@ -39,7 +39,7 @@ impl Distances {
     /// As [`new`](Self::new), for prepared rows and with progress reports.
     pub fn between(points: &MetricPoints, monitor: Monitor<'_>) -> Result<Self> {
         let n = points.n_points();
-        let panels = Panels::new(points.as_mat().into(), &Frame::identity(points.n_features()))?;
+        let panels = Panels::plain(points.as_mat().into())?;
         Self::fill(n, points.n_features(), |rows, lines| {
             monitor.step("row of distances", rows.start, Some(n))?;
             if points.is_manhattan() {

@@ -52,7 +52,12 @@ impl<T: Element> Panels<T> {
     /// The points in a panel: four of the widest vectors.
     pub const WIDTH: usize = 256 / size_of::<T>();
 
-    /// Packs the rows of `x`.
+    /// Packs the rows of `x` as they are.
+    pub fn plain(x: Features<'_>) -> Result<Self> {
+        Self::new(x, &Frame::identity(x.n_columns()))
+    }
+
+    /// Packs the rows of `x` in the given coordinates.
     pub fn new(x: Features<'_>, frame: &Frame) -> Result<Self> {
         let (n_points, n_features) = x.shape();
         let padded = n_points.next_multiple_of(Self::WIDTH);

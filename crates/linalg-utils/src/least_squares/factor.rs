@@ -1,13 +1,15 @@
 //! The triangular factor of XᵀWX + ridge·I, with its rank.
 
+use std::borrow::Cow;
+
 use faer::{Mat, MatRef};
-use statlearn_core::{Features, Result, try_mat};
+use statlearn_core::{Features, Result, try_mat, zeros};
 
 use super::LeastSquares;
 use super::elimination::{Elimination, eliminate};
 use crate::dense::{Cholesky, PivotedQr, as_column, flatten, product};
 use crate::slices::dot;
-use crate::{ColumnSummary, Moments, Rows};
+use crate::{ColumnSummary, Moments, Rows, dispatch};
 
 /// The condition number up to which the normal equations keep about 9 digits.
 const TRUSTED: f64 = 1e7;
@@ -22,7 +24,9 @@ pub struct Factor {
     kept: Vec<usize>,
     dependent: Vec<usize>,
     cholesky: Cholesky,
-    inverse_lower: Mat<f64>,
+
+    /// The variance inflation factor of each kept column.
+    inflations: Vec<f64>,
     /// Each dependent column as a combination of the kept ones.
     combinations: Mat<f64>,
     /// Whether the factor came from the Gram matrix, which squares the conditioning.
@@ -52,16 +56,26 @@ pub(super) struct Columns {
 
 impl Columns {
     fn new(problem: &LeastSquares, summary: ColumnSummary) -> Self {
-        let (p, total_weight) = (summary.means.len(), summary.total_weight);
-        let (mut norms, mut noise) = (Vec::with_capacity(p), Vec::with_capacity(p));
-        for (mean, &deviation) in summary.means.iter().zip(&summary.deviations) {
+        let ColumnSummary { total_weight, means: mut centre, deviations: mut norms, precision } =
+            summary;
+        let describe = |(mean, norm): (&f64, &mut f64)| {
+            let deviation = *norm;
             let spread = if problem.intercept { deviation } else { mean.hypot(deviation) };
-            norms.push((total_weight * spread * spread + problem.ridge).sqrt());
-            let entry_error = 0.5 * summary.precision * (mean.abs() + deviation);
-            noise.push(total_weight.sqrt() * (entry_error + 32.0 * f64::EPSILON * spread));
+            *norm = (total_weight * spread * spread + problem.ridge).sqrt();
+            let entry_error = 0.5 * precision * (mean.abs() + deviation);
+            total_weight.sqrt() * (entry_error + 32.0 * f64::EPSILON * spread)
+        };
+        let noise = centre.iter().zip(&mut norms).map(describe).collect();
+        if !problem.intercept {
+            centre.fill(0.0);
         }
-        let centre = if problem.intercept { summary.means } else { vec![0.0; p] };
         Self { has_intercept: problem.intercept, total_weight, centre, norms, noise }
+    }
+
+    fn varying(&self) -> Vec<usize> {
+        let mut columns = Vec::from_iter(0..self.norms.len());
+        columns.retain(|&j| self.norms[j] > 0.0);
+        columns
     }
 
     /// The rounding error in column j minus a combination of the `kept` ones.
@@ -81,22 +95,25 @@ impl Factor {
         rows: Option<Rows<'_>>,
     ) -> Result<Option<(Self, Vec<f64>)>> {
         let p = moments.n_features();
-        let columns = Columns::new(problem, moments.summary()?);
-        let mut gram = moments.cross_products_about(problem.intercept);
-        (0..p).for_each(|j| gram[(j, j)] += problem.ridge);
-        let varying: Vec<usize> = (0..p).filter(|&j| columns.norms[j] > 0.0).collect();
-        let mut found = Self::from_gram(gram.as_ref(), &columns, varying.clone());
+        let mut gram = Cow::Borrowed(moments.centred_products());
+        if !problem.intercept || problem.ridge > 0.0 {
+            gram = Cow::Owned(moments.cross_products_about(problem.intercept));
+            (0..p).for_each(|j| gram.to_mut()[(j, j)] += problem.ridge);
+        }
+        let (gram, columns) = (&*gram, Columns::new(problem, moments.summary()?));
+        let varying = columns.varying();
+        let mut found = Self::from_gram(gram, columns, varying);
         if let (None, Some(rows), 0.0) = (&found, rows, problem.ridge) {
+            let summary = moments.summary()?;
             found = Self::without_suspects(
-                gram.as_ref(),
-                &columns,
-                &varying,
+                gram,
+                &Columns::new(problem, summary.clone()),
                 rows,
-                &moments.summary()?,
+                &summary,
             )?;
         }
         let Some(mut factor) = found else { return Ok(None) };
-        let mut slopes = vec![0.0; p];
+        let mut slopes = zeros(p);
         if let Some(mean) = moments.target_mean() {
             let cross = &gram.col_as_slice(p)[..p];
             slopes.copy_from_slice(cross);
@@ -107,23 +124,26 @@ impl Factor {
         Ok(Some((factor, slopes)))
     }
 
-    fn from_gram(gram: MatRef<'_, f64>, columns: &Columns, kept: Vec<usize>) -> Option<Self> {
+    fn from_gram(gram: &Mat<f64>, columns: Columns, kept: Vec<usize>) -> Option<Self> {
         let cholesky = if kept.len() == columns.norms.len() {
             Cholesky::new(gram.submatrix(0, 0, kept.len(), kept.len()))
         } else {
-            Cholesky::new(select(gram, &kept, &kept).as_ref())
+            Cholesky::new(select(gram.as_ref(), &kept, &kept).as_ref())
         };
-        let mut factor = Self::new(columns.clone(), kept, cholesky?, true);
-        let (kept, norms) = (&factor.kept, &columns.norms);
-        let inverse_norms: Vec<f64> = kept.iter().map(|&j| norms[j].recip()).collect();
-        let largest_row = kept.iter().zip(&inverse_norms).fold(1.0_f64, |largest, (&j, scale)| {
-            let row = kept.iter().zip(&inverse_norms).map(|(&i, scale)| gram[(i, j)].abs() * scale);
-            largest.max(row.sum::<f64>() * scale)
+        let mut factor = Self::new(columns, kept, cholesky?, true);
+        let (kept, Columns { norms, noise, .. }) = (&factor.kept, &factor.columns);
+        let mut sums: Vec<f64> = zeros(norms.len());
+        dispatch!(|_simd| for &j in kept {
+            let scale = norms[j].recip();
+            for (sum, entry) in sums.iter_mut().zip(gram.col_as_slice(j)) {
+                *sum += entry.abs() * scale;
+            }
         });
-        factor.condition *= largest_row;
-        // Column k of L⁻¹ measures how far the others are from explaining column k.
+        factor.condition *=
+            kept.iter().fold(1.0_f64, |largest, &j| largest.max(sums[j] / norms[j]));
+        // What the others leave of a column is its norm over the root of its inflation.
         let is_above_noise =
-            |(k, &j): (usize, &usize)| factor.inverse_diagonal(k).sqrt() * columns.noise[j] < 0.1;
+            |(k, &j): (usize, &usize)| factor.inflations[k] * (noise[j] / norms[j]).powi(2) < 0.01;
         (factor.condition <= TRUSTED && kept.iter().enumerate().all(is_above_noise))
             .then_some(factor)
     }
@@ -131,20 +151,22 @@ impl Factor {
     /// Sets aside the columns that the Gram matrix cannot tell from dependent ones, and checks
     /// against the rows that they are. This spares duplicates and full sets of indicators a QR.
     fn without_suspects(
-        gram: MatRef<'_, f64>,
+        gram: &Mat<f64>,
         columns: &Columns,
-        varying: &[usize],
         rows: Rows<'_>,
         summary: &ColumnSummary,
     ) -> Result<Option<Self>> {
-        let mut damped = select(gram, varying, varying);
+        let varying = &columns.varying();
+        let mut damped = select(gram.as_ref(), varying, varying);
         (0..varying.len()).for_each(|k| damped[(k, k)] *= 1.0 + 1e-13);
         let Some(probe) = Cholesky::new(damped.as_ref()) else { return Ok(None) };
         let is_clear = |k: &usize| probe.lower()[(*k, *k)] > 1e-4 * columns.norms[varying[*k]];
         let kept = (0..varying.len()).filter(is_clear).map(|k| varying[k]).collect();
-        let Some(mut factor) = Self::from_gram(gram, columns, kept) else { return Ok(None) };
+        let Some(mut factor) = Self::from_gram(gram, columns.clone(), kept) else {
+            return Ok(None);
+        };
 
-        let mut combinations = select(gram, &factor.kept, &factor.dependent);
+        let mut combinations = select(gram.as_ref(), &factor.kept, &factor.dependent);
         factor.cholesky.solve_lower(combinations.as_mut());
         factor.cholesky.solve_upper(combinations.as_mut());
         let mut null = Mat::zeros(columns.norms.len(), factor.dependent.len());
@@ -219,23 +241,23 @@ impl Factor {
             kept.iter().for_each(|&j| is_kept[j] = true);
             dependent.extend((0..is_kept.len()).filter(|&j| !is_kept[j]));
         }
-        let (inverse_lower, combinations) =
-            (cholesky.inverse_lower(), Mat::zeros(kept.len(), dependent.len()));
-        let (condition, target) = (1.0, Target::default());
-        let mut factor = Self {
+        let combinations = Mat::zeros(kept.len(), dependent.len());
+        let mut inflations = cholesky.inverse_diagonal();
+        inflations.iter_mut().zip(&kept).for_each(|(entry, &j)| *entry *= columns.norms[j].powi(2));
+        let condition =
+            inflations.iter().fold(1.0, |a, &b| if b <= a { a } else { b.min(f64::MAX) });
+        let target = Target::default();
+        Self {
             columns,
             kept,
             dependent,
             cholesky,
-            inverse_lower,
+            inflations,
             combinations,
             is_squared,
             condition,
             target,
-        };
-        let inflations = (0..factor.kept.len()).map(|k| factor.inflation(k));
-        factor.condition = inflations.fold(1.0, |a, b| if b <= a { a } else { b.min(f64::MAX) });
-        factor
+        }
     }
 
     /// Drops the terms that are only rounding. Those of a column in small units would otherwise
@@ -257,14 +279,9 @@ impl Factor {
         self.combinations = combinations;
     }
 
-    fn inverse_diagonal(&self, k: usize) -> f64 {
-        let column = &self.inverse_lower.col_as_slice(k)[k..];
-        dot(column, column)
-    }
-
     /// The variance inflation factor of the k-th kept column.
     pub fn inflation(&self, k: usize) -> f64 {
-        self.inverse_diagonal(k) * self.columns.norms[self.kept[k]].powi(2)
+        self.inflations[k]
     }
 
     /// The independent columns, in the factor's order.
@@ -290,9 +307,10 @@ impl Factor {
     /// The p × rank matrix T with TTᵀ the inverse of the factorised matrix: (X − centre)·T has
     /// orthonormal columns. Its rows for dependent columns are 0.
     pub fn whitening(&self) -> Mat<f64> {
+        let inverse = self.cholesky.inverse_lower();
         let mut whitening = Mat::zeros(self.columns.norms.len(), self.kept.len());
         for (k, &j) in self.kept.iter().enumerate() {
-            whitening.row_mut(j).copy_from(self.inverse_lower.col(k).transpose());
+            whitening.row_mut(j).copy_from(inverse.col(k).transpose());
         }
         whitening
     }

@@ -83,13 +83,18 @@ impl Rows<'_> {
         gram(n, width, &|rows, tile, stride| {
             self.monitor.step("row", rows.start, Some(n))?;
             frame.pack_rows(self.x, rows.clone(), tile, stride);
-            dispatch!(|_simd| for (row, line) in rows.zip(tile.chunks_exact_mut(stride)) {
-                if let Some(y) = self.y {
-                    line[p] = y[row] - origin[p];
+            dispatch!(|_simd| {
+                let (y, y_origin) =
+                    self.y.map_or((&[][..], 0.0), |y| (&y[rows.clone()], origin[p]));
+                for (line, y) in tile.chunks_exact_mut(stride).zip(y) {
+                    line[p] = y - y_origin;
                 }
-                line[width - 1] = 1.0;
-                if let Some(weights) = self.weights {
-                    let root = weights[row].sqrt();
+                for line in tile.chunks_exact_mut(stride) {
+                    line[width - 1] = 1.0;
+                }
+                let weights = self.weights.map_or(&[][..], |weights| &weights[rows]);
+                for (line, weight) in tile.chunks_exact_mut(stride).zip(weights) {
+                    let root = weight.sqrt();
                     for value in line {
                         *value *= root;
                     }

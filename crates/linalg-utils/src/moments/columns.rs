@@ -5,7 +5,8 @@ use std::ops::Range;
 use statlearn_core::{Axis, Compressed, Dense, Features, Result, Sparse, Storage, try_zeros};
 
 use super::origin;
-use crate::design::tiles::{Tiles, order_of};
+use crate::design::sparse::scattering_task;
+use crate::design::tiles::Tiles;
 use crate::pack::pack_block;
 use crate::simd::Simd;
 use crate::slices::{add_scaled, add_scaled_in, dot_in};
@@ -106,11 +107,13 @@ fn dense_sums(
     weights: Option<&[f64]>,
     origin: &[f64],
 ) -> Sums {
-    let (frame, order) = (Frame::shifted(origin.to_vec()), order_of(dense));
-    let (height, width) = Tiles::new(dense, Some(&frame)).tile_shape();
+    let frame = Frame::shifted(origin.to_vec());
+    let tiles = Tiles::new(dense, Some(&frame)).down_few_columns(n.min(24));
+    let ((height, width), order) = (tiles.tile_shape(), tiles.order);
     // An eighth of a tile stays in the first-level cache between packing and summing.
     let (height, width) = match order {
         Axis::Rows => (height.div_ceil(8), width),
+        Axis::Columns if p <= 24 => (height.min(256), width),
         Axis::Columns => (height, width.div_ceil(8)),
     };
     let sum_block = |rows: Range<usize>, columns: Range<usize>| {
@@ -174,11 +177,27 @@ fn sparse_sums(sparse: Sparse<'_>, weights: Option<&[f64]>, origin: &[f64]) -> S
     let (n, p) = sparse.shape();
     let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
     // For each column: the two sums over its stored entries, their weight, and how many count.
-    let mut stored = vec![[0.0; 4]; p];
-    Features::from(sparse).for_each_stored(|row, j, value| {
-        let (weight, value, sums) = (weight(row), value - origin[j], &mut stored[j]);
-        let terms = [weight * value, weight * value * value, weight, f64::from(weight > 0.0)];
-        (0..4).for_each(|k| sums[k] += terms[k]);
+    let sum_lines = |lines: Range<usize>| {
+        let mut stored = vec![[0.0; 4]; p];
+        dispatch!(|_simd| for line in lines {
+            sparse.for_each_in(
+                line,
+                #[inline(always)]
+                |position, value| {
+                    let (row, j) = sparse.axis().orient(line, position);
+                    let (weight, value, [a, b, c, d]) = (weight(row), value - origin[j], stored[j]);
+                    let term = weight * value;
+                    stored[j] =
+                        [a + term, b + term * value, c + weight, d + f64::from(weight > 0.0)];
+                },
+            );
+        });
+        stored
+    };
+    let task = scattering_task(sparse, 4 * p);
+    let stored = parallel::reduce(sparse.n_lines(), task, sum_lines, |mut left, right| {
+        add_scaled(left.as_flattened_mut(), 1.0, right.as_flattened());
+        left
     });
     let total: f64 = (0..n).map(weight).sum();
     let n_counted = (0..n).filter(|&row| weight(row) > 0.0).count() as f64;

@@ -10,7 +10,8 @@ use statlearn_core::{Accepts, Data, Error, ErrorKind, Float, Result};
 pub use accumulate::Rows;
 pub use columns::ColumnSummary;
 
-use crate::slices;
+use crate::simd::{Vector, lanes};
+use crate::{dispatch, slices};
 
 /// The total weight, the means and the centred cross-products of any number of rows.
 ///
@@ -158,6 +159,10 @@ impl Moments {
         self.products.as_ref()
     }
 
+    pub(crate) fn centred_products(&self) -> &Mat<f64> {
+        &self.products
+    }
+
     /// [`cross_products`](Self::cross_products) about the means or, without `centre`, about 0.
     pub fn cross_products_about(&self, centre: bool) -> Mat<f64> {
         let mut products = self.products.clone();
@@ -223,10 +228,15 @@ pub fn sample_divisor(total_weight: f64) -> Result<f64> {
 
 /// `matrix += factor·v·vᵀ`, keeping it exactly symmetric.
 fn add_outer(matrix: &mut Mat<f64>, factor: f64, v: &[f64]) {
-    for j in 0..v.len() {
-        let column = matrix.col_as_slice_mut(j);
-        column.iter_mut().zip(v).for_each(|(entry, other)| *entry += factor * (other * v[j]));
-    }
+    dispatch!(|simd| for j in 0..v.len() {
+        let (own, factor) = (Vector::splat(simd, v[j]), Vector::splat(simd, factor));
+        for (entries, others) in
+            matrix.col_as_slice_mut(j).chunks_mut(lanes(simd)).zip(v.chunks(lanes(simd)))
+        {
+            let products = Vector::load_partial(simd, others) * own;
+            (Vector::load_partial(simd, entries) + factor * products).store_partial(entries);
+        }
+    });
 }
 
 #[cfg(feature = "serde")]

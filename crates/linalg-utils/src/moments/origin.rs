@@ -7,7 +7,10 @@ pub(super) fn sample_rows(n_rows: usize, weights: Option<&[f64]>) -> Vec<usize> 
     const SAMPLE: usize = 8;
     let step = n_rows.div_ceil(SAMPLE).max(1);
     let counts = |row: &usize| weights.is_none_or(|weights| weights[*row] > 0.0);
-    crate::parallel::blocks(0..n_rows, step).filter_map(|mut rows| rows.find(counts)).collect()
+    let mut sample = Vec::with_capacity(SAMPLE);
+    sample
+        .extend(crate::parallel::blocks(0..n_rows, step).filter_map(|mut rows| rows.find(counts)));
+    sample
 }
 
 /// The mean of some values; exactly their value if they are equal.
@@ -18,12 +21,17 @@ pub(super) fn rough_mean(rows: &[usize], value: impl Fn(usize) -> f64) -> f64 {
 
 /// A first guess at each column's mean. For sparse features it is 0, which keeps them sparse.
 pub(super) fn guess(x: Features<'_>, rows: &[usize]) -> Vec<f64> {
+    // A target's guess may follow.
+    let mut means = Vec::with_capacity(x.n_columns() + 1);
     match x.storage() {
         Storage::Dense(dense) => with_dense!(dense, |matrix| {
-            matrix.col_iter().map(|column| rough_mean(rows, |row| column[row].to_f64())).collect()
+            means.extend(
+                matrix.col_iter().map(|column| rough_mean(rows, |row| column[row].to_f64())),
+            );
         }),
-        Storage::Sparse(_) => vec![0.0; x.n_columns()],
+        Storage::Sparse(_) => means.resize(x.n_columns(), 0.0),
     }
+    means
 }
 
 /// Moves the origin of each column whose mean lies so far from it that the variance cancelled.
@@ -50,11 +58,18 @@ pub(super) fn check_underflow(
     squares: impl Fn(usize) -> f64,
 ) -> Result<()> {
     let is_suspect = |j: usize| squares(j) < TINY_SQUARES && means[j].abs() < 1e-100;
-    let mut lost = None;
-    if (0..x.n_columns()).any(is_suspect) {
+    let differs = |row: usize, j: usize, value: f64| {
+        value != means[j] && weights.is_none_or(|weights| weights[row] > 0.0)
+    };
+    let (mut suspects, mut lost) = ((0..x.n_columns()).filter(|&j| is_suspect(j)), None);
+    if let Storage::Dense(dense) = x.storage() {
+        lost = with_dense!(dense, |matrix| suspects.find(|&j| {
+            matrix.col(j).iter().enumerate().any(|(row, value)| differs(row, j, value.to_f64()))
+        }));
+    } else if suspects.next().is_some() {
         let suspect: Vec<bool> = (0..x.n_columns()).map(is_suspect).collect();
         x.for_each_stored(|row, j, value| {
-            if suspect[j] && value != means[j] && weights.is_none_or(|weights| weights[row] > 0.0) {
+            if suspect[j] && differs(row, j, value) {
                 lost = Some(j);
             }
         });

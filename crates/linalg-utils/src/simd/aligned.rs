@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use statlearn_core::{Result, try_zeros};
+use statlearn_core::{Result, try_zeros, zeros};
 
 const LINE: usize = 64;
 
@@ -22,14 +22,17 @@ pub struct Aligned<T> {
 impl<T: bytemuck::Pod> Aligned<T> {
     /// Zeros, for a buffer whose size is known to be modest.
     pub fn zeros(length: usize) -> Self {
-        Self::carve(bytemuck::zeroed_vec(length + LINE / size_of::<T>()), length)
+        Self::carve(zeros(length + LINE / size_of::<T>()), length)
     }
 
     /// `rows × columns` zeros, or an error that states the size of `what`.
     pub fn try_zeros(what: &str, rows: usize, columns: usize) -> Result<Self> {
-        let spare_rows = (LINE / size_of::<T>()).div_ceil(columns.max(1));
-        let storage = try_zeros(what, rows.saturating_add(spare_rows), columns.max(1))?;
-        Ok(Self::carve(storage, rows * columns))
+        let length = rows.saturating_mul(columns);
+        if length <= 1 << 16 {
+            return Ok(Self::zeros(length));
+        }
+        let spare_rows = (LINE / size_of::<T>()).div_ceil(columns);
+        Ok(Self::carve(try_zeros(what, rows.saturating_add(spare_rows), columns)?, length))
     }
 
     fn carve(mut storage: Vec<T>, length: usize) -> Self {

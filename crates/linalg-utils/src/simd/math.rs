@@ -87,13 +87,19 @@ impl<S: Simd, T: Element> Vector<S, T> {
         sum.ln() + (self - (sum - one)) / sum
     }
 
+    /// For an even number of coefficients. All but the two that decide the rounding are taken in two
+    /// chains, which halves the wait for the result.
     #[inline(always)]
     fn polynomial(self, coefficients: &[f64]) -> Self {
-        let mut value = self.constant(coefficients[coefficients.len() - 1]);
-        for &coefficient in coefficients.iter().rev().skip(1) {
-            value = value.mul_add(self, self.constant(coefficient));
+        let (pairs, square) = (coefficients.as_chunks::<2>().0, self * self);
+        let last = pairs[pairs.len() - 1];
+        let (mut even, mut odd) = (self.constant(last[0]), self.constant(last[1]));
+        for pair in pairs[1..pairs.len() - 1].iter().rev() {
+            even = even.mul_add(square, self.constant(pair[0]));
+            odd = odd.mul_add(square, self.constant(pair[1]));
         }
-        value
+        let rest = odd.mul_add(self, even).mul_add(self, self.constant(pairs[0][1]));
+        rest.mul_add(self, self.constant(pairs[0][0]))
     }
 
     #[inline(always)]

@@ -22,13 +22,15 @@
 //! ```
 
 mod aligned;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod bits;
 mod element;
 mod level;
-#[cfg(target_arch = "x86_64")]
-mod masked;
+
 mod math;
 mod memory;
+mod shuffle;
 mod vector;
 
 pub use aligned::{Aligned, padded};
@@ -39,7 +41,7 @@ pub use memory::prefetch;
 #[doc(hidden)]
 pub use pulp::Arch;
 pub use pulp::Simd;
-pub use vector::{Mask, Vector};
+pub use vector::{Mask, Vector, lanes};
 
 /// The instruction set with one lane, through which a kernel's formula serves a single number.
 pub const SCALAR: pulp::Scalar = pulp::Scalar;

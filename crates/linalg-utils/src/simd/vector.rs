@@ -10,7 +10,7 @@ use super::Element;
 #[derive(Clone, Copy)]
 pub struct Vector<S: Simd, T: Element> {
     simd: S,
-    register: T::Register<S>,
+    pub(super) register: T::Register<S>,
 }
 
 /// The lane-by-lane result of comparing two [`Vector`]s.
@@ -20,12 +20,18 @@ pub struct Mask<S: Simd, T: Element> {
     flags: T::Flags<S>,
 }
 
+/// The lanes of a vector of `f64`, for code inside [`dispatch!`](crate::dispatch) that cannot name `S`.
+#[inline(always)]
+pub fn lanes<S: Simd>(_simd: S) -> usize {
+    Vector::<S, f64>::LANES
+}
+
 impl<S: Simd, T: Element> Vector<S, T> {
     /// The number of lanes: a power of two, at most 16.
     pub const LANES: usize = size_of::<T::Register<S>>() / size_of::<T>();
 
     #[inline(always)]
-    fn with(self, register: T::Register<S>) -> Self {
+    pub(super) fn with(self, register: T::Register<S>) -> Self {
         Self { simd: self.simd, register }
     }
 
@@ -71,7 +77,7 @@ impl<S: Simd, T: Element> Vector<S, T> {
             return Self::load(simd, values);
         }
         #[cfg(target_arch = "x86_64")]
-        if let Some(register) = super::masked::load(simd, values) {
+        if let Some(register) = super::avx512::load(simd, values) {
             return Self { simd, register };
         }
         Self { simd, register: T::load_partial(simd, values) }
@@ -90,7 +96,7 @@ impl<S: Simd, T: Element> Vector<S, T> {
             return self.store(values);
         }
         #[cfg(target_arch = "x86_64")]
-        if super::masked::store(self.simd, values, self.register) {
+        if super::avx512::store(self.simd, values, self.register) {
             return;
         }
         T::store_partial(self.simd, values, self.register);
@@ -184,6 +190,38 @@ impl<S: Simd, T: Element> Vector<S, T> {
     #[inline(always)]
     pub fn greatest(self) -> T {
         T::greatest(self.simd, self.register).into()
+    }
+}
+
+impl<S: Simd> Vector<S, f64> {
+    /// As [`load_partial`](Self::load_partial), from values of either precision.
+    #[inline(always)]
+    pub fn load_widened<U: Element>(simd: S, values: &[U]) -> Self {
+        #[inline(always)]
+        fn widen<S: Simd, U: Element>(simd: S, values: &[U]) -> Vector<S, f64> {
+            let mut wide = Vector::zero(simd);
+            for lane in 0..Vector::<S, f64>::LANES {
+                wide.lanes_mut()[lane] = values[lane].to_f64();
+            }
+            wide
+        }
+        match values.get(..Self::LANES) {
+            Some(whole) => widen(simd, whole),
+            None => widen(simd, Vector::load_partial(simd, values).lanes()),
+        }
+    }
+
+    /// As [`store_partial`](Self::store_partial), to values of either precision.
+    #[inline(always)]
+    pub fn store_narrowed<U: Element>(self, values: &mut [U]) {
+        let mut narrow = Vector::<S, U>::zero(self.simd);
+        for lane in 0..Self::LANES {
+            narrow.lanes_mut()[lane] = U::from_f64(self.lanes()[lane]);
+        }
+        match values.get_mut(..Self::LANES) {
+            Some(whole) => whole.copy_from_slice(&narrow.lanes()[..Self::LANES]),
+            None => narrow.store_partial(values),
+        }
     }
 }
 

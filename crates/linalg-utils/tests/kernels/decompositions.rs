@@ -1,7 +1,7 @@
 use statlearn_core::faer::{Mat, MatRef, mat};
 use statlearn_linalg_utils::dense::{Cholesky, PivotedQr, Svd, SymmetricEigen, product};
 
-use crate::{assert_close, uniform};
+use crate::{assert_close, at_every_level, uniform};
 
 fn random(seed: u64, m: usize, n: usize) -> Mat<f64> {
     MatRef::from_row_major_slice(&uniform(seed, m * n), m, n).to_owned()
@@ -23,6 +23,42 @@ fn eigenvalues_are_accurate_at_any_scale() {
         let eigen = SymmetricEigen::new(with_spectrum(200, 200, &values).as_ref()).unwrap();
         (0..200).for_each(|j| assert_close(eigen.values[j], values[j], 1e-11 * scale));
     }
+}
+
+#[test]
+fn leading_eigenpairs_are_accurate_for_any_spectrum() {
+    let spectra: [&(dyn Fn(f64) -> f64 + Sync); 6] = [
+        &|j| 1e9 * (5.0 - j),
+        &|j| 0.1_f64.powf(j),
+        &|j| 1.0 - 1e-15 * j,
+        &|j| -(j / 4.0).floor(),
+        &|j| f64::from(j < 3.0),
+        &|j| -1.0 - (j / 2.0).floor() - 1e-13 * j,
+    ];
+    at_every_level(|| {
+        for (spectrum, (n, count)) in
+            spectra.iter().flat_map(|s| [(12, 1), (31, 9), (150, 75)].map(|size| (s, size)))
+        {
+            let values: Vec<f64> = (0..n).map(|j| spectrum(j as f64)).collect();
+            let shuffled = Mat::from_fn(n, n, |i, j| f64::from(i == j) * values[7 * i % n]);
+            for matrix in [with_spectrum(n, n, &values), shuffled] {
+                let eigen = SymmetricEigen::leading(matrix.as_ref(), count).unwrap();
+                let (vectors, tolerance) =
+                    (eigen.vectors.as_ref(), 5e-14 * values[0].abs().max(-values[n - 1]));
+                let (images, cosines) =
+                    (product(matrix.as_ref(), vectors), product(vectors.transpose(), vectors));
+                assert_eq!((eigen.values.len(), vectors.ncols()), (count, count));
+                for k in 0..count {
+                    assert_close(eigen.values[k], values[k], tolerance);
+                    (0..n).for_each(|i| {
+                        assert_close(images[(i, k)], values[k] * vectors[(i, k)], tolerance)
+                    });
+                    (0..count)
+                        .for_each(|l| assert_close(cosines[(k, l)], f64::from(k == l), 5e-14));
+                }
+            }
+        }
+    });
 }
 
 #[test]
@@ -69,4 +105,27 @@ fn cholesky_solves_and_inverts() {
     assert_close(b[1], 2.0, 1e-15);
     assert_close(cholesky.inverse()[(0, 1)], -0.25, 1e-15);
     assert_close(cholesky.log_determinant(), 8_f64.ln(), 1e-15);
+}
+
+#[test]
+fn cholesky_holds_at_every_small_size() {
+    for n in 1..20 {
+        let values: Vec<f64> = (1..=n).map(|j| j as f64).collect();
+        let (matrix, solution) = (with_spectrum(n, n, &values), random(2, n, 1));
+        let cholesky = Cholesky::new(matrix.as_ref()).unwrap();
+        let (lower, mut b) = (cholesky.lower(), product(matrix.as_ref(), solution.as_ref()));
+        cholesky.solve(b.col_as_slice_mut(0));
+        let (square, identity) =
+            (product(lower, lower.transpose()), product(cholesky.inverse_lower().as_ref(), lower));
+        for (i, j) in (0..n).flat_map(|i| (0..n).map(move |j| (i, j))) {
+            assert_close(b[(i, 0)], solution[(i, 0)], 1e-13);
+            assert_close(square[(i, j)], matrix[(i, j)], 1e-13);
+            assert_close(identity[(i, j)], f64::from(i == j), 1e-14);
+            assert!(i >= j || lower[(i, j)] == 0.0);
+        }
+        let (inverse, diagonal) = (cholesky.inverse(), cholesky.inverse_diagonal());
+        (0..n).for_each(|j| assert_close(diagonal[j], inverse[(j, j)], 1e-15));
+        let indefinite = Mat::from_fn(n, n, |i, j| matrix[(i, j)] - 1.5 * f64::from(i == j));
+        assert!(Cholesky::new(indefinite.as_ref()).is_none());
+    }
 }

@@ -34,3 +34,24 @@ fn every_layout_packs_to_the_same_tile() {
         }
     });
 }
+
+#[test]
+fn single_precision_packs_exactly_and_leaves_the_gaps() {
+    at_every_level(|| {
+        for (n, p) in [(3, 5), (8, 8), (27, 13)] {
+            let values: Vec<f32> = (0..n * p).map(|at| at as f32).collect();
+            let x = MatRef::from_row_major_slice(&values, n, p);
+            for layout in [x, x.to_owned().as_ref()] {
+                let mut tile = vec![-1.0_f64; n * (p + 1)];
+                Frame::identity(p).pack_rows(layout.into(), 0..n, &mut tile, p + 1);
+                for (line, row) in tile.chunks(p + 1).zip(values.chunks(p)) {
+                    assert!(
+                        line.iter()
+                            .copied()
+                            .eq(row.iter().map(|&value| f64::from(value)).chain([-1.0]))
+                    );
+                }
+            }
+        }
+    });
+}

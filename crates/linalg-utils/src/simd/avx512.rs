@@ -1,9 +1,11 @@
-//! AVX-512's masked loads and stores. pulp's go through a call, which costs more than a short row.
+//! Three instructions that pulp lacks, or reaches through a call that costs more than a short row.
 
 #![allow(unsafe_code)]
 
 use std::any::TypeId;
-use std::arch::x86_64::{_mm512_mask_storeu_epi32, _mm512_maskz_loadu_epi32};
+use std::arch::x86_64::{
+    _mm512_mask_storeu_epi32, _mm512_maskz_loadu_epi32, _mm512_permutex2var_pd,
+};
 
 use bytemuck::{Pod, bytes_of, pod_read_unaligned};
 use pulp::Simd;
@@ -38,4 +40,22 @@ pub(super) fn store<S: Simd, T: Pod, R: Pod>(simd: S, values: &mut [T], register
         )
     };
     true
+}
+
+/// The even 8-byte lanes of two registers, and the odd ones. Left to itself, the compiler would load
+/// each lane apart.
+#[inline(always)]
+pub(super) fn unzip<S: Simd, T, R: Pod>(first: R, second: R) -> Option<[R; 2]> {
+    if TypeId::of::<S>() != TypeId::of::<V4>() || size_of::<T>() != 8 {
+        return None;
+    }
+    let (first, second) =
+        (pod_read_unaligned(bytes_of(&first)), pod_read_unaligned(bytes_of(&second)));
+    let even = bytemuck::cast([0_u64, 2, 4, 6, 8, 10, 12, 14]);
+    let odd = bytemuck::cast([1_u64, 3, 5, 7, 9, 11, 13, 15]);
+    // SAFETY: the registers come from vectors that hold a `V4`, which exists only where AVX-512 does.
+    let halves = unsafe {
+        [_mm512_permutex2var_pd(first, even, second), _mm512_permutex2var_pd(first, odd, second)]
+    };
+    Some([pod_read_unaligned(bytes_of(&halves[0])), pod_read_unaligned(bytes_of(&halves[1]))])
 }

@@ -5,7 +5,7 @@ use statlearn_core::{Monitor, Result};
 use statlearn_linalg_utils::dense::{Cholesky, Svd, SymmetricEigen};
 use statlearn_linalg_utils::{Design, TRUSTED_RATIO};
 
-use crate::krylov::{Krylov, eigen_work, expected_vectors};
+use crate::krylov::{Krylov, expected_vectors};
 
 /// How many components to keep.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -70,9 +70,9 @@ pub(crate) fn is_trusted(values: &[f64]) -> bool {
 /// The multiply-adds that `leading` is expected to take.
 pub(crate) fn leading_work(size: usize, count: usize) -> f64 {
     let vectors = 2 * expected_vectors(count) / 3;
-    eigen_work(size).min(
+    SymmetricEigen::work(size, count).min(
         vectors as f64 * (2.0 * (size * size) as f64 + 4.0 * (size * vectors) as f64)
-            + 3.0 * eigen_work(vectors),
+            + 3.0 * SymmetricEigen::work(vectors, count),
     )
 }
 
@@ -83,7 +83,8 @@ pub(crate) fn leading(
     monitor: Monitor<'_>,
 ) -> Result<SymmetricEigen> {
     let (size, design) = (matrix.nrows(), Design::plain(matrix.into()));
-    let (work, budget) = (2.0 * (size * size) as f64, eigen_work(size));
+    let most = if let Keep::Count(count) = keep { count } else { size };
+    let (work, budget) = (2.0 * (size * size) as f64, SymmetricEigen::work(size, most));
     let krylov = Krylov {
         apply: &|block| design.times(block),
         dimension: size,
@@ -98,7 +99,7 @@ pub(crate) fn leading(
     };
     match keep.search(find)? {
         Some(eigen) => Ok(eigen),
-        None => Ok(keep.cut(SymmetricEigen::new(matrix)?)),
+        None => Ok(keep.cut(SymmetricEigen::leading(matrix, most)?)),
     }
 }
 
@@ -123,9 +124,8 @@ pub(crate) fn of_columns(
     else {
         return Ok(None);
     };
-    let inverse = cholesky.inverse_lower();
-    let inflation: f64 =
-        (0..r).map(|k| inverse.col(k).squared_norm_l2() * gram[(varying[k], varying[k])]).sum();
+    let inverse = cholesky.inverse_diagonal();
+    let inflation: f64 = (0..r).map(|k| inverse[k] * gram[(varying[k], varying[k])]).sum();
     if r == 0 || inflation.is_nan() || inflation * TRUSTED_RATIO > 1.0 {
         return Ok(None);
     }

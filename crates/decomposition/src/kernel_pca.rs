@@ -4,8 +4,9 @@ use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{
     Accepts, Data, Error, ErrorKind, Features, OwnedFeatures, Result, check, impl_fit, impl_model,
 };
-use statlearn_linalg_utils::slices::dot;
-use statlearn_linalg_utils::{parallel, sample_divisor};
+use statlearn_linalg_utils::distance::largest_magnitude;
+use statlearn_linalg_utils::slices::{add_scaled, dot};
+use statlearn_linalg_utils::{Frame, parallel, sample_divisor, try_huge_mat};
 
 use crate::gram_routes::{Keep, leading};
 use crate::projection::{Affine, fix_signs};
@@ -49,11 +50,9 @@ impl KernelPca {
                 format_args!("at most {n}, the number of rows"),
             ));
         }
-        x.check_finite()?;
-        let (divisor, mut gram) = (sample_divisor(total)?, x.to_mat()?);
-        let (largest, precision) =
-            (gram.norm_max(), if x.is_f32() { f64::from(f32::EPSILON) } else { f64::EPSILON });
-        require_symmetry(gram.as_ref(), precision.sqrt() * largest)?;
+        let divisor = sample_divisor(total)?;
+        let precision = if x.is_f32() { f64::from(f32::EPSILON) } else { f64::EPSILON };
+        let (mut gram, largest) = symmetric_copy(x, precision.sqrt())?;
         if !(1e-140..1e140).contains(&(largest * total)) && largest > 0.0 {
             return Err(x.non_finite_error());
         }
@@ -62,11 +61,13 @@ impl KernelPca {
         let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
         let means: Vec<f64> = (0..n).map(|j| dot(gram.col_as_slice(j), &weights) / total).collect();
         let grand_mean = dot(&means, &weights) / total;
-        for j in 0..n {
-            for (i, entry) in gram.col_as_slice_mut(j).iter_mut().enumerate() {
-                *entry = (*entry - (means[i] + means[j]) + grand_mean) * (roots[i] * roots[j]);
+        parallel::map_columns(&mut gram, parallel::block_length(4 * n), |first, columns| {
+            for (j, column) in (first..).zip(columns) {
+                for ((entry, mean), root) in column.iter_mut().zip(&means).zip(&roots) {
+                    *entry = (*entry - (mean + means[j]) + grand_mean) * (root * roots[j]);
+                }
             }
-        }
+        });
         let eigen = parallel::enter(n * n * 64, || {
             leading(gram.as_ref(), Keep::Count(self.n_components), data.monitor())
         })?;
@@ -99,18 +100,41 @@ impl KernelPca {
 
 impl_fit!(KernelPca => KernelPcaModel);
 
-fn require_symmetry(gram: MatRef<'_, f64>, tolerance: f64) -> Result<()> {
-    for rows in parallel::blocks(0..gram.nrows(), 16) {
-        let mut pairs = (0..rows.end).flat_map(|j| rows.clone().map(move |i| (i, j)));
-        if let Some((i, j)) = pairs.find(|&(i, j)| (gram[(i, j)] - gram[(j, i)]).abs() > tolerance)
-        {
-            let message = format!(
-                "a Gram matrix is symmetric, but its entries ({i}, {j}) and ({j}, {i}) differ"
-            );
-            return Err(Error::new(ErrorKind::InvalidData, message));
-        }
+/// A copy of a Gram matrix, and its largest entry. Mirrored entries may differ by `tolerance` of that.
+fn symmetric_copy(x: Features<'_>, tolerance: f64) -> Result<(Mat<f64>, f64)> {
+    let n = x.n_rows();
+    let (mut gram, frame) = (try_huge_mat("a copy of the Gram matrix", n, n)?, Frame::identity(n));
+    let sizes = parallel::map_columns(
+        &mut gram,
+        parallel::block_length(16 * n).max(32),
+        |first, columns| {
+            let (rows, mut tile) = (first..first + columns.len(), vec![0.0; columns.len() * n]);
+            frame.pack_rows(x, rows.clone(), &mut tile, n);
+            columns
+                .iter_mut()
+                .zip(tile.chunks(n))
+                .for_each(|(column, row)| column.copy_from_slice(row));
+            let largest = largest_magnitude(&tile);
+            frame.pack_rows(x.transpose(), rows, &mut tile, n);
+            columns
+                .iter()
+                .zip(tile.chunks_mut(n))
+                .for_each(|(column, row)| add_scaled(row, -1.0, column));
+            [largest, largest_magnitude(&tile)]
+        },
+    );
+    let [largest, gap] =
+        [0, 1].map(|at| largest_magnitude(&Vec::from_iter(sizes.iter().map(|size| size[at]))));
+    if gap <= tolerance * largest && largest.is_finite() {
+        return Ok((gram, largest));
     }
-    Ok(())
+    x.check_finite()?;
+    let mut pairs = (0..n).flat_map(|i| (0..i).map(move |j| (i, j)));
+    let (i, j) =
+        pairs.find(|&(i, j)| (gram[(i, j)] - gram[(j, i)]).abs() >= gap).unwrap_or_default();
+    let message =
+        format!("a Gram matrix is symmetric, but its entries ({i}, {j}) and ({j}, {i}) differ");
+    Err(Error::new(ErrorKind::InvalidData, message))
 }
 
 /// A fitted [`KernelPca`].

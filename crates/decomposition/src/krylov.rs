@@ -3,9 +3,9 @@
 use rand::RngExt;
 use statlearn_core::faer::reborrow::ReborrowMut;
 use statlearn_core::faer::{Mat, MatMut, MatRef, unzip, zip};
-use statlearn_core::{DEFAULT_SEED, Monitor, Random, Result, random_stream, try_mat};
-use statlearn_linalg_utils::Design;
+use statlearn_core::{DEFAULT_SEED, Monitor, Random, Result, random_stream};
 use statlearn_linalg_utils::dense::{SymmetricEigen, product};
+use statlearn_linalg_utils::{Design, try_reserve_huge_mat};
 
 /// A pair has converged when its residual is this small beside its eigenvalue. The eigenvalue's own
 /// error is about the square of that.
@@ -26,11 +26,6 @@ pub(crate) struct Krylov<'a> {
 /// About how many vectors the operator is applied to, for `count` eigenpairs.
 pub(crate) fn expected_vectors(count: usize) -> usize {
     6 * count + 100
-}
-
-/// The multiply-adds of a product that take as long as a whole eigendecomposition.
-pub(crate) fn eigen_work(size: usize) -> f64 {
-    20.0 * (size as f64).powi(3) + 2e3 * (size as f64).powi(2)
 }
 
 impl Krylov<'_> {
@@ -92,11 +87,12 @@ impl Krylov<'_> {
             (spent, unchecked) = (spent + work, unchecked + work);
             let is_full = size + block > most;
             let is_due = size >= count + block
-                && (unchecked >= 2.0 * eigen_work(size)
+                && (unchecked >= 2.0 * SymmetricEigen::work(size, count)
                     || size >= due_size
                     || size.is_multiple_of(4 * block) && size <= 64);
+            let n_kept = if is_full { count + (size - count) / 3 } else { count };
             let ritz = (is_full || is_due)
-                .then(|| SymmetricEigen::new(projected.submatrix(0, 0, size, size)))
+                .then(|| SymmetricEigen::leading(projected.submatrix(0, 0, size, size), n_kept))
                 .transpose()?;
             if let Some(SymmetricEigen { values, vectors }) = &ritz {
                 let residuals =
@@ -109,15 +105,15 @@ impl Krylov<'_> {
                     let vectors = product(basis.own(), vectors.subcols(0, count));
                     return Ok(Some(SymmetricEigen { values: values[..count].to_vec(), vectors }));
                 }
-                (spent, unchecked) = (spent + eigen_work(size), 0.0);
+                (spent, unchecked) = (spent + SymmetricEigen::work(size, count), 0.0);
                 due_size = due_size.max(size + size / 3);
             }
             if spent > self.budget {
                 break;
             }
             if let Some(SymmetricEigen { values, vectors }) = ritz.filter(|_| is_full) {
-                size = count + (size - count) / 3;
-                basis.rotate(vectors.subcols(0, size));
+                size = n_kept;
+                basis.rotate(vectors.as_ref());
                 projected.fill(0.0);
                 (0..size).for_each(|k| projected[(k, k)] = values[k]);
             }
@@ -131,7 +127,6 @@ impl Krylov<'_> {
 struct Basis {
     vectors: Mat<f64>,
     n_locked: usize,
-    size: usize,
     /// Only the start is random: the result is the same for any, so there is no seed to set.
     random: Random,
 }
@@ -139,40 +134,39 @@ struct Basis {
 impl Basis {
     fn new(locked: MatRef<'_, f64>, room: usize) -> Result<Self> {
         let (dimension, n_locked) = locked.shape();
-        let mut vectors = try_mat("the Krylov basis", dimension, n_locked + room)?;
-        vectors.subcols_mut(0, n_locked).copy_from(locked);
-        Ok(Self {
-            vectors,
-            n_locked,
-            size: n_locked,
-            random: random_stream(DEFAULT_SEED, n_locked as u64),
-        })
+        let mut vectors = try_reserve_huge_mat("the Krylov basis", dimension, n_locked + room)?;
+        vectors.resize_with(dimension, n_locked, |i, j| locked[(i, j)]);
+        Ok(Self { vectors, n_locked, random: random_stream(DEFAULT_SEED, n_locked as u64) })
+    }
+
+    fn len(&self) -> usize {
+        self.vectors.ncols()
     }
 
     fn own(&self) -> MatRef<'_, f64> {
-        self.vectors.subcols(self.n_locked, self.size - self.n_locked)
+        self.vectors.subcols(self.n_locked, self.len() - self.n_locked)
     }
 
     fn rotate(&mut self, rotation: MatRef<'_, f64>) {
         let rotated = product(self.own(), rotation);
         self.vectors.subcols_mut(self.n_locked, rotated.ncols()).copy_from(&rotated);
-        self.size = self.n_locked + rotated.ncols();
+        self.vectors.truncate(rotated.nrows(), self.n_locked + rotated.ncols());
     }
 
     /// Takes from each column its parts along the basis, and returns them. Most lie along the `recent`
     /// last vectors, after which one sweep over the whole basis is usually enough.
     fn project_out(&self, mut columns: MatMut<'_, f64>, recent: usize) -> Result<Mat<f64>> {
         let (first, mut parts) =
-            (self.size.saturating_sub(recent), Mat::zeros(self.size, columns.ncols()));
+            (self.len().saturating_sub(recent), Mat::zeros(self.len(), columns.ncols()));
         remove_parts(
-            self.vectors.subcols(first, self.size - first),
+            self.vectors.subcols(first, self.len() - first),
             columns.rb_mut(),
             parts.get_mut(first.., ..),
         )?;
         for _ in 0..3 {
             let before: Vec<f64> =
                 columns.as_ref().col_iter().map(|column| column.norm_l2()).collect();
-            remove_parts(self.vectors.subcols(0, self.size), columns.rb_mut(), parts.as_mut())?;
+            remove_parts(self.vectors.subcols(0, self.len()), columns.rb_mut(), parts.as_mut())?;
             // A sweep that removes most of a column leaves its own rounding behind.
             if columns
                 .as_ref()
@@ -189,7 +183,7 @@ impl Basis {
     /// Appends columns that are orthogonal to the basis already. One that holds nothing but the
     /// rounding of numbers as large as `scale` gives way to a random one.
     fn append(&mut self, mut columns: MatMut<'_, f64>, scale: f64) -> Result<()> {
-        let first = self.size;
+        let first = self.len();
         for j in 0..columns.ncols() {
             let mut column = columns.rb_mut().subcols_mut(j, 1);
             let before = column.norm_l2();
@@ -210,12 +204,10 @@ impl Basis {
                 self.project_out(column.rb_mut(), 0)?;
             }
             let norm = column.norm_l2();
-            self.vectors
-                .col_as_slice_mut(self.size)
-                .iter_mut()
-                .zip(column.as_ref().col(0).iter())
-                .for_each(|(to, from)| *to = from / norm);
-            self.size += 1;
+            let (dimension, scale, column) = (column.nrows(), norm.recip(), column.as_ref());
+            self.vectors.resize_with(dimension, self.len() + 1, |_, _| 0.0);
+            zip!(self.vectors.subcols_mut(first + j, 1), column)
+                .for_each(|unzip!(to, from)| *to = from * scale);
         }
         Ok(())
     }

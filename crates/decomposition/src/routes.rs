@@ -8,7 +8,7 @@ use statlearn_linalg_utils::{
 };
 
 use crate::gram_routes::{self, Keep, is_trusted, leading_work};
-use crate::krylov::{Krylov, eigen_work, expected_vectors};
+use crate::krylov::{Krylov, expected_vectors};
 
 /// How many components the user asked for.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -234,7 +234,7 @@ impl Costs {
             return f64::INFINITY;
         }
         vectors as f64 * (self.per_vector + 4.0 * (self.side * vectors) as f64)
-            + 2.0 * eigen_work(vectors)
+            + 2.0 * SymmetricEigen::work(vectors, count)
     }
 }
 
@@ -271,7 +271,8 @@ impl Iterative<'_> {
         if expected_vectors(count) > n.min(p) {
             return Ok(None);
         }
-        if p > 2 * n {
+        // On the side of the columns, dense data are read once for both products.
+        if p > if design.features().is_sparse() { n } else { 2 * n } {
             let weigh = |block: MatRef<'_, f64>| {
                 Mat::from_fn(n, block.ncols(), |i, j| {
                     block[(i, j)] * weights.map_or(1.0, |w| w[i].sqrt())

@@ -1,11 +1,11 @@
 //! The fitted model of every regression.
 
 use statlearn_core::{Error, ErrorKind, Features, Report, Result, check, impl_model};
-use statlearn_linalg_utils::simd::Vector;
+use statlearn_linalg_utils::simd::{Vector, lanes};
 use statlearn_linalg_utils::{dispatch, parallel};
 
 use crate::coefficients::Coefficients;
-use crate::loss::lanes;
+
 use crate::{Family, Link};
 
 /// A model whose mean is g⁻¹(intercept + x·coefficients + offset), for its family's link g.

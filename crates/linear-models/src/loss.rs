@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use statlearn_core::{Data, EncodedLabels, Error, ErrorKind, Label, Result};
-use statlearn_linalg_utils::simd::{Simd, Vector};
+use statlearn_linalg_utils::simd::{Simd, Vector, lanes};
 use statlearn_linalg_utils::{dispatch, parallel, slices};
 
 use crate::{Distribution, Family, Link};
@@ -286,11 +286,6 @@ impl<'a> Loss<'a> {
         };
         (Vector::load_partial(simd, &self.y[rows]), Vector::load_partial(simd, weights), offsets)
     }
-}
-
-#[inline(always)]
-pub(crate) fn lanes<S: Simd>(_simd: S) -> usize {
-    Vector::<S, f64>::LANES
 }
 
 /// Replaces one vector's `part` of each class's predictors with exp(η − the largest η), and returns

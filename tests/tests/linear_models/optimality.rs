@@ -158,3 +158,22 @@ fn large_problems_meet_the_tolerance_by_every_route() {
         }
     }
 }
+
+#[test]
+fn many_classes_meet_the_tolerance_with_few_and_with_many_slopes() {
+    for (l1_ratio, lambda) in [(1.0, 0.03), (1.0, 1e-3), (0.05, 0.01)] {
+        let problem = Problem {
+            seed: 3,
+            n: 700,
+            p: 250,
+            correlation: 0.5,
+            cutoff: 0.0,
+            kind: 8,
+            intercept: true,
+            l1_ratio,
+            lambda,
+        };
+        let violation = problem.violation();
+        assert!(violation < 1e-4, "{violation:e} in {problem:?}");
+    }
+}

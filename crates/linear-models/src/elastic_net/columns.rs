@@ -90,6 +90,20 @@ impl<'a> Columns<'a> {
         self.members.len()
     }
 
+    pub(super) fn n_rows(&self) -> usize {
+        self.x.n_rows()
+    }
+
+    /// The members, if they are dense.
+    pub(super) fn dense(&self) -> &Mat<f64> {
+        &self.copies
+    }
+
+    /// The same, for products.
+    pub(super) fn design(&self) -> Design<'_> {
+        Design::plain((&self.copies).into())
+    }
+
     pub(super) fn is_sparse(&self) -> bool {
         self.sparse.is_some()
     }
@@ -146,7 +160,7 @@ impl<'a> Columns<'a> {
     pub(super) fn add_times(&self, target: &mut [f64], slopes: &[f64]) {
         if !self.is_sparse() {
             let target = MatMut::from_column_major_slice_mut(target, self.x.n_rows(), 1);
-            return Design::plain((&self.copies).into()).add_times(target, as_column(slopes));
+            return self.design().add_times(target, as_column(slopes));
         }
         self.add_few(target, slopes);
     }
@@ -163,9 +177,7 @@ impl<'a> Columns<'a> {
     /// Xᵀ·values.
     pub(super) fn transpose_times(&self, values: &[f64]) -> Result<Vec<f64>> {
         if !self.is_sparse() {
-            return Ok(flatten(
-                Design::plain((&self.copies).into()).transpose_times(as_column(values))?.as_ref(),
-            ));
+            return Ok(flatten(self.design().transpose_times(as_column(values))?.as_ref()));
         }
         let mut products = vec![0.0; self.len()];
         parallel::for_each_chunk(

@@ -5,10 +5,12 @@
 //! solved at a time, and then certified against all columns in one product.
 
 mod anderson;
+mod classes;
 mod columns;
 mod cv;
 mod estimators;
 mod gram_descent;
+mod joint;
 mod moments_path;
 mod path;
 mod path_estimator;
@@ -16,6 +18,7 @@ mod penalty;
 mod residual_descent;
 mod screening;
 mod solver;
+mod state;
 mod support_factor;
 mod working_set;
 

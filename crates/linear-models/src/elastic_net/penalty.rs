@@ -12,6 +12,8 @@ pub(super) struct Penalty {
 }
 
 impl Penalty {
+    pub(super) const NONE: Self = Self { l1: 0.0, l2: 0.0 };
+
     /// Each column's penalty at λ = 1, on the scale of the summed loss.
     pub(super) fn of_columns(settings: &Settings, summary: &ColumnSummary) -> Vec<Self> {
         let penalty = |(j, &deviation): (usize, &f64)| {
@@ -47,7 +49,7 @@ impl Penalty {
     }
 
     pub(super) fn is_free(self) -> bool {
-        self.l1 == 0.0 && self.l2 == 0.0
+        self == Self::NONE
     }
 
     #[inline(always)]

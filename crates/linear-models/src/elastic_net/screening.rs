@@ -13,7 +13,8 @@ use statlearn_linalg_utils::{ColumnSummary, Design, parallel};
 use super::columns::Columns;
 use super::path::{Solution, SparsePath};
 use super::penalty::{self, FURTHER, Penalty, objective_scale};
-use super::solver::{Solver, State};
+use super::solver::Solver;
+use super::state::State;
 use super::working_set::Task;
 use super::{Grid, Settings};
 use crate::glm::fit_smooth;
@@ -417,8 +418,9 @@ impl Follower<'_> {
         let (n, p, m) = (self.loss.n_rows(), self.spreads.len(), self.loss.n_outputs());
         let mut pulls =
             candidates.iter().map(|candidate| &candidate.eta[..]).collect::<Vec<_>>().concat();
-        let losses =
-            parallel::map(pulls.chunks_mut(n * m), |pulls| self.loss.differentiate(0..n, pulls)[0]);
+        let losses = parallel::map_sized(pulls.chunks_mut(n * m), 64 * n * m, |pulls| {
+            self.loss.differentiate(0..n, pulls)[0]
+        });
         let gradients = self.design.transpose_times(MatRef::from_column_major_slice(
             &pulls,
             n,
@@ -449,7 +451,7 @@ impl Follower<'_> {
             }
             Verdict { objective, outside: decrements[0], inside: decrements[1] }
         };
-        let verdicts = parallel::map(candidates.iter().enumerate(), judge);
+        let verdicts = parallel::map_sized(candidates.iter().enumerate(), 64 * (n + p) * m, judge);
         if !gradients.is_all_finite() {
             return Err(self.design.features().non_finite_error());
         }

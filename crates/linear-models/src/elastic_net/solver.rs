@@ -1,20 +1,20 @@
 //! Solves at one λ on the working set: directly for squared loss, and otherwise by proximal Newton
-//! steps, one class at a time.
-
-use std::borrow::Cow;
+//! steps, in all classes at once or in one at a time.
 
 use statlearn_core::Result;
-use statlearn_linalg_utils::slices::{add_scaled, exp_in_place, ln_in_place, sum};
+use statlearn_linalg_utils::slices::{add_scaled, sum};
 
 use super::anderson::Anderson;
+use super::classes::{of_output, recentre};
 use super::columns::Columns;
-use super::penalty::{self, Penalty};
-use super::working_set::{Quadratic, Task};
-use crate::Family;
-use crate::loss::{Kind, Loss};
 
-/// The multiply-adds of a Gram matrix that take as long as one of a pass over the working set.
-const GRAM_SPEEDUP: f64 = 10.0;
+use super::joint::{Context, JointModel};
+use super::penalty::{self, Penalty};
+use super::state::{State, line_search};
+use super::working_set::{Quadratic, Task};
+use crate::loss::Loss;
+use crate::newton::GRAM_SPEEDUP;
+
 /// After this many steps at one λ, each solves its model in full.
 const QUICK_ROUNDS: usize = 6;
 /// After this many steps that leave the objective as it was, only rounding is left.
@@ -22,64 +22,14 @@ const MOST_IDLE_ROUNDS: usize = 25;
 /// A working set with fewer entries than this is always solved far past the tolerance.
 const SMALL: usize = 50_000;
 
-/// For each output: the members' slopes, the intercept, and then the rows' predictors. All are linear
-/// in one another, so states can be mixed.
-#[derive(Debug, Clone)]
-pub(super) struct State {
-    pub values: Vec<f64>,
-    pub n_members: usize,
-    pub n_rows: usize,
-}
-
-impl State {
-    fn width(&self) -> usize {
-        self.n_members + 1 + self.n_rows
-    }
-
-    pub(super) fn output(&self, output: usize) -> (&[f64], f64, &[f64]) {
-        let (slopes, rest) =
-            self.values[output * self.width()..][..self.width()].split_at(self.n_members);
-        (slopes, rest[0], &rest[1..])
-    }
-
-    pub(super) fn output_mut(&mut self, output: usize) -> (&mut [f64], &mut f64, &mut [f64]) {
-        let width = self.width();
-        let (slopes, rest) = self.values[output * width..][..width].split_at_mut(self.n_members);
-        let (intercept, eta) = rest.split_at_mut(1);
-        (slopes, &mut intercept[0], eta)
-    }
-
-    fn n_outputs(&self) -> usize {
-        self.values.len() / self.width()
-    }
-
-    /// Computes the predictors afresh, since running ones drift.
-    fn rebuild(&mut self, columns: &Columns<'_>) {
-        for output in 0..self.n_outputs() {
-            let (slopes, intercept, eta) = self.output_mut(output);
-            eta.fill(*intercept);
-            columns.add_times(eta, slopes);
-        }
-    }
-
-    pub(super) fn predictors(&self) -> Vec<f64> {
-        (0..self.n_outputs()).map(|output| self.output(output).2).collect::<Vec<_>>().concat()
-    }
-
-    fn objective(&self, loss: &Loss<'_>, penalties: &[Penalty]) -> f64 {
-        let penalty: f64 = (0..self.n_outputs())
-            .map(|output| penalty::total(penalties, self.output(output).0))
-            .sum();
-        loss.differentiate(0..self.n_rows, &mut self.predictors())[0] + penalty
-    }
-}
-
 pub(super) struct Solver<'a> {
     loss: &'a Loss<'a>,
     has_intercept: bool,
     /// Each member's mean square about its centre.
     pub variances: Vec<f64>,
     pub models: Vec<Quadratic>,
+    /// For several classes of dense columns, it stands in for those models until it grows too large.
+    joint: Option<JointModel>,
     /// For squared loss, the slopes at which the Gram matrix's gradient stands, if it is set.
     anchor: Option<Vec<f64>>,
     /// For squared loss, the intercept's gradient where all coefficients are 0.
@@ -109,6 +59,7 @@ impl<'a> Solver<'a> {
             variances: Vec::new(),
 
             models,
+            joint: (loss.n_outputs() > 1 && !columns.is_sparse()).then(JointModel::default),
             anchor: None,
             pull_at_zero: -loss.total_weight()
                 * loss.weighted_mean(|row| loss.y[row] - loss.offset(row)),
@@ -122,10 +73,18 @@ impl<'a> Solver<'a> {
         kept: &[usize],
         variances: Vec<f64>,
     ) -> Result<()> {
+        (self.variances, self.anchor) = (variances, None);
+        match &mut self.joint {
+            Some(joint) => joint.follow(kept, columns.len()),
+            None => self.follow_by_output(columns, kept)?,
+        }
+        Ok(())
+    }
+
+    fn follow_by_output(&mut self, columns: &Columns<'_>, kept: &[usize]) -> Result<()> {
         let (size, stored) = (columns.len(), columns.n_stored());
         let fits_memory = size * size * self.models.len() <= (1 << 25).max(stored / 2);
         let wants_gram = fits_memory && (size <= 300 || size * size <= 4 * stored);
-        (self.variances, self.anchor) = (variances, None);
         self.models.iter_mut().try_for_each(|model| model.follow(columns, kept, wants_gram))
     }
 
@@ -212,21 +171,15 @@ impl<'a> Solver<'a> {
         let (mut least, mut idle) = (objective, 0);
         for round in 0.. {
             task.monitor.step("step", round, None)?;
-            let (before, mut moved) = (state.predictors(), false);
-            for output in 0..self.models.len() {
-                let task =
-                    Task { most_sweeps: task.most_sweeps.saturating_sub(sweeps).max(1), ..*task };
-                let taken = self.step(
-                    &task,
-                    state,
-                    output,
-                    goal(objective) / self.models.len() as f64,
-                    round < QUICK_ROUNDS,
-                )?;
-                self.models[output].wasted += f64::from(round > 1);
-                (sweeps, moved) = (sweeps + taken, moved || taken > 0);
-            }
-            if !moved || sweeps >= task.most_sweeps {
+            let before = state.predictors();
+            let taken = self.round(
+                &Task { most_sweeps: task.most_sweeps - sweeps, ..*task },
+                state,
+                goal(objective),
+                round,
+            )?;
+            sweeps += taken;
+            if taken == 0 || sweeps >= task.most_sweeps {
                 break;
             }
             recentre(state, task);
@@ -263,6 +216,37 @@ impl<'a> Solver<'a> {
         Ok(sweeps)
     }
 
+    /// Steps in every output. Returns the sweeps: 0 if nothing moved.
+    fn round(
+        &mut self,
+        task: &Task<'_>,
+        state: &mut State,
+        goal: f64,
+        round: usize,
+    ) -> Result<usize> {
+        if let Some(joint) = &mut self.joint {
+            let context = Context {
+                loss: self.loss,
+                has_intercept: self.has_intercept,
+                variances: &self.variances,
+            };
+            if let Some(sweeps) = joint.step(context, task, state, goal)? {
+                joint.wasted += f64::from(round > 1);
+                return Ok(sweeps);
+            }
+            self.joint = None;
+            self.follow_by_output(task.columns, &[])?;
+        }
+        let (mut sweeps, count) = (0, self.models.len());
+        for output in 0..count {
+            let task =
+                Task { most_sweeps: task.most_sweeps.saturating_sub(sweeps).max(1), ..*task };
+            sweeps += self.step(&task, state, output, goal / count as f64, round < QUICK_ROUNDS)?;
+            self.models[output].wasted += f64::from(round > 1);
+        }
+        Ok(sweeps)
+    }
+
     /// One proximal Newton step in one output. Returns its sweeps: 0 if the output is optimal already,
     /// or can get no better.
     fn step(
@@ -274,7 +258,7 @@ impl<'a> Solver<'a> {
         is_quick: bool,
     ) -> Result<usize> {
         let (loss, columns) = (of_output(self.loss, state, output), task.columns);
-        let (slopes, intercept, eta) = state.output_mut(output);
+        let (slopes, _, eta) = state.output(output);
         let mut pulls = eta.to_vec();
         let value = loss.differentiate(0..eta.len(), &mut pulls)[0]
             + penalty::total(task.penalties, slopes);
@@ -334,28 +318,17 @@ impl<'a> Solver<'a> {
             )?
         };
 
-        let changes: Vec<f64> = target.iter().zip(&*slopes).map(|(to, from)| to - from).collect();
-        let lift = model.weighting.intercept_step(slack * pull, &changes);
-        let mut moves = vec![lift; eta.len()];
-        columns.add_times(&mut moves, &changes);
-        model.measure_stiffness(&moves, &curvatures);
-        let mut length = 1.0;
-        while length > 1e-12 {
-            let mut trial = eta.to_vec();
-            add_scaled(&mut trial, length, &moves);
-            if loss.value(&trial) + penalty::total(task.penalties, &target) <= value * (1.0 + 1e-14)
-            {
-                let has_moved = trial != eta;
-                slopes.copy_from_slice(&target);
-                eta.copy_from_slice(&trial);
-                *intercept += length * lift;
-                return Ok(if has_moved || is_quick { sweeps.max(1) } else { 0 });
-            }
-            length /= 2.0;
-            target.iter_mut().zip(&*slopes).for_each(|(to, from)| *to = 0.5 * (*to + from));
-            model.wasted += cost / 2.0;
-        }
-        Ok(usize::from(is_quick))
+        let mut step = target;
+        add_scaled(&mut step, -1.0, slopes);
+        let (size, width) = (slopes.len(), state.width());
+        step.resize(width, model.weighting.intercept_step(slack * pull, &step));
+        let (changes, moves) = step.split_at_mut(size + 1);
+        columns.add_times(moves, &changes[..size]);
+        model.measure_stiffness(moves, &curvatures);
+        let values = &mut state.values[output * width..][..width];
+        let search = line_search(values, &step, (&loss, task.penalties), value);
+        model.wasted += search.halvings * cost / 2.0;
+        Ok(if search.has_moved || is_quick { sweeps.max(1) } else { 0 })
     }
 }
 
@@ -364,68 +337,4 @@ fn refresh_cost(columns: &Columns<'_>) -> f64 {
     let size = columns.len() as f64;
     let products = if columns.is_sparse() { size / 2.0 } else { size / GRAM_SPEEDUP };
     products + size.powi(3) / 6.0 / GRAM_SPEEDUP / (columns.n_stored() + 1) as f64
-}
-
-/// The loss in one output with the others held. Under the softmax that is the logistic loss of one
-/// class against the rest, offset by their log-sum-exp.
-fn of_output<'l>(loss: &'l Loss<'l>, state: &State, output: usize) -> Cow<'l, Loss<'l>> {
-    if loss.n_outputs() == 1 {
-        return Cow::Borrowed(loss);
-    }
-    let others = || {
-        (0..loss.n_outputs()).filter(|&other| other != output).map(|other| state.output(other).2)
-    };
-    let (mut top, mut sums) = (vec![f64::MIN; state.n_rows], vec![0.0; state.n_rows]);
-    others().for_each(|eta| top.iter_mut().zip(eta).for_each(|(top, &eta)| *top = top.max(eta)));
-    for eta in others() {
-        let mut terms: Vec<f64> = eta.iter().zip(&top).map(|(eta, top)| eta - top).collect();
-        exp_in_place(&mut terms);
-        add_scaled(&mut sums, 1.0, &terms);
-    }
-    ln_in_place(&mut sums);
-    Cow::Owned(Loss {
-        kind: Kind::Family(Family::binomial()),
-        y: loss.y.iter().map(|&code| f64::from(code == output as f64)).collect(),
-        weights: loss.weights.as_deref().map(Cow::from),
-        offsets: Some(top.iter().zip(&sums).map(|(top, log)| -(top + log)).collect()),
-    })
-}
-
-/// Adding a number to one member's slope in every class changes no probability, so steps in one class
-/// at a time would find the best such number only slowly. This goes straight to it.
-fn recentre(state: &mut State, task: &Task<'_>) {
-    let n_outputs = state.n_outputs();
-    if n_outputs == 1 {
-        return;
-    }
-    let best_move = |(k, penalty): (usize, &Penalty)| {
-        let mut slopes: Vec<f64> = (0..n_outputs).map(|output| state.output(output).0[k]).collect();
-        slopes.sort_by(f64::total_cmp);
-        let (count, mean) = (n_outputs as f64, sum(&slopes) / n_outputs as f64);
-        if penalty.l2 == 0.0 {
-            return if penalty.l1 == 0.0 {
-                -mean
-            } else {
-                -0.0_f64.clamp(slopes[(n_outputs - 1) / 2], slopes[n_outputs / 2])
-            };
-        }
-        // The minimum is the median of the kinks and of each smooth piece's own minimum.
-        slopes.extend(
-            (0..=n_outputs).map(|below| {
-                mean + penalty.l1 * (count - 2.0 * below as f64) / (penalty.l2 * count)
-            }),
-        );
-        slopes.sort_by(f64::total_cmp);
-        -slopes[n_outputs]
-    };
-    let moves: Vec<f64> = task.penalties.iter().enumerate().map(best_move).collect();
-    let mut shared = vec![0.0; state.n_rows];
-    if moves.iter().any(|&amount| amount != 0.0) {
-        task.columns.add_times(&mut shared, &moves);
-        for output in 0..n_outputs {
-            let (slopes, _, eta) = state.output_mut(output);
-            add_scaled(slopes, 1.0, &moves);
-            add_scaled(eta, 1.0, &shared);
-        }
-    }
 }

@@ -11,7 +11,7 @@ use super::problem::Problem;
 use super::softmax_hessian::{SoftmaxHessian, probabilities};
 
 /// The multiply-adds of a Gram matrix that take as long as one of a pass over the data.
-const GRAM_SPEEDUP: f64 = 10.0;
+pub(crate) const GRAM_SPEEDUP: f64 = 10.0;
 
 /// The inverse of the centred XᵀHX + λI, for row curvatures H.
 enum Inverse<'a> {

@@ -18,6 +18,7 @@ use crate::coefficients::Coefficients;
 use crate::loss::Loss;
 use crate::settings::Stopping;
 use curvature::Curvature;
+pub(crate) use curvature::GRAM_SPEEDUP;
 use problem::{Point, Problem};
 use secants::Secants;
 

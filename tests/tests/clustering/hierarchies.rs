@@ -27,12 +27,22 @@ fn assert_valid(tree: &Dendrogram, distances: &Distances, linkage: Linkage) {
     let mut costs = Mat::from_fn(n, n, |i, j| distances.get(i, j).unwrap().powi(power));
     let (mut alive, mut slots, mut sizes) =
         (Vec::from_iter(0..n), Vec::from_iter(0..n), vec![1.0; n]);
+    // For each cluster, the highest merge since it formed. No pair that was there then was nearer.
+    let mut highest = vec![0.0_f64; n];
     assert_eq!(tree.n_leaves(), n);
     for merge in tree.merges() {
         let (a, b) = (slots[merge.left], slots[merge.right]);
-        let pairs = (0..alive.len()).flat_map(|j| (0..j).map(move |i| (i, j)));
-        let least = pairs.map(|(i, j)| costs[(alive[i], alive[j])]).fold(f64::INFINITY, f64::min);
-        assert_all_close(&[merge.height.powi(power), costs[(a, b)]], &[least; 2], 1e-11);
+        let least = costs[(a, b)];
+        assert_all_close(&[merge.height.powi(power)], &[least], 1e-11);
+        alive.iter().for_each(|&c| highest[c] = highest[c].max(least));
+        for (own, &c) in [a, b].into_iter().flat_map(|own| alive.iter().map(move |c| (own, c))) {
+            let passed = highest[own].min(highest[c]);
+            assert!(
+                own == c || passed <= costs[(c, own)] + 1e-11 * passed.max(1.0),
+                "{linkage:?} passed a pair"
+            );
+        }
+        highest[b] = 0.0;
         alive.retain(|&slot| slot != a);
         for &c in alive.iter().filter(|&&c| c != b) {
             let (ac, bc, na, nb, nc) = (costs[(a, c)], costs[(b, c)], sizes[a], sizes[b], sizes[c]);
@@ -65,16 +75,18 @@ fn check_every_route(x: &Mat<f64>, metric: Metric) {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 60, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 80, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn every_linkage_is_valid_with_ties_and_duplicates(
-        values in prop::collection::vec(0..1000_u32, 4..160),
+        // A few points take other routes than many.
+ values in prop::collection::vec(0..1000_u32, 3 * 730),
+ n in prop_oneof![3 => 1..160_usize, 1 => 701..730_usize],
         p in 1..4_usize,
         levels in prop::sample::select(vec![2, 5, 30, 1000]),
         metric in prop::sample::select(vec![Metric::Euclidean, Metric::Manhattan]),
     ) {
-        check_every_route(&Mat::from_fn(values.len() / p, p, |i, j| f64::from(values[i * p + j] % levels)), metric);
+        check_every_route(&Mat::from_fn(n, p, |i, j| f64::from(values[i * p + j] % levels)), metric);
     }
 }
 
@@ -83,16 +95,28 @@ fn every_linkage_is_valid_at_every_simd_level() {
     for level in Level::available() {
         level.run(|| check_every_route(&blobs(1, 140, 2, 3), Metric::Euclidean));
         level.run(|| check_every_route(&blobs(2, 70, 9, 3), Metric::Cosine));
+        level.run(|| check_every_route(&blobs(3, 810, 7, 3), Metric::Euclidean));
     }
 }
 
 #[test]
 fn every_linkage_is_valid_on_chains_and_hubs() {
-    check_every_route(&Mat::from_fn(200, 1, |i, _| 1.03_f64.powi(i as i32)), Metric::Euclidean);
-    check_every_route(
-        &Mat::from_fn(120, 120, |i, j| f64::from(i == j) * (1.0 + i as f64 / 50.0)),
-        Metric::Euclidean,
-    );
+    for n in [120, 720] {
+        let chain = Mat::from_fn(n, 1, |i, _| 1.03_f64.powf(200.0 * i as f64 / n as f64));
+        check_every_route(&chain, Metric::Euclidean);
+        let hub = Mat::from_fn(n, n, |i, j| f64::from(i == j) * (1.0 + i as f64 / 50.0));
+        check_every_route(&hub, Metric::Euclidean);
+    }
+}
+
+#[test]
+fn single_linkage_of_many_given_distances_is_valid() {
+    let grid = Mat::from_fn(2100, 2, |i, j| (i * i * (3 + 4 * j) % [61, 47][j]) as f64);
+    for x in [grid, blobs(4, 2100, 3, 5)] {
+        let distances = Distances::new(&x, Metric::Euclidean).unwrap();
+        let tree = Agglomerative::new(Linkage::Single).fit_distances(&distances).unwrap();
+        assert_valid(&tree, &distances, Linkage::Single);
+    }
 }
 
 #[test]
@@ -168,15 +192,13 @@ fn one_row_and_extreme_units_work() {
     for linkage in LINKAGES {
         let method = Agglomerative::new(linkage);
         assert_eq!(method.fit(&[[1.0]]).unwrap().to_newick(), "0;");
-        let heights = |unit: f64| {
-            method.fit(&[0.0, 1.0, 3.0, 7.0].map(|value| [value * unit])).unwrap().heights()
-        };
-        for unit in [1e-300, 1e300] {
-            assert_relative(
-                &Vec::from_iter(heights(unit).iter().map(|height| height / unit)),
-                &heights(1.0),
-                1e-14,
-            );
+        for (n, large, tolerance) in [(4, 1e300, 1e-14), (720, 1e290, 1e-12)] {
+            let x = |unit: f64| Vec::from_iter((0..n).map(|i| [f64::from(i).powf(2.1) * unit]));
+            let heights = |unit: f64| method.fit(&x(unit)).unwrap().heights();
+            for unit in [1e-300, large] {
+                let scaled = Vec::from_iter(heights(unit).iter().map(|height| height / unit));
+                assert_relative(&scaled, &heights(1.0), tolerance);
+            }
         }
     }
 }

@@ -48,9 +48,16 @@ fn points_go_to_their_nearest_centers() {
 
 #[test]
 fn filters_and_bounds_change_no_iteration() {
-    for (seed, (n, p, k)) in
-        (0..).zip([(700, 1, 4), (1500, 7, 13), (1300, 65, 150), (2500, 2, 600), (130, 301, 40)])
-    {
+    for (seed, (n, p, k)) in (0..).zip([
+        (700, 1, 4),
+        (1500, 7, 13),
+        (1300, 65, 150),
+        (2500, 2, 600),
+        (130, 301, 40),
+        (50, 3, 3),
+        (7000, 1, 4),
+        (33, 11, 7),
+    ]) {
         let mut x = blobs(seed, n, p, k);
         // A far group, whose inner distances 16 bits cannot resolve.
         (0..n).step_by(9).for_each(|row| x[(row, 0)] += (seed % 2) as f64 * 1e5);
@@ -76,6 +83,42 @@ fn ties_go_to_the_first_center() {
     let labels =
         KMeansModel::from_centers(&centers).unwrap().predict(&x).unwrap().labels().unwrap();
     assert!((0..900).all(|i| labels[i] == usize::from(i % 30 > 12) + 2 * usize::from(i / 30 > 12)));
+}
+
+#[test]
+fn ties_go_to_the_first_center_while_fitting() {
+    // The middle rows are as far from one centre as from the other, and have no weight to move either.
+    for n in [30, 30_000] {
+        let x = Mat::from_fn(n, 6, |i, _| (i % 3) as f64);
+        let weights: Vec<f64> = (0..n).map(|row| f64::from(row % 3 != 1)).collect();
+        let kmeans = KMeans::new(2).start_from(&[[2.0; 6], [0.0; 6]]);
+        let model = kmeans.fit_with(Data::unlabeled(&x).weights(&weights)).unwrap();
+        assert!(
+            model
+                .assignments()
+                .iter()
+                .enumerate()
+                .all(|(row, cluster)| cluster == Some(usize::from(row % 3 == 0)))
+        );
+    }
+}
+
+#[test]
+fn sparse_rows_near_their_centers_keep_their_distances() {
+    let x =
+        Mat::from_fn(
+            200,
+            40,
+            |i, j| if j % 8 == i % 8 { 1e6 + 1e-3 * (i * j % 7) as f64 } else { 0.0 },
+        );
+    let sparse = Compressed::new(&x, Axis::Rows).unwrap();
+    let model = KMeans::new(35).fit(&sparse).unwrap();
+    let (distances, centers) = (model.transform(&sparse).unwrap(), by_rows(model.centers()));
+    for (i, row) in by_rows(x.as_ref()).chunks(40).enumerate() {
+        for (j, center) in centers.chunks(40).enumerate() {
+            assert_close(distances.get(i, j).unwrap(), squared_distance(row, center).sqrt(), 1e-12);
+        }
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ use super::centroids::Centroids;
 use super::groups::Groups;
 use super::matrix::Matrix;
 use super::rounds::{Subtree, agglomerate};
-use super::{Dendrogram, Link, check_size, spanning_tree};
+use super::{Dendrogram, Link, check_size, prim, spanning_tree, square};
 
 /// The distance between two clusters A and B, as SciPy's `linkage` defines it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -57,7 +57,7 @@ impl Linkage {
 ///
 /// It copies X, and takes no weights or sparse rows. Time is typically O(n²·p), and about
 /// O(n log n) for single linkage in few dimensions. Single, Ward, centroid and median linkage of
-/// points need O(n·p) memory. The others need up to 4n² bytes, and if those cannot be had, the error says so.
+/// points need O(n·p) memory beyond 6 MB. The others need up to 4n² bytes, and if those cannot be had, the error says so.
 ///
 /// ```
 /// use statlearn_clustering::{Agglomerative, Linkage};
@@ -100,6 +100,9 @@ impl Agglomerative {
         let n = data.n_rows();
         check_size(n)?;
         let points = MetricPoints::new(data.x(), self.metric)?;
+        if n <= square::MOST_POINTS {
+            return self.fit_distances(&Distances::between(&points, data.monitor())?);
+        }
         let links =
             parallel::enter(n.saturating_mul(n).saturating_mul(8), || match self.linkage {
                 Linkage::Single => spanning_tree::of_points(points, data.monitor()),
@@ -113,33 +116,41 @@ impl Agglomerative {
     ///
     /// Ward, centroid and median linkage take them to be Euclidean, not squared.
     pub fn fit_distances(&self, distances: &Distances) -> Result<Dendrogram> {
-        if self.linkage == Linkage::Single {
-            return Dendrogram::from_links(&spanning_tree::of_distances(distances)?);
-        }
         let (n, given) = (distances.n_points(), distances.condensed());
-        let mut costs = try_huge_zeros("a copy of the distances", given.len(), 1)?;
-        let largest = |range: std::ops::Range<usize>| largest_magnitude(&given[range]);
-        let squared = self.linkage.has_centers();
+        let (largest, squared) = (
+            |range: std::ops::Range<usize>| largest_magnitude(&given[range]),
+            self.linkage.has_centers(),
+        );
         let unit = if squared {
             safe_unit(parallel::reduce(given.len(), 1 << 18, largest, f64::max))
         } else {
             1.0
         };
-        parallel::for_each_chunk(&mut costs, 1 << 18, |start, costs| {
-            let factor = 1.0 / unit;
-            for (cost, &distance) in costs.iter_mut().zip(&given[start..]) {
-                *cost = if squared { (distance * factor).powi(2) } else { distance };
+        let factor = unit.recip();
+        let cost =
+            move |distance: f64| if squared { (distance * factor).powi(2) } else { distance };
+        let mut links = if self.linkage == Linkage::Single {
+            if n <= prim::MOST_POINTS {
+                prim::link(distances)
+            } else {
+                spanning_tree::of_distances(distances)?
             }
-        });
-        let mut links = parallel::enter(8 * given.len(), || {
-            let matrix = &mut Matrix::new(self.linkage, &mut costs, vec![1.0; n]);
-            agglomerate(
-                matrix,
-                self.linkage,
-                (Vec::new(), (0..n).map(Subtree::leaf).collect()),
-                Monitor::default(),
-            )
-        })?;
+        } else if n <= square::MOST_POINTS {
+            square::agglomerate(self.linkage, distances, cost)
+        } else {
+            let mut costs = try_huge_zeros("a copy of the distances", given.len(), 1)?;
+            parallel::enter(8 * given.len(), || {
+                parallel::for_each_chunk(&mut costs, 1 << 18, |start, costs| {
+                    costs
+                        .iter_mut()
+                        .zip(&given[start..])
+                        .for_each(|(to, &distance)| *to = cost(distance));
+                });
+                let matrix = &mut Matrix::new(self.linkage, &mut costs, vec![1.0; n]);
+                let leaves = (0..n).map(Subtree::leaf).collect();
+                agglomerate(matrix, self.linkage, (Vec::new(), leaves), Monitor::default())
+            })?
+        };
         if squared {
             links.iter_mut().for_each(|link| link.height = link.height.sqrt() * unit);
         }

@@ -9,7 +9,7 @@ use statlearn_linalg_utils::distance::{
     scan_panel,
 };
 use statlearn_linalg_utils::simd::{Aligned, Simd, Vector};
-use statlearn_linalg_utils::{Frame, dispatch, parallel, try_huge_zeros};
+use statlearn_linalg_utils::{dispatch, parallel, try_huge_zeros};
 
 use super::neighbors::{NOBODY, Neighbors};
 use super::rounds::{Candidates, Pair, Subtree};
@@ -192,8 +192,7 @@ impl<'a> Groups<'a> {
             layers.push(rows.len() / WIDTH);
         }
         let layered = statlearn_core::Features::from(self.points.as_mat()).select(&rows)?;
-        let columns =
-            Columns { panels: Panels::new(layered.view(), &Frame::identity(p))?, shares, layers };
+        let columns = Columns { panels: Panels::plain(layered.view())?, shares, layers };
         drop(layered);
         let mut costs =
             try_huge_zeros("the distances between clusters", count * (count - 1) / 2, 1)?;

@@ -1,4 +1,4 @@
-//! Any linkage on a matrix of costs, by the update of Lance and Williams (1967).
+//! Any linkage on the condensed matrix of costs, which shrinks with each round.
 
 use statlearn_core::{Monitor, Result};
 use statlearn_linalg_utils::distance::condensed_rows;
@@ -8,6 +8,10 @@ use statlearn_linalg_utils::{dispatch, parallel};
 use super::Linkage;
 use super::neighbors::{NOBODY, lesser};
 use super::rounds::{Candidates, Clusters, Pair, first_least};
+use super::update::Update;
+
+/// From this many rows on, the threads share a single merge.
+const SHARED_ROWS: usize = 768;
 
 /// A partner and its cost.
 type Nearest = (u32, f64);
@@ -20,39 +24,50 @@ pub(super) struct Matrix<'a> {
     sizes: Vec<f64>,
 }
 
-/// How a merged pair's cost to another cluster follows from the costs of its two parts.
-#[derive(Clone, Copy)]
-struct Update {
-    pair: Pair,
-    formula: Formula,
-}
-
-#[derive(Clone, Copy)]
-enum Formula {
-    Farthest,
-    Mean { share: f64, less: f64 },
-    Ward { sizes: [f64; 2] },
-}
-
 impl Update {
-    #[inline(always)]
-    fn apply(&self, earlier: f64, later: f64, other_size: f64) -> f64 {
-        let cost = match self.formula {
-            Formula::Farthest => return -lesser(-earlier, -later),
-            Formula::Mean { share, less } => later + share * (earlier - later) - less,
-            Formula::Ward { sizes: [a, b] } => {
-                let sum = (a + other_size) * earlier + (b + other_size) * later;
-                (sum - other_size * self.pair.cost) / (a + b + other_size)
+    /// Updates the pair's columns in the rows from `first` on. Returns the clusters whose new costs
+    /// are under their `bounds`.
+    fn apply_down(
+        &self,
+        first: usize,
+        rows: &mut [&mut [f64]],
+        absorbed: &[f64],
+        sizes: &[f64],
+        bounds: &[f64],
+    ) -> Vec<(usize, f64)> {
+        let (Pair { earlier, later, .. }, mut nearer) = (self.pair, Vec::new());
+        let (mut live, mut count) = (vec![0; rows.len()], 0);
+        for (offset, row) in rows.iter().enumerate() {
+            live[count] = offset;
+            count += usize::from(!row.is_empty());
+        }
+        for (index, &offset) in live[..count].iter().enumerate() {
+            // Each row costs two misses of the cache, which overlap only if they are asked for early.
+            let next = live[(index + 24).min(count - 1)];
+            for column in [earlier, later]
+                .into_iter()
+                .filter_map(|column| column.checked_sub(first + next + 1))
+            {
+                prefetch(&rows[next][column..=column]);
             }
-        };
-        // Distances that no points could have may give a negative square.
-        if cost > 0.0 { cost } else { 0.0 }
+            let (other, row) = (first + offset, &mut *rows[offset]);
+            let to_earlier = match other < earlier {
+                true => std::mem::replace(&mut row[earlier - other - 1], f64::INFINITY),
+                false => absorbed[other - earlier - 1],
+            };
+            let cost = &mut row[later - other - 1];
+            *cost = self.apply(to_earlier, *cost, sizes[other]);
+            if *cost < bounds[other] {
+                nearer.push((other, *cost));
+            }
+        }
+        nearer
     }
 }
 
 /// What every surviving row needs to know of a round.
 struct Round<'a> {
-    /// In the order of their later members.
+    /// In the order of their earlier members.
     updates: Vec<Update>,
     /// The rows of the pairs' earlier members, in the same order. Nothing writes to them.
     absorbed: Vec<&'a [f64]>,
@@ -66,64 +81,73 @@ impl<'a> Matrix<'a> {
     }
 
     fn update(&self, pair: Pair) -> Update {
-        let sizes = [self.sizes[pair.earlier], self.sizes[pair.later]];
-        let share = self.linkage.share(sizes[0], sizes[1]);
-        let formula = match self.linkage {
-            Linkage::Complete => Formula::Farthest,
-            Linkage::Ward => Formula::Ward { sizes },
-            Linkage::Centroid | Linkage::Median => {
-                Formula::Mean { share, less: share * (1.0 - share) * pair.cost }
-            }
-            _ => Formula::Mean { share, less: 0.0 },
-        };
-        Update { pair, formula }
+        Update::new(self.linkage, pair, &self.sizes)
     }
 }
 
-impl Round<'_> {
+/// The pairs whose earlier members lie before some row.
+#[derive(Default)]
+struct Passed<'a> {
+    count: usize,
+    /// Those whose later members lie after it, each with the row of its earlier one.
+    straddling: Vec<(Update, &'a [f64])>,
+}
+
+impl<'a> Round<'a> {
+    /// Moves on to a cluster's row, and returns the pair whose later member it is, if any.
+    #[inline(always)]
+    fn advance(&self, passed: &mut Passed<'a>, cluster: usize) -> Option<(Update, &'a [f64])> {
+        let Passed { count, straddling } = passed;
+        while let Some(&update) =
+            self.updates.get(*count).filter(|update| update.pair.earlier < cluster)
+        {
+            if update.pair.later >= cluster {
+                // The next to end comes last.
+                let at = straddling.partition_point(|other| other.0.pair.later > update.pair.later);
+                straddling.insert(at, (update, self.absorbed[*count]));
+            }
+            *count += 1;
+        }
+        straddling.pop_if(|last| last.0.pair.later == cluster)
+    }
+
     /// Rewrites the row of the cluster whose new number is `number`, and returns its new length.
     /// Meanwhile it fetches the `next` row, in which it will jump about.
     #[inline(always)]
-    fn rewrite(&self, number: usize, row: &mut [f64], next: &[f64]) -> usize {
+    fn rewrite<S: Simd>(
+        &self,
+        simd: S,
+        passed: &mut Passed<'a>,
+        number: usize,
+        row: &mut [f64],
+        next: &[f64],
+    ) -> usize {
         let cluster = self.stay[number] as usize;
-        let first_after = self.updates.partition_point(|update| update.pair.later <= cluster);
-        let own =
-            first_after.checked_sub(1).filter(|&index| self.updates[index].pair.later == cluster);
-        let own = own.map(|index| (self.updates[index], self.absorbed[index]));
-        let mut size = self.sizes[cluster];
+        let (own, mut size) = (self.advance(passed, cluster), self.sizes[cluster]);
         if let Some((update, absorbed)) = own {
             let absorbed = &absorbed[cluster - update.pair.earlier..];
-            for ((cost, &earlier), &other) in
-                row.iter_mut().zip(absorbed).zip(&self.sizes[cluster + 1..])
-            {
-                *cost = update.apply(earlier, *cost, other);
-            }
+            update.apply_along(simd, absorbed, row, &self.sizes[cluster + 1..]);
             size += self.sizes[update.pair.earlier];
         }
-        for (update, theirs) in
-            self.updates[first_after..].iter().zip(&self.absorbed[first_after..])
-        {
+        for (update, theirs) in &passed.straddling {
             let Pair { earlier, later, .. } = update.pair;
+            let mut to_earlier = theirs[cluster - earlier - 1];
             // Later rows read on along the absorbed one, too slowly for the hardware to notice.
-            let ahead = (cluster + 12).saturating_sub(earlier).min(theirs.len() - 1);
-            prefetch(&theirs[ahead..=ahead]);
-            let to_earlier = match own {
-                Some((own, ours)) if earlier < cluster => {
-                    let part = own.pair.earlier;
-                    let from_part = if part < earlier {
-                        ours[earlier - part - 1]
-                    } else {
-                        theirs[part - earlier - 1]
-                    };
-                    own.apply(from_part, theirs[cluster - earlier - 1], self.sizes[earlier])
-                }
-                _ => {
-                    let (line, first) = (earlier < cluster, earlier.min(cluster) + 1);
-                    std::hint::select_unpredictable(line, *theirs, &*row)
-                        [earlier.max(cluster) - first]
-                }
-            };
+            prefetch(
+                theirs.get(cluster - earlier + 12..cluster - earlier + 13).unwrap_or_default(),
+            );
+            if let Some((own, ours)) = own {
+                let part = own.pair.earlier;
+                let line = std::hint::select_unpredictable(part < earlier, ours, *theirs);
+                to_earlier =
+                    own.apply(line[part.abs_diff(earlier) - 1], to_earlier, self.sizes[earlier]);
+            }
             let cost = &mut row[later - cluster - 1];
+            *cost = update.apply(to_earlier, *cost, size);
+        }
+        for update in &self.updates[passed.count..] {
+            let to_earlier = row[update.pair.earlier - cluster - 1];
+            let cost = &mut row[update.pair.later - cluster - 1];
             *cost = update.apply(to_earlier, *cost, size);
         }
         let after = &self.stay[number + 1..];
@@ -154,12 +178,14 @@ impl Round<'_> {
         monitor: Monitor<'_>,
     ) -> Result<(Vec<Nearest>, Vec<f64>)> {
         let (mut nearest, mut least) = (Vec::new(), vec![f64::INFINITY; self.stay.len()]);
+        let mut passed = Passed::default();
         while let Some(row) = rows.split_off_first_mut() {
             let number = start + nearest.len();
             if number % 256 == 255 {
                 monitor.step("row of distances", number, Some(self.stay.len()))?;
             }
-            let length = self.rewrite(number, row, rows.first().map_or(&[], |next| next));
+            let length =
+                self.rewrite(simd, &mut passed, number, row, rows.first().map_or(&[], |next| next));
             *row = &mut std::mem::take(row)[..length];
             least[number + 1..]
                 .iter_mut()
@@ -186,7 +212,7 @@ impl Clusters for Matrix<'_> {
         monitor: Monitor<'_>,
     ) -> Result<Candidates> {
         let mut updates: Vec<_> = pairs.iter().map(|&pair| self.update(pair)).collect();
-        updates.sort_unstable_by_key(|update| update.pair.later);
+        updates.sort_unstable_by_key(|update| update.pair.earlier);
         let mut old = std::mem::take(&mut self.rows);
         self.rows = stay.iter().map(|&cluster| std::mem::take(&mut old[cluster])).collect();
         let round = Round {
@@ -221,31 +247,21 @@ impl Clusters for Matrix<'_> {
     fn merge(&mut self, pair: Pair, candidates: &mut Candidates) -> Result<()> {
         let (update, Pair { earlier, later, .. }) = (self.update(pair), pair);
         let absorbed = std::mem::take(&mut self.rows[earlier]);
-        let others = Vec::from_iter((0..later).filter(|&other| !self.rows[other].is_empty()));
-        for (index, &other) in others.iter().enumerate() {
-            // Each row costs two misses of the cache, which overlap only if they are asked for early.
-            let next = others[(index + 24).min(others.len() - 1)];
-            for column in
-                [earlier, later].into_iter().filter_map(|column| column.checked_sub(next + 1))
-            {
-                prefetch(&self.rows[next][column..=column]);
-            }
-            let row = &mut *self.rows[other];
-            let to_earlier = match other < earlier {
-                true => std::mem::replace(&mut row[earlier - other - 1], f64::INFINITY),
-                false => absorbed[other - earlier - 1],
-            };
-            let cost = &mut row[later - other - 1];
-            *cost = update.apply(to_earlier, *cost, self.sizes[other]);
-            if *cost < candidates.costs[other] {
-                candidates.set(other, later as u32, *cost);
-            }
+        let (sizes, bounds) = (&self.sizes, &candidates.costs);
+        let length = if later < SHARED_ROWS { SHARED_ROWS } else { later.div_ceil(8).max(256) };
+        let runs = self.rows[..later].chunks_mut(length);
+        let nearer = parallel::map(runs.enumerate(), |(index, rows)| {
+            update.apply_down(index * length, rows, absorbed, sizes, bounds)
+        });
+        for (other, cost) in nearer.into_iter().flatten() {
+            candidates.set(other, later as u32, cost);
         }
-        let parts = absorbed[later - earlier..].iter().zip(&self.sizes[later + 1..]);
-        for (cost, (&to_earlier, &size)) in self.rows[later].iter_mut().zip(parts) {
-            let merged = update.apply(to_earlier, *cost, size);
-            *cost = if *cost < f64::INFINITY { merged } else { *cost };
-        }
+        dispatch!(|simd| update.apply_along(
+            simd,
+            &absorbed[later - earlier..],
+            self.rows[later],
+            &self.sizes[later + 1..]
+        ));
         self.sizes[later] += self.sizes[earlier];
         self.search(later, candidates);
         Ok(())

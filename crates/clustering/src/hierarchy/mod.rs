@@ -9,10 +9,13 @@ mod kd_tree;
 mod matrix;
 mod morton;
 mod neighbors;
+mod prim;
 mod rounds;
 mod spanning_tree;
+mod square;
 mod sweep;
 mod union_find;
+mod update;
 
 pub use agglomerative::{Agglomerative, Linkage};
 pub use dendrogram::{Dendrogram, Merge};

@@ -176,22 +176,21 @@ fn cheapest_pair(clusters: &dyn Clusters, candidates: &mut Candidates) -> Pair {
 /// The first position of the least value, and that value; infinity if there is none.
 #[inline(always)]
 pub(super) fn first_least<S: Simd>(simd: S, values: &[f64]) -> (usize, f64) {
-    let (lanes, mut best) = (Vector::<S, f64>::LANES, (0, f64::INFINITY));
-    let (runs, rest) = values.as_chunks::<128>();
-    for (index, run) in runs.iter().enumerate() {
-        let mut least = Vector::load(simd, run);
-        for chunk in run.chunks_exact(lanes) {
-            least = least.min(Vector::load(simd, chunk));
-        }
-        let least = least.least();
-        best = std::hint::select_unpredictable(least < best.1, (128 * index, least), best);
+    let (vectors, infinity) =
+        (values.chunks_exact(Vector::<S, f64>::LANES), Vector::splat(simd, f64::INFINITY));
+    let (rest, lanes) = (vectors.remainder(), infinity.constant(Vector::<S, f64>::LANES as f64));
+    let (mut least, mut found, mut places) =
+        (infinity, Vector::zero(simd), Vector::lane_numbers(simd));
+    for vector in vectors {
+        let vector = Vector::load(simd, vector);
+        (found, least) = (vector.lt(least).select(places, found), least.min(vector));
+        places += lanes;
     }
-    for (offset, &value) in rest.iter().enumerate() {
-        best = std::hint::select_unpredictable(
-            value < best.1,
-            (128 * runs.len() + offset, value),
-            best,
-        );
+    if !rest.is_empty() {
+        let vector = Vector::load_partial(simd, rest);
+        let is_less = vector.lt(least) & places.lt(lanes.constant(values.len() as f64));
+        (found, least) = (is_less.select(places, found), is_less.select(vector, least));
     }
-    (best.0 + values[best.0..].iter().take_while(|&&value| value > best.1).count(), best.1)
+    let value = least.least();
+    (least.equals(lanes.constant(value)).select(found, infinity).least() as u32 as usize, value)
 }

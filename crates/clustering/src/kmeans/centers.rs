@@ -1,10 +1,13 @@
 //! The centres, and exact distances from them.
 
+use std::sync::OnceLock;
+
 use statlearn_core::faer::MatRef;
 use statlearn_core::{Error, ErrorKind, Features, Result, try_zeros};
 use statlearn_linalg_utils::distance::{SquaredDifference, pair};
 use statlearn_linalg_utils::simd::Simd;
 use statlearn_linalg_utils::slices::dot;
+use statlearn_linalg_utils::{Interleaved, parallel};
 
 use super::nearest::NONE;
 use super::points::Row;
@@ -12,17 +15,26 @@ use super::points::Row;
 /// Below this, a squared difference loses digits to underflow.
 const SMALLEST_SPREAD: f64 = 1e-140;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub(super) struct Centers {
     values: Vec<f64>,
-    squared_norms: Vec<f64>,
+    k: usize,
     n_features: usize,
+    /// Only sparse rows need these, so they are made on demand.
+    squared_norms: OnceLock<Vec<f64>>,
+    interleaved: OnceLock<Interleaved>,
 }
 
 impl Centers {
     pub fn zeros(k: usize, n_features: usize) -> Result<Self> {
         let values = try_zeros("the centres", k, n_features)?;
-        Ok(Self { values, squared_norms: vec![0.0; k], n_features })
+        Ok(Self {
+            values,
+            k,
+            n_features,
+            squared_norms: OnceLock::new(),
+            interleaved: OnceLock::new(),
+        })
     }
 
     pub fn from_features(x: Features<'_>) -> Result<Self> {
@@ -33,13 +45,13 @@ impl Centers {
         x.check_finite()?;
         let mut centers = Self::zeros(k, n_features)?;
         x.for_each_stored(|row, column, value| centers.values[row * n_features + column] += value);
-        (0..k).for_each(|cluster| centers.change(cluster, |_| ()));
+
         Ok(centers)
     }
 
     #[inline(always)]
     pub fn k(&self) -> usize {
-        self.squared_norms.len()
+        self.k
     }
 
     #[inline(always)]
@@ -56,14 +68,29 @@ impl Centers {
         &self.values[cluster * self.n_features..][..self.n_features]
     }
 
+    #[inline(always)]
     pub fn squared_norms(&self) -> &[f64] {
-        &self.squared_norms
+        let norms =
+            || self.values.chunks(self.n_features).map(|center| dot(center, center)).collect();
+        self.squared_norms.get_or_init(norms)
     }
 
-    pub fn change(&mut self, cluster: usize, change: impl FnOnce(&mut [f64])) {
-        let center = &mut self.values[cluster * self.n_features..][..self.n_features];
-        change(center);
-        self.squared_norms[cluster] = dot(center, center);
+    pub fn interleaved(&self) -> &Interleaved {
+        parallel::cached(&self.interleaved, || Interleaved::new(self.as_mat().transpose()))
+    }
+
+    #[inline(always)]
+    pub fn get_mut(&mut self, cluster: usize) -> &mut [f64] {
+        self.squared_norms.take();
+        self.interleaved.take();
+        &mut self.values[cluster * self.n_features..][..self.n_features]
+    }
+
+    /// Keeps the first `k` centres, or adds some at 0.
+    pub fn resize(&mut self, k: usize) {
+        self.get_mut(0);
+        self.values.resize(k * self.n_features, 0.0);
+        self.k = k;
     }
 
     /// Refuses centres so close together that the distances which chose them underflowed.
@@ -84,7 +111,7 @@ impl Centers {
             Row::Dense(values) => return pair(simd, SquaredDifference, values, center),
             Row::Sparse(matrix, line) => (matrix, line),
         };
-        let (mut stored, mut covered, norm) = (0.0, 0.0, self.squared_norms[cluster]);
+        let (mut stored, mut covered, norm) = (0.0, 0.0, self.squared_norms()[cluster]);
         matrix.for_each_in(line, |column, value| {
             stored += (value - center[column]).powi(2);
             covered += center[column].powi(2);

@@ -6,31 +6,13 @@ use statlearn_linalg_utils::distance::{LevelDot, Sketch, scan_panel, unbox_sums}
 use statlearn_linalg_utils::simd::{Simd, Vector};
 
 use super::centers::Centers;
-use super::points::Points;
 
 pub(super) const TILE: usize = Sketch::WIDTH;
-
-/// A pass of this many multiply-adds is over before a sketch could be made.
-const LITTLE_WORK: usize = 2000;
 
 /// The sketch of all the rows.
 pub(super) struct Rows {
     pub sketch: Sketch,
     pub frame: Frame,
-}
-
-impl Rows {
-    /// It is `None` for sparse rows, for very few, and for rows whose sizes differ too much for `f32`. Either
-    /// way, the rows have been checked to be finite.
-    pub fn new(points: &Points<'_>, k: usize) -> Result<Option<Self>> {
-        if !points.x.is_sparse() && points.work(k) > LITTLE_WORK {
-            let (mut sketch, frame) = (Sketch::default(), Sketch::frame_for(points.x));
-            if sketch.load(points.x, 0..points.n_rows(), &frame)? {
-                return Ok(Some(Self { sketch, frame }));
-            }
-        }
-        points.x.check_finite().map(|()| None)
-    }
 }
 
 /// The sketch of the centres, in the frame of the rows.

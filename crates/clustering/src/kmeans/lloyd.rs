@@ -4,8 +4,9 @@ use statlearn_core::{Assignments, Error, ErrorKind, Monitor, Report, Result};
 
 use super::bounds::Bounds;
 use super::centers::Centers;
-use super::filter::{Filter, Rows};
+use super::filter::Filter;
 use super::nearest::{self, NONE, Shortcut};
+use super::packed::Packed;
 use super::points::Points;
 use super::tally::Tally;
 use super::{KMeans, KMeansModel};
@@ -14,7 +15,7 @@ use crate::trimming::Trimmer;
 pub(super) struct Lloyd<'a> {
     settings: &'a KMeans,
     points: &'a Points<'a>,
-    sketch: Option<&'a Rows>,
+    packed: &'a Packed,
     filter: Filter,
     bounds: Option<Bounds>,
     monitor: Monitor<'a>,
@@ -36,7 +37,7 @@ struct Trimmed {
 impl<'a> Lloyd<'a> {
     pub fn new(
         settings: &'a KMeans,
-        (points, sketch): (&'a Points<'a>, Option<&'a Rows>),
+        (points, packed): (&'a Points<'a>, &'a Packed),
         bounds: Option<Bounds>,
         centers: Centers,
         monitor: Monitor<'a>,
@@ -48,11 +49,11 @@ impl<'a> Lloyd<'a> {
             kept_before: vec![0.0; n],
             cutoff: 0.0,
         });
-        let (tally, labels, filter) = (Tally::empty(&centers), vec![NONE; n], Filter::default());
+        let (tally, labels, filter) = (Tally::default(), vec![NONE; n], Filter::default());
         Self {
             settings,
             points,
-            sketch,
+            packed,
             filter,
             bounds,
             monitor,
@@ -109,7 +110,7 @@ impl<'a> Lloyd<'a> {
     /// Gives each row to its nearest centre, and tells whether that changed any cluster.
     fn assign(&mut self) -> Result<bool> {
         let (points, centers, first) = (self.points, &self.centers, self.labels[0] == NONE);
-        let rows = match self.sketch {
+        let rows = match self.packed.sketch() {
             Some(rows) if self.filter.load(centers, &rows.frame)? => Some(rows),
             _ => None,
         };
@@ -122,8 +123,11 @@ impl<'a> Lloyd<'a> {
             )?,
             (_, bounds) => {
                 bounds.iter_mut().for_each(Bounds::forget);
-                let shortcut = rows
-                    .map_or(Shortcut::None, |rows| Shortcut::Sketch(&self.filter, &rows.sketch));
+                let shortcut = match (rows, self.packed) {
+                    (Some(rows), _) => Shortcut::Sketch(&self.filter, &rows.sketch),
+                    (None, Packed::Panels(panels)) => Shortcut::Panels(panels),
+                    (None, _) => Shortcut::None,
+                };
                 nearest::assign(points, centers, shortcut, &mut self.labels)?
             }
         };
@@ -166,7 +170,7 @@ impl<'a> Lloyd<'a> {
     /// Gives each empty cluster the row farthest from its centre, with any copies of that row.
     fn relocate_empty(&mut self) -> Result<bool> {
         let (n, k) = (self.labels.len(), self.centers.k());
-        let empty: Vec<usize> = (0..k).filter(|&j| self.tally.weights[j] == 0.0).collect();
+        let empty: Vec<usize> = (0..k).filter(|&j| self.tally.weights()[j] == 0.0).collect();
         if empty.is_empty() {
             return Ok(false);
         }

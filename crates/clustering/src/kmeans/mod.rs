@@ -2,10 +2,12 @@
 
 mod bounds;
 mod centers;
+mod expansion;
 mod filter;
 mod lloyd;
 mod model;
 mod nearest;
+mod packed;
 mod points;
 mod seeding;
 mod stream;
@@ -21,9 +23,9 @@ use crate::restarts::best_of;
 use crate::trimming;
 use bounds::Bounds;
 use centers::Centers;
-use filter::Rows;
 use lloyd::Lloyd;
 pub use model::KMeansModel;
+use packed::Packed;
 use points::Points;
 pub use stream::KMeansStream;
 
@@ -132,31 +134,29 @@ impl KMeans {
         let starts = if given.is_some() { 1 } else { self.restarts };
         let work = points.work(self.k).saturating_mul(10);
         parallel::enter(work.saturating_mul(starts), || {
-            let (mut rows, monitor) = (Rows::new(&points, self.k)?, data.monitor());
-            let seed = |start: usize, rows: Option<&Rows>| match &given {
+            let (mut packed, monitor) = (Packed::new(&points, self.k)?, data.monitor());
+            let seed = |start: usize, packed: &Packed| match &given {
                 Some(centers) => Ok(centers.clone()),
                 None => seeding::plus_plus(
                     self,
                     &points,
-                    rows,
+                    packed,
                     &mut random_stream(self.seed, start as u64),
                     monitor,
                 ),
             };
             // Bounds read the sketch a row at a time, so all seeding comes before it is transposed.
             let mut seeded = Vec::new();
-            if let Some(rows) =
-                rows.as_mut().filter(|_| bounds::pay_off(self.k, points.n_features()))
-            {
-                seeded = (0..starts).map(|start| seed(start, Some(rows))).collect::<Result<_>>()?;
-                rows.sketch.transpose_panels();
+            if packed.sketch().is_some() && bounds::pay_off(self.k, points.n_features()) {
+                seeded = (0..starts).map(|start| seed(start, &packed)).collect::<Result<_>>()?;
+                packed.transpose_sketch();
             }
             let attempt = |start: usize| {
                 let (centers, bounds) = match seeded.get(start) {
                     Some(centers) => (centers.clone(), Some(Bounds::new(&points, self.k)?)),
-                    None => (seed(start, rows.as_ref())?, None),
+                    None => (seed(start, &packed)?, None),
                 };
-                Lloyd::new(self, (&points, rows.as_ref()), bounds, centers, monitor).run()
+                Lloyd::new(self, (&points, &packed), bounds, centers, monitor).run()
             };
             best_of(starts, (points.n_rows(), work), attempt, KMeansModel::inertia)
         })

@@ -3,18 +3,17 @@
 use std::sync::OnceLock;
 
 use statlearn_core::faer::MatRef;
-use statlearn_core::{
-    Assignments, Features, Float, OwnedFeatures, Report, Result, impl_model, try_zeros,
-};
+use statlearn_core::{Assignments, Features, Float, OwnedFeatures, Report, Result, impl_model};
 use statlearn_linalg_utils::distance::{Panels, Sketch, SquaredDifference, scan_panel};
-use statlearn_linalg_utils::simd::Simd;
-use statlearn_linalg_utils::{ByRows, Frame, dispatch, parallel};
+use statlearn_linalg_utils::simd::{SCALAR, Simd};
+use statlearn_linalg_utils::{ByRows, Frame, dispatch, parallel, try_huge_zeros};
 
 use super::ACCEPTS;
 use super::centers::Centers;
+use super::expansion::Expansion;
 use super::filter::Filter;
 use super::nearest::{self, NONE, Shortcut};
-use super::points::{Points, Row};
+use super::points::Points;
 
 /// For fewer rows than this, packing a tile costs more than it saves.
 const FEW_ROWS: usize = 12;
@@ -37,9 +36,9 @@ pub struct KMeansModel {
     squared_cutoff: Option<f64>,
     report: Report,
     /// Made at the first large prediction, if `f32` can hold the centres.
-    filter: OnceLock<Option<(Filter, Frame)>>,
+    filter: OnceLock<Option<Box<(Filter, Frame)>>>,
     /// Made at the first transform.
-    panels: OnceLock<Result<Panels<f64>>>,
+    panels: OnceLock<Box<Result<Panels<f64>>>>,
 }
 
 impl KMeansModel {
@@ -141,11 +140,11 @@ impl KMeansModel {
     pub(super) fn nearest(&self, points: &Points<'_>) -> Result<Vec<u32>> {
         let make_filter = || {
             let (mut filter, frame) = (Filter::default(), Sketch::frame_for(self.centers().into()));
-            (filter.load(&self.centers, &frame) == Ok(true)).then_some((filter, frame))
+            (filter.load(&self.centers, &frame) == Ok(true)).then(|| Box::new((filter, frame)))
         };
         let worthwhile = points.n_rows() >= FEW_ROWS && !points.x.is_sparse();
-        let shortcut = match worthwhile.then(|| self.filter.get_or_init(make_filter)) {
-            Some(Some((filter, frame))) => Shortcut::Packed(filter, frame),
+        let shortcut = match worthwhile.then(|| parallel::cached(&self.filter, make_filter)) {
+            Some(Some(filter)) => Shortcut::Packed(&filter.0, &filter.1),
             _ => Shortcut::None,
         };
         if points.x.is_sparse() {
@@ -164,18 +163,51 @@ impl KMeansModel {
     }
 
     fn all_distances<T: Float>(&self, points: &Points<'_>) -> Result<OwnedFeatures> {
-        let (k, p) = (self.n_clusters(), self.n_features());
-        let make_panels = || Panels::new(self.centers().into(), &Frame::identity(p));
-        let panels = self.panels.get_or_init(make_panels).as_ref().map_err(Clone::clone)?;
-        let mut distances = try_zeros::<T>("the distances", points.n_rows(), k)?;
+        let (k, expansion) = (self.n_clusters(), Expansion::new(points, &self.centers));
+        let make_panels = || Box::new(Panels::plain(self.centers().into()));
+        let panels = (!points.x.is_sparse())
+            .then(|| parallel::cached(&self.panels, make_panels).as_ref().as_ref());
+        let panels = panels.transpose().map_err(Clone::clone)?;
+        let mut distances = try_huge_zeros::<T>("the distances", points.n_rows(), k)?;
         let block = parallel::block_length(points.row_work(k)).max(48);
         let chunks = distances.chunks_mut(block * k).enumerate();
         let checks = parallel::map(chunks, |(index, chunk)| {
-            dispatch!(|simd| self.fill_distances(simd, points, panels, index * block, chunk));
+            let start = index * block;
+            match panels {
+                Some(panels) => {
+                    dispatch!(|simd| self.fill_distances(simd, points, panels, start, chunk))
+                }
+                None => self.fill_sparse_distances(points, expansion, start, chunk),
+            }
             require_finite(points, chunk)
         });
         checks.into_iter().collect::<Result<()>>()?;
         OwnedFeatures::row_major(distances, k)
+    }
+
+    fn fill_sparse_distances<T: Float>(
+        &self,
+        points: &Points<'_>,
+        expansion: Option<Expansion<'_>>,
+        start: usize,
+        distances: &mut [T],
+    ) {
+        let (k, count) = (self.n_clusters(), distances.len() / self.n_clusters());
+        if let Some(expansion) = expansion {
+            return expansion.distances(start..start + count, |row, squares| {
+                let line = distances[(row - start) * k..].iter_mut();
+                line.zip(squares).for_each(|(to, square)| *to = T::from_f64(square.sqrt()));
+            });
+        }
+        points.visit(
+            count,
+            |i| start + i,
+            |i, row| {
+                for (cluster, to) in distances[i * k..][..k].iter_mut().enumerate() {
+                    *to = T::from_f64(self.centers.distance(SCALAR, row, cluster).sqrt());
+                }
+            },
+        );
     }
 
     #[inline(always)]
@@ -188,21 +220,8 @@ impl KMeansModel {
         distances: &mut [T],
     ) {
         let (k, p) = (self.n_clusters(), self.n_features());
-        let (count, sparse) = (distances.len() / k, points.x.is_sparse());
-        let mut rows = Vec::with_capacity(if sparse { 0 } else { count * p });
-        points.visit(
-            count,
-            |i| start + i,
-            #[inline(always)]
-            |i, row| match row {
-                Row::Dense(values) => rows.extend_from_slice(values),
-                Row::Sparse(..) => {
-                    for (cluster, to) in distances[i * k..][..k].iter_mut().enumerate() {
-                        *to = T::from_f64(self.centers.distance(simd, row, cluster).sqrt());
-                    }
-                }
-            },
-        );
+        let mut rows = vec![0.0; distances.len() / k * p];
+        Frame::identity(p).pack_rows(points.x, start..start + distances.len() / k, &mut rows, p);
         for panel in 0..panels.n_panels() {
             scan_panel(
                 simd,

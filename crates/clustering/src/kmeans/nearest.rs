@@ -1,13 +1,17 @@
 //! The nearest centre of every row, by comparing it with all of them.
 
-use statlearn_core::{Result, Sparse, Storage, try_zeros};
-use statlearn_linalg_utils::distance::Sketch;
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, padded, set_bits};
+use bytemuck::{cast_slice, cast_slice_mut};
+use statlearn_core::Result;
+use statlearn_linalg_utils::distance::{Panels, Sketch, SquaredDifference, scan_panel};
+use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, set_bits};
 use statlearn_linalg_utils::{Frame, dispatch, parallel};
 
 use super::centers::Centers;
+use super::expansion::Expansion;
 use super::filter::{Filter, TILE};
 use super::points::Points;
+
+const PANEL: usize = Panels::<f64>::WIDTH;
 
 /// The label of a row that has none yet, or whose distances all overflow.
 pub(super) const NONE: u32 = u32::MAX;
@@ -45,6 +49,42 @@ impl<'a> Block<'a> {
         }
     }
 
+    /// Gives the rows from `offset` on their `labels` where their bits are `clear`, and returns the
+    /// bits of the others.
+    #[inline(always)]
+    fn set_clear<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        offset: usize,
+        labels: [u32; N],
+        clear: u64,
+    ) -> u64 {
+        let count = N.min(self.labels.len() - offset);
+        let (old, present) = (&mut self.labels[offset..][..count], u64::MAX >> (64 - count));
+        let (is_first, lanes, mut changed) = (old[0] == NONE, Vector::<S, f32>::LANES, 0);
+        // As floats, labels are equal when their bits are.
+        for (index, old) in cast_slice_mut::<_, f32>(old).chunks_mut(lanes).enumerate() {
+            let new = Vector::load(simd, cast_slice(&labels[index * lanes..]));
+            if is_first {
+                new.store_partial(old);
+            } else {
+                changed |= u64::from((!new.equals(Vector::load_partial(simd, old))).bits())
+                    << (index * lanes);
+            }
+        }
+        if is_first {
+            set_bits(present & !clear).for_each(|i| old[i] = NONE);
+        }
+        let clear = clear & present;
+        if changed & clear != 0 {
+            self.moves.reserve(N);
+        }
+        for i in set_bits(changed & clear) {
+            self.set(offset + i, labels[i]);
+        }
+        present & !clear
+    }
+
     /// Labels a row if only one of these ascending centres can be nearest, and otherwise leaves it to
     /// [`settle`](Self::settle).
     #[inline(always)]
@@ -61,6 +101,9 @@ impl<'a> Block<'a> {
 
     /// Labels the deferred rows by their exact distances.
     pub fn settle(&mut self, points: &Points<'_>, centers: &Centers) {
+        if self.close.is_empty() {
+            return;
+        }
         let (close, candidates) =
             (std::mem::take(&mut self.close), std::mem::take(&mut self.candidates));
         let (start, mut first) = (self.start, 0);
@@ -85,6 +128,7 @@ impl<'a> Block<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Shortcut<'a> {
     None,
+    Panels(&'a Panels<f64>),
     Sketch(&'a Filter, &'a Sketch),
     /// For a single pass, rows are sketched as they are needed.
     Packed(&'a Filter, &'a Frame),
@@ -97,13 +141,7 @@ pub(super) fn assign(
     shortcut: Shortcut<'_>,
     labels: &mut [u32],
 ) -> Result<Vec<Move>> {
-    let transposed = match points.x.storage() {
-        // Transposing pays only if the rows hold about as many entries as a centre does.
-        Storage::Sparse(matrix) if matrix.n_stored() > centers.n_features() => {
-            Some((matrix, transpose(centers)?))
-        }
-        _ => None,
-    };
+    let expansion = Expansion::new(points, centers);
     let relabel = |start: usize, labels: &mut [u32]| {
         let mut block = Block::new(start, labels);
         let (rows, mut own) = (start..start + block.labels.len(), Sketch::default());
@@ -116,9 +154,14 @@ pub(super) fn assign(
             }
             _ => None,
         };
-        if let Some((matrix, columns)) = &transposed {
-            dispatch!(|simd| assign_sparse(simd, matrix, centers, columns, &mut block));
-            block.settle(points, centers);
+        if let Some(expansion) = &expansion {
+            expansion.candidates(rows, |row, clusters| {
+                block.choose(row - start, clusters.iter().copied())
+            });
+        } else if let Shortcut::Panels(panels) = shortcut {
+            dispatch!(|simd| for offset in (0..rows.len()).step_by(PANEL) {
+                compare(simd, panels.panel((start + offset) / PANEL), centers, offset, &mut block);
+            });
         } else if let Some((filter, sketch, first_tile)) = sketches {
             let mut scores = Aligned::zeros(filter.k * TILE);
             for offset in (0..rows.len()).step_by(TILE) {
@@ -129,7 +172,6 @@ pub(super) fn assign(
                     block.settle(points, centers);
                 }
             }
-            block.settle(points, centers);
         } else {
             dispatch!(|simd| points.visit(
                 rows.len(),
@@ -138,6 +180,7 @@ pub(super) fn assign(
                 |i, row| block.set(i, centers.nearest(simd, row, 0..centers.k()).0),
             ));
         }
+        block.settle(points, centers);
         block.into_moves()
     };
     let length = (4 * parallel::block_length(points.row_work(centers.k()))).next_multiple_of(TILE);
@@ -190,76 +233,57 @@ fn choose<S: Simd>(
         }
     }
     let labels = labels.map(|label| label.to_bits() & 0x7f_ffff);
-    let count = TILE.min(block.labels.len() - offset);
-    let old = &mut block.labels[offset..][..count];
-    if old[0] == NONE {
-        old.iter_mut()
-            .enumerate()
-            .for_each(|(i, old)| *old = if clear >> i & 1 == 1 { labels[i] } else { NONE });
-    }
-    let mut changed = 0;
-    if let Some(old) = old.first_chunk::<TILE>() {
-        for i in 0..TILE {
-            changed |= u64::from(labels[i] != old[i]) << i;
-        }
-    } else {
-        changed = u64::MAX;
-    }
-    let present = u64::MAX >> (TILE - count);
-    for i in set_bits(present & changed & clear) {
-        block.set(offset + i, labels[i]);
-    }
-    for i in set_bits(present & !clear) {
+    for i in set_bits(block.set_clear(simd, offset, labels, clear)) {
         block
             .choose(offset + i, (0..filter.k).filter(|&cluster| scores[cluster][i] <= ceilings[i]));
     }
 }
 
-/// The centres a feature at a time, each feature padded to whole vectors.
-fn transpose(centers: &Centers) -> Result<Vec<f64>> {
-    let stride = padded::<f64>(centers.k());
-    let mut columns = try_zeros("the centres", centers.n_features(), stride)?;
-    let block = parallel::block_length(4 * stride);
-    parallel::for_each_chunk(&mut columns, block * stride, |start, chunk| {
-        for (offset, line) in chunk.chunks_exact_mut(stride).enumerate() {
-            for cluster in 0..centers.k() {
-                line[cluster] = centers.get(cluster)[start / stride + offset];
-            }
-        }
-    });
-    Ok(columns)
-}
-
+/// As [`choose`], for a panel in full precision. Its sums run in another order than those that define
+/// the assignment, so it too defers close calls.
 #[inline(always)]
-fn assign_sparse<S: Simd>(
+fn compare<S: Simd>(
     simd: S,
-    matrix: &Sparse<'_>,
+    panel: &[f64],
     centers: &Centers,
-    columns: &[f64],
+    offset: usize,
     block: &mut Block<'_>,
 ) {
-    let (k, norms) = (centers.k(), centers.squared_norms());
-    let (lanes, stride) = (Vector::<S, f64>::LANES, padded::<f64>(k));
-    let mut scores = Aligned::zeros(stride);
-    for offset in 0..block.labels.len() {
-        let (line, mut norm) = (block.start + offset, 0.0);
-        scores[..k].copy_from_slice(norms);
-        matrix.for_each_in(
-            line,
-            #[inline(always)]
-            |column, value| {
-                norm += value * value;
-                let factor = Vector::splat(simd, -2.0 * value);
-                let terms = columns[column * stride..][..stride].chunks_exact(lanes);
-                for (sum, term) in scores.chunks_exact_mut(lanes).zip(terms) {
-                    Vector::load(simd, term).mul_add(factor, Vector::load(simd, sum)).store(sum);
-                }
-            },
-        );
-        let slack = |cluster: usize| 1e-10 * (norm + norms[cluster]);
-        let ceiling = (0..k).map(|j| scores[j] + slack(j)).fold(f64::INFINITY, f64::min);
-        // A score that overflowed to NaN stays a candidate.
-        let beaten = |cluster: &usize| scores[*cluster] - slack(*cluster) > ceiling;
-        block.choose(offset, (0..k).filter(|cluster| !beaten(cluster)));
+    let (mut best, mut second, mut labels) =
+        ([f64::INFINITY; PANEL], [f64::INFINITY; PANEL], [0.0; PANEL]);
+    scan_panel(
+        simd,
+        SquaredDifference,
+        panel,
+        centers.k(),
+        #[inline(always)]
+        |cluster| centers.get(cluster),
+        #[inline(always)]
+        |cluster, lane, distances| {
+            // The bits of a label ride in a float, on which no arithmetic is done.
+            let label = Vector::splat(simd, f64::from_bits(cluster as u64));
+            let least = Vector::load(simd, &best[lane..]);
+            distances
+                .lt(least)
+                .select(label, Vector::load(simd, &labels[lane..]))
+                .store(&mut labels[lane..]);
+            distances
+                .max(least)
+                .min(Vector::load(simd, &second[lane..]))
+                .store(&mut second[lane..]);
+            distances.min(least).store(&mut best[lane..]);
+        },
+    );
+    let (mut clear, mut codes) = (0, [0; PANEL]);
+    for lane in (0..PANEL).step_by(Vector::<S, f64>::LANES) {
+        let least = Vector::load(simd, &best[lane..]);
+        let ceiling = least.mul_add(least.constant(1.0 + 1e-10), least.constant(1e-300));
+        clear |= u64::from(ceiling.lt(Vector::load(simd, &second[lane..])).bits()) << lane;
+    }
+    for i in 0..PANEL {
+        codes[i] = labels[i].to_bits() as u32;
+    }
+    for i in set_bits(block.set_clear(simd, offset, codes, clear)) {
+        block.choose(offset + i, 0..centers.k());
     }
 }

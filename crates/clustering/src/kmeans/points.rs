@@ -18,18 +18,6 @@ pub(super) enum Row<'a> {
     Sparse(&'a Sparse<'a>, usize),
 }
 
-impl Row<'_> {
-    pub fn copy_to(self, target: &mut [f64]) {
-        match self {
-            Self::Dense(values) => target.copy_from_slice(values),
-            Self::Sparse(matrix, line) => {
-                target.fill(0.0);
-                matrix.for_each_in(line, |column, value| target[column] = value);
-            }
-        }
-    }
-}
-
 /// Weighted rows. Sparse ones are tidy CSR.
 #[derive(Clone, Copy)]
 pub(super) struct Points<'a> {
@@ -93,7 +81,9 @@ impl<'a> Points<'a> {
         let ahead = (256 / self.n_features()).max(1);
         if let Some(matrix) = self.x.as_mat::<f64>().and_then(MatRef::try_as_row_major) {
             for i in 0..count {
-                prefetch(matrix.row(index((i + ahead).min(count - 1))).as_slice());
+                if i + ahead < count {
+                    prefetch(matrix.row(index(i + ahead)).as_slice());
+                }
                 visit(i, Row::Dense(matrix.row(index(i)).as_slice()));
             }
             return;
@@ -112,7 +102,19 @@ impl<'a> Points<'a> {
 
     /// Puts a centre on a row.
     pub fn place(&self, row: usize, centers: &mut Centers, cluster: usize) {
-        centers.change(cluster, |center| self.visit(1, |_| row, |_, row| row.copy_to(center)));
+        let center = centers.get_mut(cluster);
+        match self.x.storage() {
+            Storage::Dense(dense) => with_dense!(dense, |matrix| {
+                center
+                    .iter_mut()
+                    .zip(matrix.row(row).iter())
+                    .for_each(|(to, from)| *to = from.to_f64());
+            }),
+            Storage::Sparse(matrix) => {
+                center.fill(0.0);
+                matrix.for_each_in(row, |column, value| center[column] = value);
+            }
+        }
     }
 
     /// Writes each row's squared distance from the centre `cluster(row)`.

@@ -3,13 +3,17 @@
 use std::ops::Range;
 
 use rand::RngExt;
-use statlearn_core::{Monitor, Random, Result, try_zeros};
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, set_bits};
+use statlearn_core::{Monitor, Random, Result, zeros};
+use statlearn_linalg_utils::distance::{Panels, SquaredDifference, scan_panel};
+use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, lanes, set_bits};
+use statlearn_linalg_utils::slices::sum;
 use statlearn_linalg_utils::{dispatch, parallel, selection};
 
 use super::KMeans;
 use super::centers::Centers;
+use super::expansion::Expansion;
 use super::filter::{Filter, Rows, TILE};
+use super::packed::Packed;
 use super::points::Points;
 use crate::trimming::Trimmer;
 
@@ -20,26 +24,23 @@ const BLOCK: usize = 16 * TILE;
 pub(super) fn plus_plus(
     settings: &KMeans,
     points: &Points<'_>,
-    sketch: Option<&Rows>,
+    packed: &Packed,
     random: &mut Random,
     monitor: Monitor<'_>,
 ) -> Result<Centers> {
     let (k, p) = (settings.k, points.n_features());
     let n_trials = 2 + (k as f64).ln() as usize;
     let mut centers = Centers::zeros(k, p)?;
-    let mut search = Search::new(points, sketch, n_trials)?;
-    let (mut trials, mut rows) = (Centers::zeros(1, p)?, vec![0; n_trials]);
+    let mut search = Search::new(points, packed, n_trials)?;
+    let mut trials = Centers::zeros(n_trials, p)?;
     for cluster in 0..k {
         monitor.step("starting centre", cluster, Some(k))?;
-        if cluster == 1 {
-            trials = Centers::zeros(n_trials, p)?;
-        }
+        trials.resize(if cluster == 0 { 1 } else { n_trials });
         for trial in 0..trials.k() {
-            rows[trial] = search.draw(random);
-            points.place(rows[trial], &mut trials, trial);
+            let row = if cluster == 0 { draw_first(points, random) } else { search.draw(random) };
+            points.place(row, &mut trials, trial);
         }
-        let best = search.keep_best(&trials);
-        points.place(rows[best], &mut centers, cluster);
+        centers.get_mut(cluster).copy_from_slice(trials.get(search.keep_best(&trials)));
         if settings.trim > 0.0 {
             search.ignore_farthest(settings.trim);
         }
@@ -47,148 +48,221 @@ pub(super) fn plus_plus(
     Ok(centers)
 }
 
+fn draw_first(points: &Points<'_>, random: &mut Random) -> usize {
+    let share = random.random::<f64>();
+    match points.weights {
+        Some(weights) => walk(weights.iter().copied(), &mut (share * sum(weights))),
+        None => (share * points.n_rows() as f64) as usize,
+    }
+}
+
 /// Each row's squared distance from the centres so far, and from those with each trial added.
 struct Search<'a> {
     points: &'a Points<'a>,
-    sketch: Option<&'a Rows>,
+    packed: &'a Packed,
     filter: Filter,
-    /// For each block of rows, a line for each slot.
-    distances: Vec<f64>,
+    /// For each block of rows, a line for each slot. Those after the last row are 0.
+    distances: Aligned<f64>,
     line: usize,
     n_slots: usize,
-    /// The slot of the centres so far, once there is one. The trials take the slots after it.
-    current: Option<usize>,
-    /// Each block's chance of being drawn, up to a factor.
+    /// The slot of the centres so far. The trials take the slots after it.
+    current: usize,
+
+    /// For each block of rows, each slot's chance of being drawn, up to a factor.
     masses: Vec<f64>,
     /// Rows beyond this are not drawn, and count as if they lay at it.
     cap: f64,
 }
 
+/// How the rows are compared with one set of trials.
+#[derive(Clone, Copy)]
+enum Route<'a> {
+    Panels(&'a Panels<f64>),
+    Expansion(Expansion<'a>),
+    /// A row at a time, wherever the sketch, if there is one, is unclear.
+    Rows(Option<&'a Rows>),
+}
+
 impl<'a> Search<'a> {
-    fn new(points: &'a Points<'a>, sketch: Option<&'a Rows>, n_trials: usize) -> Result<Self> {
+    fn new(points: &'a Points<'a>, packed: &'a Packed, n_trials: usize) -> Result<Self> {
         let (n, n_slots) = (points.n_rows(), n_trials + 1);
         let line = BLOCK.min(n.next_multiple_of(TILE));
-        let distances = try_zeros("k-means++ distances", n.next_multiple_of(line), n_slots)?;
-        let (filter, masses, cap) = (Filter::default(), Vec::new(), f64::INFINITY);
-        let mut search =
-            Self { points, sketch, filter, distances, line, n_slots, current: None, masses, cap };
-        search.weigh_blocks();
-        Ok(search)
+        let n_blocks = n.div_ceil(BLOCK);
+        let mut distances = Aligned::try_zeros("k-means++ distances", n_blocks * line, n_slots)?;
+        for (block, lines) in distances.chunks_mut(n_slots * line).enumerate() {
+            lines[..BLOCK.min(n - block * BLOCK)].fill(f64::INFINITY);
+        }
+        Ok(Self {
+            points,
+            packed,
+            filter: Filter::default(),
+            distances,
+            line,
+            n_slots,
+            current: 0,
+
+            masses: zeros(n_blocks * n_slots),
+            cap: f64::INFINITY,
+        })
+    }
+
+    fn n_blocks(&self) -> usize {
+        self.points.n_rows().div_ceil(BLOCK)
     }
 
     fn rows_of(&self, block: usize) -> Range<usize> {
-        block * self.line..self.points.n_rows().min((block + 1) * self.line)
+        block * BLOCK..self.points.n_rows().min((block + 1) * BLOCK)
     }
 
-    /// The total chance of some rows of one block.
+    /// The squared distances of a block's rows from the centres so far.
     #[inline(always)]
-    fn chance<S: Simd>(&self, simd: S, block: usize, rows: Range<usize>) -> f64 {
-        let (lanes, zero) = (Vector::<S, f64>::LANES, Vector::<S, f64>::zero(simd));
-        let line = (block * (self.n_slots - 1) + self.current.unwrap_or(0)) * self.line;
-        let mut sum = zero;
-        for row in rows.clone().step_by(lanes) {
-            let distance = match self.current {
-                Some(_) => Vector::load_partial(simd, &self.distances[line + row..]),
-                None => zero.constant(1.0),
-            };
-            let weight = self.weights(simd, row..rows.end);
-            sum += (distance.le(zero.constant(self.cap)) & zero.lt(weight))
-                .select(distance * weight, zero);
-        }
-        sum.sum()
+    fn distances_of(&self, block: usize) -> &[f64] {
+        &self.distances[(block * self.n_slots + self.current) * self.line..]
+            [..self.rows_of(block).len()]
     }
 
-    /// The weights of the first of these rows, and zeros after their end.
+    /// Multiplies values by the weights of the rows from `first` on.
     #[inline(always)]
-    fn weights<S: Simd>(&self, simd: S, rows: Range<usize>) -> Vector<S, f64> {
-        let zero = Vector::zero(simd);
-        match self.points.weights {
-            Some(weights) => Vector::load_partial(simd, &weights[rows]),
-            None => Vector::lane_numbers(simd)
-                .lt(zero.constant(rows.len() as f64))
-                .select(zero.constant(1.0), zero),
-        }
+    fn weigh<S: Simd>(&self, simd: S, first: usize, values: Vector<S, f64>) -> Vector<S, f64> {
+        let Some(weights) = self.points.weights else { return values };
+        let (weights, zero) = (
+            Vector::load_partial(simd, weights.get(first..).unwrap_or_default()),
+            Vector::zero(simd),
+        );
+        zero.lt(weights).select(values * weights, zero)
     }
 
-    fn weigh_blocks(&mut self) {
-        let blocks = 0..self.points.n_rows().div_ceil(self.line);
-        self.masses = blocks
-            .map(|block| dispatch!(|simd| self.chance(simd, block, self.rows_of(block))))
-            .collect();
+    /// The chances of the rows in one tile of a block.
+    #[inline(always)]
+    fn chances<S: Simd>(&self, simd: S, block: usize, tile: usize) -> [f64; TILE] {
+        let distances = &self.distances
+            [(block * self.n_slots + self.current) * self.line + tile * TILE..][..TILE];
+        let (mut chances, cap) = ([0.0; TILE], Vector::splat(simd, self.cap));
+        for at in (0..TILE).step_by(lanes(simd)) {
+            let distance = Vector::load(simd, &distances[at..]);
+            let kept = distance.le(cap).select(distance, Vector::zero(simd));
+            self.weigh(simd, block * BLOCK + tile * TILE + at, kept).store(&mut chances[at..]);
+        }
+        chances
+    }
+
+    /// The total chance of each tile of a block.
+    #[inline(always)]
+    fn tile_masses<S: Simd>(&self, simd: S, block: usize) -> impl ExactSizeIterator<Item = f64> {
+        (0..self.rows_of(block).len().div_ceil(TILE)).map(
+            #[inline(always)]
+            move |tile| sums_of_eights(simd, &self.chances(simd, block, tile)).iter().sum(),
+        )
+    }
+
+    /// Each block's mass in one slot.
+    #[inline(always)]
+    fn masses_of(&self, slot: usize) -> impl ExactSizeIterator<Item = f64> {
+        (0..self.n_blocks()).map(move |block| self.masses[block * self.n_slots + slot])
     }
 
     fn draw(&self, random: &mut Random) -> usize {
-        let mut left = random.random::<f64>() * self.masses.iter().sum::<f64>();
-        // With no chances left, a repeated centre empties, and Lloyd's iterations deal with it.
-        let Some(block) = walk(self.masses.len(), |block| self.masses[block], &mut left) else {
-            return 0;
-        };
-        let mut rows = self.rows_of(block);
-        dispatch!(|simd| for length in [128, 8, 1] {
-            let part = |index: usize| {
-                rows.start + index * length..rows.end.min(rows.start + (index + 1) * length)
-            };
-            let found = walk(
-                rows.len().div_ceil(length),
-                #[inline(always)]
-                |index| self.chance(simd, block, part(index)),
-                &mut left,
-            );
-            rows = part(found.unwrap_or(0));
-        });
-        rows.start
+        let mut left = random.random::<f64>() * self.masses_of(self.current).sum::<f64>();
+        // With no chances left, the first row repeats, its cluster empties, and Lloyd's iterations
+        // deal with that.
+        let block = walk(self.masses_of(self.current), &mut left);
+        dispatch!(|simd| {
+            let tile = walk(self.tile_masses(simd, block), &mut left);
+            let chances = self.chances(simd, block, tile);
+            let eight = walk(sums_of_eights(simd, &chances).into_iter(), &mut left);
+            let last = walk(chances[8 * eight..][..8].iter().copied(), &mut left);
+            block * BLOCK + tile * TILE + 8 * eight + last
+        })
     }
 
     /// Adds the trial that leaves the least inertia to the centres so far, and returns it.
     fn keep_best(&mut self, trials: &Centers) -> usize {
-        let mut distances = std::mem::take(&mut self.distances);
-        let sketch =
-            self.sketch.filter(|sketch| self.filter.load(trials, &sketch.frame) == Ok(true));
+        let (mut distances, mut masses) =
+            (std::mem::take(&mut self.distances), std::mem::take(&mut self.masses));
+        let route = match (self.packed, Expansion::new(self.points, trials)) {
+            (Packed::Panels(panels), _) => Route::Panels(panels),
+            (_, Some(expansion)) => Route::Expansion(expansion),
+            (packed, None) => Route::Rows(
+                packed.sketch().filter(|rows| self.filter.load(trials, &rows.frame) == Ok(true)),
+            ),
+        };
         let (size, count) = (self.n_slots * self.line, trials.k());
         let run = parallel::block_length(self.line * self.points.row_work(count));
-        let inertias =
-            parallel::map(distances.chunks_mut(run * size).enumerate(), |(index, run_lines)| {
-                let mut inertias = Vec::with_capacity(count * run_lines.len() / size);
-                let mut buffer =
-                    sketch.map_or_else(Aligned::default, |_| Aligned::zeros(TILE * count));
-                for (offset, lines) in run_lines.chunks_mut(size).enumerate() {
-                    let block = index * run + offset;
-                    dispatch!(|simd| {
-                        self.measure(simd, block, trials, sketch, buffer.as_chunks_mut().0, lines);
-                        for trial in 0..count {
-                            inertias.push(self.combine(simd, block, trial, lines));
-                        }
-                    });
-                }
-                inertias
-            })
-            .concat();
-        let of_trial = |trial: usize| inertias.iter().skip(trial).step_by(count).copied();
-        let total = |trial: usize| of_trial(trial).sum::<f64>();
-        let best = (0..count).min_by(|&a, &b| total(a).total_cmp(&total(b))).unwrap_or(0);
-        self.masses = of_trial(best).collect();
-        (self.distances, self.current) = (distances, Some(self.slot(best)));
+        let runs = distances.chunks_mut(run * size).zip(masses.chunks_mut(run * self.n_slots));
+        parallel::map(runs.enumerate(), |(index, (lines, masses))| {
+            let blocks = lines.chunks_mut(size).zip(masses.chunks_mut(self.n_slots));
+            for (block, (lines, masses)) in (index * run..).zip(blocks) {
+                dispatch!(|simd| {
+                    self.measure(simd, block, trials, route, lines);
+                    for trial in 0..count {
+                        masses[self.slot(trial)] = self.combine(simd, block, trial, lines);
+                    }
+                });
+            }
+        });
+        (self.distances, self.masses) = (distances, masses);
+        let totals = (0..count).map(|trial| (trial, self.masses_of(self.slot(trial)).sum::<f64>()));
+        let best = totals.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |best| best.0);
+        self.current = self.slot(best);
         best
     }
 
     #[inline(always)]
     fn slot(&self, trial: usize) -> usize {
-        let slot = self.current.map_or(0, |current| current + 1) + trial;
+        let slot = self.current + 1 + trial;
         if slot < self.n_slots { slot } else { slot - self.n_slots }
     }
 
-    /// Writes a block's squared distances from each trial. Where the sketch cannot tell one to
-    /// within a few percent, it is exact.
+    /// Writes a block's squared distances from each trial.
     #[inline(always)]
     fn measure<S: Simd>(
         &self,
         simd: S,
         block: usize,
         trials: &Centers,
-        sketch: Option<&Rows>,
-        scores: &mut [[f32; TILE]],
+        route: Route<'_>,
         lines: &mut [f64],
     ) {
+        let (rows, width) = (self.rows_of(block), Panels::<f64>::WIDTH);
+        let at = |trial: usize, offset: usize| self.slot(trial) * self.line + offset;
+        match route {
+            Route::Panels(panels) => {
+                for offset in (0..rows.len()).step_by(width) {
+                    scan_panel(
+                        simd,
+                        SquaredDifference,
+                        panels.panel((rows.start + offset) / width),
+                        trials.k(),
+                        #[inline(always)]
+                        |trial| trials.get(trial),
+                        #[inline(always)]
+                        |trial, lane, distances| {
+                            distances.store(&mut lines[at(trial, offset + lane)..])
+                        },
+                    );
+                }
+            }
+            Route::Expansion(expansion) => expansion.distances(rows.clone(), |row, distances| {
+                for (trial, &distance) in distances.iter().enumerate() {
+                    lines[at(trial, row - rows.start)] = distance;
+                }
+            }),
+            Route::Rows(sketch) => self.measure_rows(simd, block, trials, sketch, lines),
+        }
+    }
+
+    /// Where the sketch cannot tell a distance to within a few percent, it is exact.
+    #[inline(always)]
+    fn measure_rows<S: Simd>(
+        &self,
+        simd: S,
+        block: usize,
+        trials: &Centers,
+        sketch: Option<&Rows>,
+        lines: &mut [f64],
+    ) {
+        let mut scores = Aligned::zeros(TILE * trials.k());
+        let scores = scores.as_chunks_mut().0;
         let (rows, mut unclear) = (self.rows_of(block), Vec::with_capacity(TILE));
         for offsets in parallel::blocks(0..rows.len(), TILE) {
             let (first, mut clear) = (rows.start + offsets.start, 0);
@@ -232,45 +306,57 @@ impl<'a> Search<'a> {
     /// Lowers a trial's distances to those of the centres so far, and returns the block's inertia.
     #[inline(always)]
     fn combine<S: Simd>(&self, simd: S, block: usize, trial: usize, lines: &mut [f64]) -> f64 {
-        let (rows, lanes) = (self.rows_of(block), Vector::<S, f64>::LANES);
-        let own = self.slot(trial) * self.line;
-        let current = self.current.map_or(own, |slot| slot * self.line);
+        let slots =
+            [self.slot(trial), self.current].map(|slot| slot * self.line..(slot + 1) * self.line);
+        let [own, current] = lines.get_disjoint_mut(slots).expect("a trial has a slot of its own");
         let (mut sum, cap) = (Vector::zero(simd), Vector::splat(simd, self.cap.min(f64::MAX)));
-        for offset in (0..rows.len()).step_by(lanes) {
-            let distance = Vector::load(simd, &lines[own + offset..]);
-            let distance = distance.min(Vector::load(simd, &lines[current + offset..]));
-            distance.store(&mut lines[own + offset..]);
-            sum += distance.min(cap) * self.weights(simd, rows.start + offset..rows.end);
+        let pairs = own.chunks_exact_mut(lanes(simd)).zip(current.chunks_exact(lanes(simd)));
+        for (index, (own, current)) in pairs.enumerate() {
+            let distance = Vector::load(simd, own).min(Vector::load(simd, current));
+            distance.store(own);
+            sum += self.weigh(simd, block * BLOCK + index * lanes(simd), distance.min(cap));
         }
         sum.sum()
     }
 
     fn ignore_farthest(&mut self, share: f64) {
-        let blocks = self.distances.chunks(self.n_slots * self.line);
-        let lines =
-            blocks.flat_map(|lines| &lines[self.current.unwrap_or(0) * self.line..][..self.line]);
-        let distances: Vec<f64> = lines.take(self.points.n_rows()).copied().collect();
+        let distances =
+            Vec::from_iter((0..self.n_blocks()).map(|block| self.distances_of(block))).concat();
         let kept = Trimmer::new(share, self.points.weights).kept_weight(distances.len());
         let cap = selection::cut(&distances, self.points.weights, kept).map(|cut| cut.value);
         self.cap = cap.filter(|&cap| cap > 0.0).unwrap_or(f64::INFINITY);
-        self.weigh_blocks();
+        for block in 0..self.n_blocks() {
+            self.masses[block * self.n_slots + self.current] =
+                dispatch!(|simd| self.tile_masses(simd, block).sum());
+        }
     }
 }
 
-/// The item at which the running chance passes `left`, or else the last that has any chance.
 #[inline(always)]
-fn walk(count: usize, chance: impl Fn(usize) -> f64, left: &mut f64) -> Option<usize> {
-    let mut last = None;
-    for item in 0..count {
-        let chance = chance(item);
-        if chance <= 0.0 {
-            continue;
+fn sums_of_eights<S: Simd>(simd: S, values: &[f64; TILE]) -> [f64; 8] {
+    let mut sums = [Vector::zero(simd); 8];
+    for (sum, eight) in sums.iter_mut().zip(values.as_chunks::<8>().0) {
+        *sum = Vector::load(simd, eight);
+        for at in (lanes(simd)..8).step_by(lanes(simd)) {
+            *sum += Vector::load(simd, &eight[at..]);
         }
-        last = Some(item);
-        if *left < chance {
-            break;
-        }
-        *left -= chance;
     }
-    last
+    Vector::sum_each(sums)
+}
+
+/// The item at which the running chance passes `left`, or else the last that has any chance, or
+/// else the first. It takes the chances before that item off `left`.
+#[inline(always)]
+fn walk(chances: impl ExactSizeIterator<Item = f64>, left: &mut f64) -> usize {
+    if chances.len() == 1 {
+        return 0;
+    }
+    let (mut found, mut sum) = ((0, 0), 0.0_f64);
+    for (item, chance) in chances.enumerate() {
+        let takes = (chance > 0.0) & (sum <= *left);
+        found = std::hint::select_unpredictable(takes, (item, sum.to_bits()), found);
+        sum += chance;
+    }
+    *left -= f64::from_bits(found.1);
+    found.0
 }

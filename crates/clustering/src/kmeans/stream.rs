@@ -67,11 +67,11 @@ impl KMeansStream {
         }
         let mut centers = Centers::from_features(model.centers().into())?;
         let mut tally = Tally::new(&points, &centers, &labels);
-        tally.weights.iter_mut().zip(seen).for_each(|(weight, seen)| *weight += seen);
+        tally.weights_mut().iter_mut().zip(seen).for_each(|(weight, seen)| *weight += seen);
         if !tally.recenter(&mut centers).is_finite() {
             return Err(data.x().non_finite_error());
         }
-        self.state = Some((KMeansModel::from_centers(centers.as_mat())?, tally.weights));
+        self.state = Some((KMeansModel::from_centers(centers.as_mat())?, tally.weights().to_vec()));
         Ok(())
     }
 

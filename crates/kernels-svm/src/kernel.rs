@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use statlearn_core::faer::Mat;
 use statlearn_core::{Accepts, Data, Error, ErrorKind, Features, Result, check};
-use statlearn_linalg_utils::ByRows;
+use statlearn_linalg_utils::{ByRows, ColumnSummary};
 
-use crate::space::{Space, column_moments};
+use crate::space::Space;
 
 type Function = dyn Fn(&[f64], &[f64]) -> f64 + Send + Sync;
 
@@ -165,22 +165,18 @@ impl Kernel {
         is_shift_free: bool,
     ) -> Result<Space> {
         self.check()?;
-        x.check_finite()?;
         if matches!(self.form, Form::Custom(_) | Form::Precomputed) {
+            x.check_finite()?;
             Accepts::dense("a custom or precomputed kernel").prediction(x, x.n_columns())?;
             return Ok(Space::new(self.clone(), x.n_columns(), Some(vec![0.0; x.n_columns()])));
         }
-        let (means, variances) = column_moments(x, weights)?;
+        let ColumnSummary { means, deviations, .. } = ColumnSummary::new(x, weights)?;
         let mut kernel = self.clone();
         if self.gamma.is_none() && self.has_gamma() {
             let is_laplacian = self.form == Form::Laplacian;
             let spread: f64 =
-                variances.iter().map(|&v| if is_laplacian { v.sqrt() } else { v }).sum();
-            let gamma = if spread == 0.0 && has_equal_rows(x, weights, &means) {
-                1.0
-            } else {
-                spread.recip()
-            };
+                deviations.iter().map(|&d| if is_laplacian { d } else { d * d }).sum();
+            let gamma = if spread == 0.0 { 1.0 } else { spread.recip() };
             if !gamma.is_normal() {
                 return Err(x.non_finite_error());
             }
@@ -220,12 +216,3 @@ impl Kernel {
 }
 
 const ACCEPTS: Accepts = Accepts::any_layout("Kernel");
-
-/// Tells rows without variance from those whose squares vanish.
-fn has_equal_rows(x: Features<'_>, weights: Option<&[f64]>, means: &[f64]) -> bool {
-    let mut are_equal = true;
-    x.for_each_stored(|row, column, value| {
-        are_equal &= value == means[column] || weights.is_some_and(|weights| weights[row] == 0.0);
-    });
-    are_equal
-}

@@ -1,9 +1,11 @@
 //! The explicit feature map of the polynomial kernel.
 
 use statlearn_core::{
-    Accepts, Axis, Compressed, Data, Error, ErrorKind, Features, Float, OwnedFeatures, Result,
-    Storage, check, impl_fit, impl_model,
+    Accepts, Axis, Compressed, Data, Error, ErrorKind, Features, OwnedFeatures, Result, Storage,
+    check, impl_fit, impl_model,
 };
+use statlearn_linalg_utils::simd::Element;
+use statlearn_linalg_utils::slices::all_finite;
 use statlearn_linalg_utils::{ByRows, Frame, parallel, try_huge_zeros};
 
 use crate::Kernel;
@@ -86,10 +88,10 @@ fn n_monomials(n_variables: usize, degree: usize) -> u64 {
     (1..=degree as u128).try_fold(1, step).unwrap_or(u64::MAX)
 }
 
-/// The monomials of one degree in a row's nonzero entries, in dictionary order.
+/// The monomials of one degree in a row's nonzero entries, in dictionary order, for `N` rows at once.
 #[derive(Default)]
-struct Level {
-    values: Vec<f64>,
+struct Level<const N: usize> {
+    values: Vec<[f64; N]>,
     /// Each one's place among all monomials of its degree, counted from the last. Sparse rows only.
     from_last: Vec<u32>,
     /// For each entry, the (power, count) of the runs of monomials that start with it.
@@ -125,41 +127,68 @@ impl PolynomialMap {
     pub fn transform<'a>(&self, x: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
         let x = x.into();
         ACCEPTS.prediction(x, self.n_features)?;
-        x.check_finite()?;
-        let mapped = match x.storage() {
-            Storage::Sparse(_) => self.transform_sparse(&Compressed::new(x, Axis::Rows)?),
+        match x.storage() {
+            Storage::Sparse(_) => {
+                x.check_finite()?;
+                let mapped = self.transform_sparse(&Compressed::new(x, Axis::Rows)?)?;
+                mapped.view().check_finite().map_err(|_| x.non_finite_error())?;
+                Ok(mapped)
+            }
             Storage::Dense(_) if x.is_f32() => self.transform_dense::<f32>(x),
             Storage::Dense(_) => self.transform_dense::<f64>(x),
-        }?;
-        mapped.view().check_finite().map_err(|_| x.non_finite_error())?;
-        Ok(mapped)
+        }
     }
 
-    fn transform_dense<T: Float>(&self, x: Features<'_>) -> Result<OwnedFeatures> {
+    fn transform_dense<T: Element>(&self, x: Features<'_>) -> Result<OwnedFeatures> {
         let mut mapped: Vec<T> =
             try_huge_zeros("the polynomial features", x.n_rows(), self.dimension)?;
         let block = parallel::block_length(4 * self.dimension);
-        parallel::for_each_chunk(&mut mapped, block * self.dimension, |start, lines| {
-            let (first, n_rows) = (start / self.dimension, lines.len() / self.dimension);
-            let (mut tile, mut levels) = (vec![0.0; n_rows * self.n_features], Default::default());
-            Frame::identity(self.n_features).pack_rows(
-                x,
-                first..first + n_rows,
-                &mut tile,
-                self.n_features,
-            );
-            for (line, row) in
-                lines.chunks_exact_mut(self.dimension).zip(tile.chunks_exact(self.n_features))
-            {
-                self.expand(None, row, &mut levels, |end, factor, level| {
-                    let line = &mut line[end - level.values.len()..end];
-                    line.iter_mut()
-                        .zip(&level.values)
-                        .for_each(|(to, value)| *to = T::from_f64(factor * value));
-                });
-            }
-        });
+        let are_finite = parallel::map(
+            mapped.chunks_mut(block * self.dimension).enumerate(),
+            |(index, lines)| {
+                // With few features, the runs of monomials are too short to fill a vector.
+                if self.n_features < 24 && x.n_rows() > 1 && self.dimension < 1 << 12 {
+                    self.fill_rows::<T, 32>(x, index * block, lines);
+                } else {
+                    self.fill_rows::<T, 1>(x, index * block, lines);
+                }
+                all_finite(lines)
+            },
+        );
+        if are_finite.contains(&false) {
+            return Err(x.non_finite_error());
+        }
         OwnedFeatures::row_major(mapped, self.dimension)
+    }
+
+    /// Maps the rows from `first` on, `N` at a time.
+    fn fill_rows<T: Element, const N: usize>(
+        &self,
+        x: Features<'_>,
+        first: usize,
+        lines: &mut [T],
+    ) {
+        let (frame, mut levels) = (Frame::identity(self.n_features), Default::default());
+        let mut tile = vec![[0.0; N]; self.n_features];
+        for (row, lines) in (first..).step_by(N).zip(lines.chunks_mut(N * self.dimension)) {
+            let n_rows = lines.len() / self.dimension;
+            match N {
+                1 => frame.pack_rows(x, row..row + 1, tile.as_flattened_mut(), self.n_features),
+                _ => frame.pack_columns(x, row..row + n_rows, tile.as_flattened_mut(), N),
+            }
+            self.expand(None, &tile, &mut levels, |end, factor, level: &Level<N>| {
+                let start = end - level.values.len();
+                if N == 1 {
+                    let pairs = lines[start..].iter_mut().zip(&level.values);
+                    return pairs.for_each(|(to, value)| *to = T::from_f64(factor * value[0]));
+                }
+                for (column, values) in (start..).zip(&level.values) {
+                    for (lane, value) in values.iter().take(n_rows).enumerate() {
+                        lines[lane * self.dimension + column] = T::from_f64(factor * value);
+                    }
+                }
+            });
+        }
     }
 
     fn transform_sparse(&self, x: &Compressed) -> Result<OwnedFeatures> {
@@ -169,10 +198,16 @@ impl PolynomialMap {
         let mut mapped = Compressed::empty(Axis::Rows, self.dimension)?;
         let (mut levels, mut entries) = (Default::default(), Vec::new());
         for (columns, values) in (0..x.n_lines()).map(|row| x.line(row)) {
-            self.expand(Some(columns), values, &mut levels, |end, factor, level| {
-                let places = level.from_last.iter().map(|&from_last| end - 1 - from_last as usize);
-                entries.extend(places.zip(level.values.iter().map(|value| factor * value)));
-            });
+            self.expand::<1>(
+                Some(columns),
+                values.as_chunks().0,
+                &mut levels,
+                |end, factor, level| {
+                    let places =
+                        level.from_last.iter().map(|&from_last| end - 1 - from_last as usize);
+                    entries.extend(places.zip(level.values.iter().map(|[value]| factor * value)));
+                },
+            );
             mapped.push_line(entries.drain(..))?;
         }
         Ok(mapped.into())
@@ -180,15 +215,15 @@ impl PolynomialMap {
 
     /// Calls `emit(end of the degree's columns, factor, level)` for each degree that is kept. Those
     /// that start with an entry are that entry times a tail of the degree before.
-    fn expand(
+    fn expand<const N: usize>(
         &self,
         columns: Option<&[u32]>,
-        row: &[f64],
-        (level, next): &mut (Level, Level),
-        mut emit: impl FnMut(usize, f64, &Level),
+        row: &[[f64; N]],
+        (level, next): &mut (Level<N>, Level<N>),
+        mut emit: impl FnMut(usize, f64, &Level<N>),
     ) {
         level.clear();
-        level.values.push(1.0);
+        level.values.push([1.0; N]);
         level.from_last.extend(columns.map(|_| 0));
         let mut end = 0;
         for degree in 0..=self.degree {
@@ -201,7 +236,7 @@ impl PolynomialMap {
             }
             next.clear();
             let (growth, mut tail) = ((self.gamma * f64::from(self.degree - degree)).sqrt(), 0);
-            for (entry, &value) in row.iter().enumerate() {
+            for (entry, value) in row.iter().enumerate() {
                 if let Some(columns) = columns {
                     let later = n_monomials(
                         self.n_features - 1 - columns[entry] as usize,
@@ -213,10 +248,10 @@ impl PolynomialMap {
                 let own_runs = &level.runs[entry * degree as usize..][..degree as usize];
                 let mut at = tail;
                 for &(power, count) in own_runs {
-                    next.extend(power + 1, growth * value, &level.values[at..at + count]);
+                    next.extend(power + 1, growth, value, &level.values[at..at + count]);
                     at += count;
                 }
-                next.extend(1, growth * value, &level.values[at..]);
+                next.extend(1, growth, value, &level.values[at..]);
                 tail = at;
             }
             std::mem::swap(level, next);
@@ -224,7 +259,7 @@ impl PolynomialMap {
     }
 }
 
-impl Level {
+impl<const N: usize> Level<N> {
     fn clear(&mut self) {
         self.values.clear();
         self.from_last.clear();
@@ -232,9 +267,12 @@ impl Level {
     }
 
     /// The multinomial coefficient divides by the factorial of each power, a factor at a time.
-    fn extend(&mut self, power: u32, factor: f64, tails: &[f64]) {
+    fn extend(&mut self, power: u32, factor: f64, entry: &[f64; N], tails: &[[f64; N]]) {
         let factor = if power == 1 { factor } else { factor / f64::from(power).sqrt() };
-        self.values.extend(tails.iter().map(|tail| factor * tail));
+        let factors = entry.map(|value| factor * value);
+        self.values.extend(
+            tails.iter().map(|tail| std::array::from_fn(|lane| factors[lane] * tail[lane])),
+        );
         self.runs.push((power, tails.len()));
     }
 }

@@ -1,12 +1,15 @@
 //! Support vector regression.
 
-use statlearn_core::{Accepts, Data, Features, Float, Result, check, impl_fit, impl_model};
+use statlearn_core::{
+    Accepts, Data, Error, ErrorKind, Features, Float, Result, check, impl_fit, impl_model,
+};
+use statlearn_linalg_utils::ColumnSummary;
 
 use crate::Machine;
 use crate::machine::{Machines, kernel_machine_methods};
 use crate::settings::{Settings, kernel_machine_settings};
 use crate::smo::{Problem, Variable};
-use crate::space::column_moments;
+
 use crate::training::Training;
 
 /// Support vector regression: it minimises ½‖w‖² + C·Σ vᵢ·max(0, |yᵢ − f(xᵢ)| − ε), for weights v.
@@ -63,8 +66,11 @@ impl Svr {
         check::non_negative("epsilon", self.epsilon)?;
         check::finite("y", y)?;
         let training = Training::new("Svr", &self.settings, data, true)?;
-        let (means, variances) = column_moments(Features::column(y), data.sample_weights())?;
-        check::each("the variance of y", &variances, "finite: rescale y", f64::is_finite)?;
+        let out_of_range = |_| {
+            Error::new(ErrorKind::Numerical, "the variance of y overflows or underflows; rescale y")
+        };
+        let ColumnSummary { means, deviations, .. } =
+            ColumnSummary::new(Features::column(y), data.sample_weights()).map_err(out_of_range)?;
         let (points, costs) =
             crate::classes::costs(data.n_rows(), data.sample_weights(), |_| self.c)?;
         let problem = Problem {
@@ -75,7 +81,7 @@ impl Svr {
                 .map(|&cost| Variable { value: 0.0, lower: -cost, upper: cost })
                 .collect(),
             kink: self.epsilon,
-            unit: variances[0].sqrt().max(f64::MIN_POSITIVE),
+            unit: deviations[0].max(f64::MIN_POSITIVE),
         };
         Ok(SvrModel { machines: training.fit_one(&problem, means[0])? })
     }

@@ -9,6 +9,9 @@ use crate::settings::Settings;
 use crate::smo::{Heartbeat, KernelMatrix, Limits, Problem, Solution};
 use crate::space::Space;
 
+/// What it costs to look up a kernel value in main memory, in multiply-adds.
+const LOOK_UP_COST: usize = 200;
+
 pub(crate) struct Training<'a> {
     settings: &'a Settings,
     method: &'static str,
@@ -34,8 +37,8 @@ impl<'a> Training<'a> {
         Ok(Self { settings, method, x, space, limits })
     }
 
-    /// Runs `work` on the kernel matrix. If that `is_reused`, and fits in half the cache, all of it
-    /// is computed first.
+    /// Runs `work` on the kernel matrix. If that `is_reused`, is costly and fits in half the cache,
+    /// all of it is computed first.
     pub fn with_matrix<R: Send>(
         &self,
         is_reused: bool,
@@ -49,7 +52,9 @@ impl<'a> Training<'a> {
             let is_by_columns = x.as_mat::<f64>().is_some_and(|x| x.row_stride() == 1);
             let x = if self.space.is_precomputed() && is_by_columns { x.transpose() } else { x };
             let matrix = KernelMatrix::new(&self.space, x)?;
-            if !is_reused || self.space.is_precomputed() || bytes > limits.cache_bytes / 2 {
+            let pays = matrix.value_cost() >= LOOK_UP_COST;
+            if !(is_reused && pays) || self.space.is_precomputed() || bytes > limits.cache_bytes / 2
+            {
                 return work(&matrix, limits);
             }
             let mut values =

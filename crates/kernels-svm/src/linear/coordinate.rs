@@ -110,6 +110,8 @@ impl Descent<'_> {
     fn pass<S: Simd>(&mut self, simd: S, active: &mut Vec<usize>, reach: f64) -> f64 {
         let (last, mut violation, mut n_kept) = (self.plane.len() - 1, 0.0_f64, 0);
         for at in 0..active.len() {
+            // The hardware cannot foresee a shuffled order.
+            self.rows.prefetch(active[(at + 3).min(active.len() - 1)]);
             let row = active[at];
             let (signed_cost, slope) = (self.problem.signed_costs[row], self.slope(simd, row).1);
             let contentment = self.contentment(row, slope);

@@ -6,7 +6,7 @@ mod newton;
 mod problem;
 
 use statlearn_core::{Data, Label, Report, Result, check, impl_fit, try_zeros};
-use statlearn_linalg_utils::{ByRows, Frame, parallel};
+use statlearn_linalg_utils::{ByRows, ColumnSummary, Frame, parallel};
 
 pub use model::LinearSvcModel;
 use problem::{Intercept, Outcome, Problem};
@@ -205,7 +205,9 @@ impl LinearSvc {
 /// Any origin among the rows serves, so a few hundred of them are enough.
 fn centred_frame(x: statlearn_core::Features<'_>, rows: &[usize]) -> Result<Frame> {
     let few: Vec<usize> = rows.iter().copied().step_by(rows.len().div_ceil(512)).collect();
-    Ok(Frame::shifted(crate::space::column_moments(x.select(&few)?.view(), None)?.0))
+    // An error must name a row by its place in x, not in the sample.
+    let place = |error| x.check_finite().err().unwrap_or(error);
+    Ok(Frame::shifted(ColumnSummary::new(x.select(&few)?.view(), None).map_err(place)?.means))
 }
 
 impl Problem<'_> {

@@ -13,7 +13,7 @@ use super::rows::Stored;
 use super::{Rows, Space};
 use crate::kernel::Form;
 
-pub(crate) const TILE_ROWS: usize = 48;
+const TILE_ROWS: usize = 48;
 const TILE_COLUMNS: usize = 256;
 /// A radial kernel's exponent is expanded about the origin only up to this norm, where it still
 /// has 11 digits. Beyond it, differences are taken first.
@@ -79,13 +79,7 @@ impl<T: Element> Columns<T> {
                 (Packed::Panels(panels), is_near && *form == Form::Rbf)
             }
             Stored::Sparse(lines) => {
-                let mut chosen = Compressed::empty(Axis::Rows, n_features)?;
-                for (columns, values) in points.iter().map(|&point| lines.line(point)) {
-                    chosen.push_line(
-                        columns.iter().map(|&column| column as usize).zip(values.iter().copied()),
-                    )?;
-                }
-
+                let chosen = Compressed::from_lines(lines.view(), points.iter().copied())?;
                 if space.kernel.is_radial() && !is_near {
                     (Packed::Sparse(chosen), false)
                 } else {

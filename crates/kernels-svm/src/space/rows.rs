@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use statlearn_core::{Axis, Compressed, Features, Result, Storage, with_dense};
-use statlearn_linalg_utils::simd::{Element, Simd};
+use statlearn_linalg_utils::simd::{Element, Simd, prefetch};
 use statlearn_linalg_utils::slices::{add_scaled_in, dot_in};
 use statlearn_linalg_utils::{dispatch, try_huge_zeros};
 
@@ -85,6 +85,22 @@ impl<'a, T: Element> Rows<'a, T> {
 }
 
 impl Rows<'_, f64> {
+    /// Starts to fetch a point from memory.
+    #[inline(always)]
+    pub fn prefetch(&self, point: usize) {
+        match &self.stored {
+            Stored::Dense(values) => {
+                prefetch(&values[point * self.n_features..][..self.n_features.min(128)])
+            }
+            Stored::Sparse(lines) => {
+                let (columns, values) = lines.line(point);
+                prefetch(&columns[..columns.len().min(128)]);
+                prefetch(&values[..values.len().min(128)]);
+            }
+            Stored::Given(_) => {}
+        }
+    }
+
     /// The product of a point with a dense vector.
     #[inline(always)]
     pub fn dot<S: Simd>(&self, simd: S, point: usize, vector: &[f64]) -> f64 {
@@ -148,13 +164,8 @@ fn dense_rows(x: Features<'_>, rows: Range<usize>) -> Features<'_> {
 }
 
 fn sparse_rows(x: Features<'_>, rows: Range<usize>) -> Result<Compressed> {
-    let Storage::Sparse(sparse) = x.storage() else {
-        return Compressed::new(dense_rows(x, rows), Axis::Rows);
-    };
-    let (mut lines, mut entries) = (Compressed::empty(Axis::Rows, x.n_columns())?, Vec::new());
-    for row in rows {
-        sparse.for_each_in(row, |column, value| entries.push((column, value)));
-        lines.push_line(entries.drain(..))?;
+    match x.storage() {
+        Storage::Sparse(sparse) => Compressed::from_lines(sparse, rows),
+        Storage::Dense(_) => Compressed::new(dense_rows(x, rows), Axis::Rows),
     }
-    Ok(lines)
 }

@@ -19,7 +19,10 @@ pub enum Check {
     UnitsByColumn,
     MillionRows,
     Progress,
+    SmallOnOneThread,
 }
+
+pub const SHARED_FOLDS: &str = "even a small fold can be costly, so the threads always share them";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Target {

@@ -1,4 +1,6 @@
-//! The number of threads changes no bit.
+//! The number of threads changes no bit, and small fits do without them.
+
+use std::process::Command;
 
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
@@ -47,4 +49,24 @@ fn fits_run_inside_the_callers_own_tasks() {
         );
         nested.into_iter().try_for_each(|figures| agree("nested", &figures?, &alone, 0.0))
     });
+}
+
+#[test]
+fn small_fits_start_no_threads() {
+    // Other tests start the global pool, so this one needs a process of its own.
+    const ALONE: &str = "STATLEARN_TEST_ALONE";
+    if std::env::var_os(ALONE).is_none() {
+        let mut test = Command::new(std::env::current_exe().unwrap());
+        let run = test
+            .args(["--exact", "threads::small_fits_start_no_threads"])
+            .env(ALONE, "")
+            .output()
+            .unwrap();
+        let report = String::from_utf8_lossy(&run.stdout);
+        return assert!(report.contains("ok. 1 passed"), "{report}");
+    }
+    for_each_subject(Check::SmallOnOneThread, |subject| {
+        Ok(Case::new(subject.target, 60, 4).figures(subject).map(drop)?)
+    });
+    assert!(ThreadPoolBuilder::new().build_global().is_ok(), "a fit of 60 rows started the pool");
 }

@@ -2,7 +2,7 @@ use statlearn::evaluation::*;
 use statlearn::faer::Mat;
 use statlearn::labels_from_floats;
 
-use crate::subject::{Check, Input, Outcome, Subject, Target};
+use crate::subject::{Check, Input, Outcome, SHARED_FOLDS, Subject, Target};
 
 /// What metrics of labels and scores are given: the first column serves as the scores, and the place
 /// of each row's largest entry as its predicted class.
@@ -186,6 +186,7 @@ pub fn all() -> Vec<Subject> {
             })?;
             Ok(Outcome::Figures(scores.values().to_vec()))
         })
+        .exempt(&[Check::SmallOnOneThread], SHARED_FOLDS)
         .exempt(
             &[Check::RowOrder, Check::WeightsAsCopies, Check::MillionRows],
             "its folds are drawn over the rows as they are given",

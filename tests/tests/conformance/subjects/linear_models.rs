@@ -1,7 +1,7 @@
 use statlearn::linear_models::*;
 
 use super::by_class;
-use crate::subject::{Check, Input, Outcome, Subject, Target};
+use crate::subject::{Check, Input, Outcome, SHARED_FOLDS, Subject, Target};
 
 fn regression(
     name: &str,
@@ -73,6 +73,7 @@ pub fn all() -> Vec<Subject> {
             path().choose_by(KFold::new(3)).fit_with(input.data)
         })
         .within(1e-7)
+        .exempt(&[Check::SmallOnOneThread], SHARED_FOLDS)
         .exempt(&[Check::RowOrder, Check::WeightsAsCopies, Check::MillionRows], FOLDS),
         regression("negative binomial Glm", Target::Count, |input| {
             Glm::negative_binomial().fit_with(input.data)
@@ -128,6 +129,7 @@ pub fn all() -> Vec<Subject> {
             Outcome::applying(cv, move |cv, x| by_class(cv.best().probabilities(x), renamed))
         })
         .within(1e-6)
+        .exempt(&[Check::SmallOnOneThread], SHARED_FOLDS)
         .exempt(&[Check::RowOrder, Check::WeightsAsCopies, Check::MillionRows], FOLDS),
         Subject::new("BayesianRidge", Target::Real, |input| {
             Outcome::applying(BayesianRidge::new().fit_with(input.data)?, |model, x| {

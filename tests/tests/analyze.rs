@@ -104,6 +104,7 @@ fn a_table_gives_the_same_report_however_it_was_saved() {
     let gap = format!("{clean}5.0,NA,1.0,0.2,setosa\n");
     let message = report_on("gap", &gap, &["--target", "species"]).unwrap_err().to_string();
     assert!(message.contains("152") && message.contains("sepal_width"), "{message}");
+    assert!(message.contains("--missing drop") && message.contains("--missing fill"), "{message}");
     let dropped = report_on("gap", &gap, &["--target", "species", "--missing", "drop"]).unwrap();
     assert!(dropped.lines().skip(1).eq(expected.lines().skip(1)));
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Parser, ValueEnum};
 use statlearn::data::samples;
 use statlearn::prelude::*;
-use statlearn::{OwnedFeatures, Progress, Result};
+use statlearn::{Error, OwnedFeatures, Progress, Result};
 
 /// A numeric target with up to this many whole values is taken for classes.
 const MOST_NUMBERED_CLASSES: usize = 10;
@@ -106,17 +106,19 @@ impl Options {
             }
             None => {}
         }
-        let encoding = encoder.fit(&table)?;
+        let encoding = encoder.fit(&table).map_err(with_our_options)?;
         let mut description =
             format!("{} rows, {} features", table.n_rows(), encoding.n_features());
         if table.n_rows() < n_read {
             description +=
                 &format!(" ({} rows with missing values dropped)", n_read - table.n_rows());
         }
-        let target = target.map_or(Ok(Target::None), |name| self.target_of(&table, name))?;
+        let target = target
+            .map_or(Ok(Target::None), |name| self.target_of(&table, name))
+            .map_err(with_our_options)?;
         Ok(Input {
             description,
-            x: encoding.transform(&table)?,
+            x: encoding.transform(&table).map_err(with_our_options)?,
             names: encoding.feature_names(),
             target,
         })
@@ -141,4 +143,10 @@ impl Options {
             Target::Numbers(table.numbers(name)?.to_vec())
         })
     }
+}
+
+/// Replaces the library's remedies for missing values with this program's.
+fn with_our_options(error: Error) -> Error {
+    let message = error.to_string().replace("with drop_missing", "with --missing drop");
+    Error::new(error.kind(), message.replace("with Encoder::missing", "with --missing fill"))
 }

@@ -58,7 +58,7 @@ pub use faer;
 pub use features::{Axis, Compressed, Dense, Features, OwnedFeatures, Sparse, Storage};
 pub use float::Float;
 pub use labels::{EncodedLabels, Label, labels_from_floats};
-pub use memory::{try_mat, try_reserve_mat, try_zeros, zeros};
+pub use memory::{try_mat, try_reserve_mat, try_zeros};
 pub use metric::Metric;
 pub use pipeline::{Pipeline, PipelineModel};
 pub use progress::{Monitor, Progress};

@@ -14,32 +14,11 @@ fn too_large(what: &str, rows: usize, columns: usize, entry_bytes: usize) -> Err
     Error::new(ErrorKind::TooLarge, message)
 }
 
-/// Zeros, for a buffer whose size is known to be modest.
-#[inline]
-pub fn zeros<T: Zeroable>(length: usize) -> Vec<T> {
-    if !is_small::<T>(length) {
-        return bytemuck::zeroed_vec(length);
-    }
-    // Without the black box, the optimiser would ask for zeroed memory after all.
-    let mut values = std::hint::black_box(Vec::with_capacity(length));
-    values.resize_with(length, T::zeroed);
-    values
-}
-
-/// Zeroed memory bypasses glibc's cache of small blocks, so those are faster to clear by hand.
-#[inline]
-fn is_small<T>(length: usize) -> bool {
-    length.saturating_mul(size_of::<T>()) <= 1024
-}
-
 /// `rows × columns` zeros, or an error that states the size of `what`.
 #[inline]
 pub fn try_zeros<T: Zeroable>(what: &str, rows: usize, columns: usize) -> Result<Vec<T>> {
-    match rows.saturating_mul(columns) {
-        length if is_small::<T>(length) => Ok(zeros(length)),
-        length => bytemuck::try_zeroed_vec(length)
-            .map_err(|()| too_large(what, rows, columns, size_of::<T>())),
-    }
+    bytemuck::try_zeroed_vec(rows.saturating_mul(columns))
+        .map_err(|()| too_large(what, rows, columns, size_of::<T>()))
 }
 
 /// An empty vector with room for `length` items, or an error that states the size of `what`.

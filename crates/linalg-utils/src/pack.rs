@@ -23,7 +23,7 @@ pub struct Frame {
 impl Frame {
     /// Leaves the values as they are.
     pub fn identity(n_columns: usize) -> Self {
-        Self::shifted(statlearn_core::zeros(n_columns))
+        Self::shifted(vec![0.0; n_columns])
     }
 
     /// Moves the origin to `shift`.

@@ -22,8 +22,6 @@ const STRIP: usize = 16;
 const BLOCK: usize = 4 * TILE;
 /// The rows of a register tile.
 const ROWS: usize = 8;
-/// The first moves are so long that bounds do not survive them, so groups can form anew.
-const REGROUPINGS: usize = 2;
 
 /// Whether bounds save more than they cost.
 pub(super) fn pay_off(k: usize, n_features: usize) -> bool {
@@ -38,7 +36,6 @@ pub(super) struct Bounds {
     order: Vec<usize>,
     /// The centres that the bounds hold for.
     seen: Option<Centers>,
-    passes: usize,
 }
 
 /// The centres of one strip, with one in each lane.
@@ -67,7 +64,7 @@ impl Bounds {
             points.n_rows().next_multiple_of(BLOCK),
             k.div_ceil(group_size),
         )?;
-        Ok(Self { lower, group_size, order: (0..k).collect(), seen: None, passes: 0 })
+        Ok(Self { lower, group_size, order: (0..k).collect(), seen: None })
     }
 
     /// Call this when labels change behind its back.
@@ -83,11 +80,9 @@ impl Bounds {
         labels: &mut [u32],
         monitor: Monitor<'_>,
     ) -> Result<Vec<Move>> {
-        if self.passes < REGROUPINGS {
+        if self.seen.is_none() {
             group(centers, &mut self.order, self.group_size);
-            self.forget();
         }
-        self.passes += 1;
         let seen = self.seen.replace(centers.clone());
         let moved = |&cluster: &usize| {
             let squared = |old: &Centers| {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rand::RngExt;
-use statlearn_core::{Monitor, Random, Result, zeros};
+use statlearn_core::{Monitor, Random, Result};
 use statlearn_linalg_utils::distance::{Panels, SquaredDifference, scan_panel};
 use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, lanes, set_bits};
 use statlearn_linalg_utils::slices::sum;
@@ -101,7 +101,7 @@ impl<'a> Search<'a> {
             n_slots,
             current: 0,
 
-            masses: zeros(n_blocks * n_slots),
+            masses: vec![0.0; n_blocks * n_slots],
             cap: f64::INFINITY,
         })
     }

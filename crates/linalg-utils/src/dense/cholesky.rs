@@ -57,9 +57,7 @@ impl Cholesky {
     /// Replaces b with A⁻¹b.
     pub fn solve(&self, b: &mut [f64]) {
         let n = self.lower.nrows();
-        if n <= small::MOST {
-            return small::solve(&self.lower, b);
-        }
+
         dispatch!(|simd| {
             for j in 0..n {
                 let column = self.lower.col_as_slice(j);

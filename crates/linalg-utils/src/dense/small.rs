@@ -68,17 +68,3 @@ pub(super) fn inverse_diagonal(lower: &Mat<f64>) -> Vec<f64> {
     });
     sums[..n].to_vec()
 }
-
-pub(super) fn solve(lower: &Mat<f64>, b: &mut [f64]) {
-    let b = &mut b[..lower.nrows()];
-    for j in 0..b.len() {
-        let (column, (own, later)) = (&lower.col_as_slice(j)[j..], b[j..].split_at_mut(1));
-        own[0] *= column[0].recip();
-        later.iter_mut().zip(&column[1..]).for_each(|(entry, factor)| *entry -= factor * own[0]);
-    }
-    for j in (0..b.len()).rev() {
-        let column = &lower.col_as_slice(j)[j..];
-        let terms = column[1..].iter().zip(&b[j + 1..]).rev();
-        b[j] = terms.fold(b[j], |rest, (factor, entry)| rest - factor * entry) * column[0].recip();
-    }
-}

@@ -2,7 +2,7 @@
 
 use statlearn_core::{Features, Result};
 
-use crate::simd::{Aligned, Element, SCALAR, Simd, Vector};
+use crate::simd::{Aligned, Element, Simd, Vector};
 use crate::{Frame, parallel};
 
 /// What is summed over the features of two points.
@@ -185,14 +185,6 @@ fn scan_tile<'a, S: Simd, T: Element, P: Pairing, const ROWS: usize, const VECTO
 /// The sum over the features of one pair of points. `b` must be as long as `a`.
 #[inline(always)]
 pub fn pair<S: Simd, T: Element, P: Pairing>(simd: S, _pairing: P, a: &[T], b: &[T]) -> T {
-    // A partial load and a sum across lanes cost more than a few plain terms.
-    if a.len() <= 4 {
-        let mut sum = Vector::zero(SCALAR);
-        for (&a, &b) in a.iter().zip(b) {
-            sum = P::add(Vector::splat(SCALAR, a), Vector::splat(SCALAR, b), sum);
-        }
-        return sum.sum();
-    }
     let lanes = Vector::<S, T>::LANES;
     let (a_runs, b_runs) = (a.chunks_exact(2 * lanes), b[..a.len()].chunks_exact(2 * lanes));
     let (a_rest, b_rest) = (a_runs.remainder(), b_runs.remainder());

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use faer::{Mat, MatRef};
-use statlearn_core::{Features, Result, try_mat, zeros};
+use statlearn_core::{Features, Result, try_mat};
 
 use super::LeastSquares;
 use super::elimination::{Elimination, eliminate};
@@ -113,7 +113,7 @@ impl Factor {
             )?;
         }
         let Some(mut factor) = found else { return Ok(None) };
-        let mut slopes = zeros(p);
+        let mut slopes = vec![0.0; p];
         if let Some(mean) = moments.target_mean() {
             let cross = &gram.col_as_slice(p)[..p];
             slopes.copy_from_slice(cross);
@@ -132,7 +132,7 @@ impl Factor {
         };
         let mut factor = Self::new(columns, kept, cholesky?, true);
         let (kept, Columns { norms, noise, .. }) = (&factor.kept, &factor.columns);
-        let mut sums: Vec<f64> = zeros(norms.len());
+        let mut sums = vec![0.0; norms.len()];
         dispatch!(|_simd| for &j in kept {
             let scale = norms[j].recip();
             for (sum, entry) in sums.iter_mut().zip(gram.col_as_slice(j)) {

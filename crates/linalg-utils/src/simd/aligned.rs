@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use statlearn_core::{Result, try_zeros, zeros};
+use statlearn_core::{Result, try_zeros};
 
 const LINE: usize = 64;
 
@@ -22,7 +22,7 @@ pub struct Aligned<T> {
 impl<T: bytemuck::Pod> Aligned<T> {
     /// Zeros, for a buffer whose size is known to be modest.
     pub fn zeros(length: usize) -> Self {
-        Self::carve(zeros(length + LINE / size_of::<T>()), length)
+        Self::carve(bytemuck::zeroed_vec(length + LINE / size_of::<T>()), length)
     }
 
     /// `rows × columns` zeros, or an error that states the size of `what`.

@@ -9,7 +9,7 @@ use super::classes::{of_output, recentre};
 use super::columns::Columns;
 
 use super::joint::{Context, JointModel};
-use super::penalty::{self, Penalty};
+use super::penalty;
 use super::state::{State, line_search};
 use super::working_set::{Quadratic, Task};
 use crate::loss::Loss;
@@ -282,18 +282,10 @@ impl<'a> Solver<'a> {
                 .iter_mut()
                 .enumerate()
                 .for_each(|(row, h)| *h = h.max(floor * loss.weight(row)));
-            model.reweight(
-                columns,
-                Some(curvatures.clone()),
-                f64::from(self.has_intercept) * sum(&curvatures),
-            )?;
+            let total = f64::from(self.has_intercept) * sum(&curvatures);
+            model.reweight(columns, Some(curvatures), total)?;
         }
-        // A model that is too stiff by some factor gives the right step for a problem that much larger.
-        let slack = model.stiffness;
-        let penalties: Vec<Penalty> =
-            task.penalties.iter().map(|penalty| penalty.times(slack)).collect();
-        let gradient: Vec<f64> =
-            model.centred(raw, &pulls).iter().map(|value| slack * value).collect();
+        let gradient = model.centred(raw, &pulls);
         model.descent.iter_mut().for_each(|descent| descent.gradient.clone_from(&gradient));
         let mut target = slopes.to_vec();
         let is_quick = is_quick
@@ -301,30 +293,22 @@ impl<'a> Solver<'a> {
             && model
                 .descent
                 .as_mut()
-                .is_some_and(|descent| descent.quick_step(&mut target, &penalties));
+                .is_some_and(|descent| descent.quick_step(&mut target, task.penalties));
         let inner_goal = if model.descent.is_some() {
             1e-4 * decrement
         } else {
             (1e-2 * decrement).max(0.3 * goal)
         };
-        let sweeps = if is_quick {
-            1
-        } else {
-            model.minimise(
-                &Task { penalties: &penalties, ..*task },
-                &mut target,
-                &pulls,
-                inner_goal,
-            )?
-        };
+        let sweeps =
+            if is_quick { 1 } else { model.minimise(task, &mut target, &pulls, inner_goal)? };
 
         let mut step = target;
         add_scaled(&mut step, -1.0, slopes);
         let (size, width) = (slopes.len(), state.width());
-        step.resize(width, model.weighting.intercept_step(slack * pull, &step));
+        step.resize(width, model.weighting.intercept_step(pull, &step));
         let (changes, moves) = step.split_at_mut(size + 1);
         columns.add_times(moves, &changes[..size]);
-        model.measure_stiffness(moves, &curvatures);
+
         let values = &mut state.values[output * width..][..width];
         let search = line_search(values, &step, (&loss, task.penalties), value);
         model.wasted += search.halvings * cost / 2.0;

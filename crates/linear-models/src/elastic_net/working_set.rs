@@ -70,8 +70,6 @@ pub(super) struct Quadratic {
     pub descent: Option<GramDescent>,
     /// The steps that fresh curvatures would have spared.
     pub wasted: f64,
-    /// How many times too large its curvature was along the last step.
-    pub stiffness: f64,
 }
 
 impl Quadratic {
@@ -84,19 +82,8 @@ impl Quadratic {
     ) -> Result<()> {
         self.weighting = Weighting { curvatures, total, ..Weighting::default() };
         self.descent.iter_mut().for_each(GramDescent::clear);
-        (self.wasted, self.stiffness) = (0.0, 1.0);
+        self.wasted = 0.0;
         self.extend(columns)
-    }
-
-    /// Compares its curvature with the rows' true `curvatures`, along some `moves` of their predictors.
-    pub(super) fn measure_stiffness(&mut self, moves: &[f64], curvatures: &[f64]) {
-        let squares: Vec<f64> = moves.iter().map(|value| value * value).collect();
-        let ratio = self
-            .weighting
-            .curvatures
-            .as_ref()
-            .map_or(1.0, |own| dot(own, &squares) / dot(curvatures, &squares));
-        self.stiffness = if ratio.is_normal() { ratio.clamp(0.25, 4.0) } else { 1.0 };
     }
 
     /// Follows a change of the working set.

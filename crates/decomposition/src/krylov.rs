@@ -5,7 +5,7 @@ use statlearn_core::faer::reborrow::ReborrowMut;
 use statlearn_core::faer::{Mat, MatMut, MatRef, unzip, zip};
 use statlearn_core::{DEFAULT_SEED, Monitor, Random, Result, random_stream};
 use statlearn_linalg_utils::dense::{SymmetricEigen, product};
-use statlearn_linalg_utils::{Design, try_reserve_huge_mat};
+use statlearn_linalg_utils::{Design, add_zero_columns, try_reserve_huge_mat};
 
 /// A pair has converged when its residual is this small beside its eigenvalue. The eigenvalue's own
 /// error is about the square of that.
@@ -204,8 +204,8 @@ impl Basis {
                 self.project_out(column.rb_mut(), 0)?;
             }
             let norm = column.norm_l2();
-            let (dimension, scale, column) = (column.nrows(), norm.recip(), column.as_ref());
-            self.vectors.resize_with(dimension, self.len() + 1, |_, _| 0.0);
+            let (scale, column) = (norm.recip(), column.as_ref());
+            add_zero_columns(&mut self.vectors, 1);
             zip!(self.vectors.subcols_mut(first + j, 1), column)
                 .for_each(|unzip!(to, from)| *to = from * scale);
         }

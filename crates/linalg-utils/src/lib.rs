@@ -47,7 +47,9 @@ pub use gram::{FillTile, gram, mirror_lower};
 pub use least_squares::{DualFactor, Factor, LeastSquares, Solution, exact_residuals};
 pub use moments::{ColumnSummary, Moments, Rows, sample_divisor};
 pub use pack::{ByRows, Frame};
-pub use pages::{prefer_huge_pages, try_huge_mat, try_huge_zeros, try_reserve_huge_mat};
+pub use pages::{
+    add_zero_columns, prefer_huge_pages, try_huge_mat, try_huge_zeros, try_reserve_huge_mat,
+};
 pub use spectrum::{Spectrum, TRUSTED_RATIO, Weighted};
 pub use standardize::{Standardize, StandardizeModel};
 pub use statlearn_core::{

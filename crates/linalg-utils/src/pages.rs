@@ -26,21 +26,31 @@ pub fn try_reserve_huge_mat(what: &str, rows: usize, columns: usize) -> Result<M
     Ok(matrix)
 }
 
-/// A matrix of zeros, with huge pages as [`try_huge_zeros`] has them. The threads share the wait
-/// for those pages.
-#[allow(unsafe_code)]
+/// A matrix of zeros, with huge pages as [`try_huge_zeros`] has them.
 pub fn try_huge_mat(what: &str, rows: usize, columns: usize) -> Result<Mat<f64>> {
     let mut matrix = try_reserve_huge_mat(what, rows, columns)?;
-    if rows > 0 && columns > 0 {
-        let length = matrix.col_stride().unsigned_abs() * (columns - 1) + rows;
-        // SAFETY: the matrix has reserved these places, and `MaybeUninit` may be left unwritten.
-        let places: &mut [MaybeUninit<f64>] =
-            unsafe { std::slice::from_raw_parts_mut(matrix.as_ptr_mut().cast(), length) };
-        parallel::for_each_chunk(places, 1 << 20, |_, places| places.fill(MaybeUninit::new(0.0)));
-    }
-    // SAFETY: there is room for this shape, and each of its entries has just been written.
-    unsafe { matrix.set_dims(rows, columns) };
+    add_zero_columns(&mut matrix, columns);
     Ok(matrix)
+}
+
+/// Appends columns of zeros, for which room should have been reserved. The threads share the wait
+/// for fresh pages.
+#[allow(unsafe_code)]
+pub fn add_zero_columns(matrix: &mut Mat<f64>, count: usize) {
+    let (rows, before) = matrix.shape();
+    let columns = before.strict_add(count);
+    matrix.reserve(rows, columns);
+    if rows > 0 && count > 0 {
+        let stride = matrix.col_stride().unsigned_abs();
+        let start = matrix.as_ptr_mut().wrapping_add(before * stride).cast();
+        // SAFETY: the matrix has reserved these places, and `MaybeUninit` may be left unwritten.
+        let places = unsafe { std::slice::from_raw_parts_mut(start, stride * (count - 1) + rows) };
+        parallel::for_each_chunk(places, 1 << 20, |_, places| {
+            places.fill(MaybeUninit::new(0.0_f64))
+        });
+    }
+    // SAFETY: there is room for this shape, and each new entry has just been written.
+    unsafe { matrix.set_dims(rows, columns) };
 }
 
 /// Asks for huge pages under memory that has not been touched yet.

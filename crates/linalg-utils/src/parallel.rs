@@ -6,7 +6,9 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use faer::Mat;
+use faer::{Mat, MatMut, MatRef};
+
+use crate::design::thin::{column, column_mut};
 
 /// The multiply-adds below which a task is not worth handing to another thread.
 const TASK_WORK: usize = 1 << 19;
@@ -113,6 +115,64 @@ pub fn map_columns<R: Send>(
     let (mut columns, block) =
         (Vec::from_iter(contiguous.map(|column| column.as_slice_mut())), block.max(1));
     map(columns.chunks_mut(block).enumerate(), |(index, columns)| task(index * block, columns))
+}
+
+/// Lets `visit(rows, band)` rewrite each band of up to `block` rows, which it gets one column after
+/// another, and adds up what it returns.
+pub fn sum_over_bands<const N: usize>(
+    matrix: MatMut<'_, f64>,
+    block: usize,
+    visit: impl Fn(Range<usize>, &mut [f64]) -> [f64; N] + Sync,
+) -> [f64; N] {
+    visit_bands(0, matrix, block.max(1), &visit)
+}
+
+type VisitBand<'a, const N: usize> = &'a (dyn Fn(Range<usize>, &mut [f64]) -> [f64; N] + Sync);
+
+fn visit_bands<const N: usize>(
+    first: usize,
+    mut matrix: MatMut<'_, f64>,
+    block: usize,
+    visit: VisitBand<'_, N>,
+) -> [f64; N] {
+    let (length, width) = matrix.shape();
+    if length > block {
+        let middle = length.div_ceil(block) / 2 * block;
+        let (top, bottom) = matrix.split_at_row_mut(middle);
+        let (left, right) = join(
+            || visit_bands(first, top, block, visit),
+            || visit_bands(first + middle, bottom, block, visit),
+        );
+        return std::array::from_fn(|at| left[at] + right[at]);
+    }
+    if width == 1 {
+        return visit(first..first + length, column_mut(matrix, 0));
+    }
+    let mut band = Vec::with_capacity(length * width);
+    (0..width).for_each(|j| band.extend_from_slice(column(matrix.as_ref(), j)));
+    let sums = visit(first..first + length, &mut band);
+    let band = MatRef::from_column_major_slice(&band, length, width);
+    (0..width).for_each(|j| column_mut(matrix.as_mut(), j).copy_from_slice(column(band, j)));
+    sums
+}
+
+/// The `value` at each index below `length`, where one takes about `work` multiply-adds.
+pub fn from_fn(length: usize, work: usize, value: impl Fn(usize) -> f64 + Sync) -> Vec<f64> {
+    let mut values = vec![0.0; length];
+    for_each_chunk(&mut values, block_length(work), |start, chunk| {
+        (start..).zip(chunk).for_each(|(index, to)| *to = value(index));
+    });
+    values
+}
+
+/// The sum of the `term` at each index below `length`, where one takes about `work` multiply-adds.
+pub fn sum<const N: usize>(
+    length: usize,
+    work: usize,
+    term: impl Fn(usize) -> [f64; N] + Sync,
+) -> [f64; N] {
+    let add = |a: [f64; N], b: [f64; N]| std::array::from_fn(|at| a[at] + b[at]);
+    reduce(length, block_length(work), |range| range.map(&term).fold([0.0; N], add), add)
 }
 
 /// Runs `task(start, chunk)` on each consecutive chunk, where `start` is its first index.

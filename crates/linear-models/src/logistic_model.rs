@@ -4,6 +4,8 @@ use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{Data, Error, ErrorKind, Features, Label, Report, Result, check, impl_model};
 use statlearn_linalg_utils::dense::flatten;
 
+use statlearn_linalg_utils::{parallel, try_huge_mat};
+
 use crate::coefficients::Coefficients;
 use crate::linear_model::to_means;
 use crate::loss::to_probabilities;
@@ -163,12 +165,20 @@ impl Coefficients {
     }
 
     fn class_probabilities(&self, x: Features<'_>) -> Result<Mat<f64>> {
-        let (n, mut values) = (x.n_rows(), self.predictors(x)?);
-        if self.n_outputs() == 1 {
-            values.splice(0..0, std::iter::repeat_n(0.0, n));
-        }
-        to_probabilities(&mut values, n);
-        Ok(MatRef::from_column_major_slice(&values, n, self.n_outputs().max(2)).to_owned())
+        let (n, eta, n_classes) = (x.n_rows(), self.predictors(x)?, self.n_outputs().max(2));
+        let mut probabilities = try_huge_mat("the probabilities", n, n_classes)?;
+        parallel::sum_over_bands(
+            probabilities.as_mut(),
+            parallel::block_length(32 * n_classes),
+            |rows, band| {
+                // With one predictor, the first class's is 0.
+                let classes = band.rchunks_mut(rows.len().max(1)).zip(eta.rchunks(n.max(1)));
+                classes.for_each(|(to, from)| to.copy_from_slice(&from[rows.clone()]));
+                to_probabilities(band, rows.len());
+                []
+            },
+        );
+        Ok(probabilities)
     }
 
     fn class_codes(&self, x: Features<'_>, threshold: f64) -> Result<Vec<u32>> {

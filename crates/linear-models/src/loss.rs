@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use statlearn_core::faer::MatMut;
 use statlearn_core::{Data, EncodedLabels, Error, ErrorKind, Label, Result};
 use statlearn_linalg_utils::simd::{Simd, Vector, lanes};
 use statlearn_linalg_utils::{dispatch, parallel, slices};
@@ -27,6 +28,13 @@ pub(crate) struct Loss<'a> {
     /// The sample weights times the binomial trials.
     pub weights: Option<Cow<'a, [f64]>>,
     pub offsets: Option<Cow<'a, [f64]>>,
+}
+
+/// The loss, and its derivative in each predictor, one output after another.
+#[derive(Debug, Clone)]
+pub(crate) struct Evaluation {
+    pub loss: f64,
+    pub pulls: Vec<f64>,
 }
 
 /// Each row's unweighted derivatives under a family.
@@ -216,9 +224,36 @@ impl<'a> Loss<'a> {
         })
     }
 
+    /// The loss and its derivatives, where `fill(output, rows, eta)` writes some predictors without
+    /// offsets.
+    pub(crate) fn evaluate(
+        &self,
+        fill: impl Fn(usize, Range<usize>, &mut [f64]) + Sync,
+    ) -> Evaluation {
+        let (n, m) = (self.n_rows(), self.n_outputs());
+        let differentiate = |rows: Range<usize>, band: &mut [f64]| {
+            for (output, eta) in band.chunks_exact_mut(rows.len()).enumerate() {
+                fill(output, rows.clone(), eta);
+            }
+            self.differentiate(rows, band)
+        };
+        let (mut pulls, block) = (vec![0.0; n * m], parallel::block_length(48 * m));
+        let [loss, _] = if n <= block {
+            differentiate(0..n, &mut pulls)
+        } else {
+            parallel::sum_over_bands(
+                MatMut::from_column_major_slice_mut(&mut pulls, n, m),
+                block,
+                differentiate,
+            )
+        };
+        Evaluation { loss, pulls }
+    }
+
     /// The loss at predictors without offsets.
     pub(crate) fn value(&self, eta: &[f64]) -> f64 {
-        self.differentiate(0..self.n_rows(), &mut eta.to_vec())[0]
+        self.evaluate(|output, rows, to| to.copy_from_slice(&eta[output * self.n_rows()..][rows]))
+            .loss
     }
 
     /// Under a family, each row's weighted second derivative, kept positive for Newton's steps.
@@ -255,17 +290,24 @@ impl<'a> Loss<'a> {
     /// Under a family, everything about each row. Rows of weight 0 may hold NaN.
     pub(crate) fn row_derivatives(&self, eta: &[f64]) -> RowDerivatives {
         let (family, n) = (self.family(), self.n_rows());
-        let mut fields = [(); 4].map(|()| vec![0.0; n]);
-        dispatch!(|simd| for rows in parallel::blocks(0..n, lanes(simd)) {
-            let (y, _, offset) = self.load(simd, rows.clone());
-            let at = family.derivatives(y, Vector::load_partial(simd, &eta[rows.clone()]) + offset);
-            for (field, values) in
-                fields.iter_mut().zip([at.loss, at.gradient, at.expected, at.observed])
-            {
-                values.store_partial(&mut field[rows.clone()]);
-            }
+        let [mut loss, mut gradient, mut expected, mut observed] = [(); 4].map(|()| vec![0.0; n]);
+        let block = parallel::block_length(64);
+        let mut chunks = [&mut loss, &mut gradient, &mut expected, &mut observed]
+            .map(|field| field.chunks_mut(block));
+        let bands = parallel::blocks(0..n, block)
+            .map(|rows| (rows, chunks.each_mut().map(|field| field.next().unwrap_or_default())));
+        parallel::map(bands, |(band, mut fields)| {
+            dispatch!(|simd| for rows in parallel::blocks(band.clone(), lanes(simd)) {
+                let (y, _, offset) = self.load(simd, rows.clone());
+                let at =
+                    family.derivatives(y, Vector::load_partial(simd, &eta[rows.clone()]) + offset);
+                for (field, values) in
+                    fields.iter_mut().zip([at.loss, at.gradient, at.expected, at.observed])
+                {
+                    values.store_partial(&mut field[rows.start - band.start..]);
+                }
+            });
         });
-        let [loss, gradient, expected, observed] = fields;
         RowDerivatives { loss, gradient, expected, observed }
     }
 

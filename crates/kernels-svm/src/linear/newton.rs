@@ -179,17 +179,13 @@ impl<'a> Newton<'a> {
     /// The part of the duality gap that only another stage can close, and the size Σ C·h·Δu² of
     /// this stage's move in the shares.
     fn smoothing_gap(&self) -> (f64, f64) {
-        let term = |(row, (&margin, cost)): (usize, (&f64, &f64))| {
+        let [gap, stride] = parallel::sum(self.margins.len(), 16, |row| {
+            let (margin, cost) = (self.margins[row], self.problem.signed_costs[row].abs());
             let share = self.unclamped_share(row, margin).clamp(0.0, 1.0);
             let gap = (1.0 - margin).max(0.0) - share * (1.0 - margin);
-            (cost.abs() * gap, cost.abs() * self.width * (share - self.centres[row]).powi(2))
-        };
-        self.margins
-            .iter()
-            .zip(self.problem.signed_costs)
-            .enumerate()
-            .map(term)
-            .fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1))
+            [cost * gap, cost * self.width * (share - self.centres[row]).powi(2)]
+        });
+        (gap, stride)
     }
 
     fn next_stage(&mut self, narrows: bool) {
@@ -261,16 +257,14 @@ impl<'a> Newton<'a> {
         let own_curvature = self.problem.penalized_dot(direction, direction);
         let (mut low, mut high, mut size, ceiling) = (0.0, 1.0, 0.5, self.ceiling());
         for _ in 0..100 {
-            let (mut slope, mut curvature) = (own_slope + size * own_curvature, own_curvature);
-            for (row, ((margin, change), cost)) in
-                margins.iter().zip(changes).zip(self.problem.signed_costs).enumerate()
-            {
-                let raw = self.unclamped_share(row, margin + size * change);
+            let [pull, bend] = parallel::sum(margins.len(), 16, |row| {
+                let (change, cost) = (changes[row], self.problem.signed_costs[row].abs());
+                let raw = self.unclamped_share(row, margins[row] + size * change);
                 let share = raw.clamp(0.0, ceiling);
-                slope -= cost.abs() * change * share;
-                curvature +=
-                    if raw == share { cost.abs() * change * change / self.width } else { 0.0 };
-            }
+                [cost * change * share, if raw == share { cost * change * change } else { 0.0 }]
+            });
+            let (slope, curvature) =
+                (own_slope + size * own_curvature - pull, own_curvature + bend / self.width);
             *(if slope < 0.0 { &mut low } else { &mut high }) = size;
             let next = size - slope / curvature;
             if (next - size).abs() <= 1e-4 * size {

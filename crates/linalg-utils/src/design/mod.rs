@@ -180,7 +180,8 @@ impl<'a> Design<'a> {
             }
         }
         let mut r = self.times(b)?;
-        let values = visit_blocks(r.rb_mut(), 0, visit);
+        let values =
+            parallel::sum_over_bands(r.rb_mut(), parallel::block_length(64 * b.ncols()), visit);
         let totals = (0..r.ncols()).map(|c| slices::sum(r.col_as_slice(c))).collect();
         Ok(PassSums { values, product: self.transpose_times(r.as_ref())?, totals })
     }
@@ -258,20 +259,4 @@ impl<'a> Design<'a> {
 
 fn add_pairs(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
     [a[0] + b[0], a[1] + b[1]]
-}
-
-fn visit_blocks(mut r: MatMut<'_, f64>, first: usize, visit: Visitor<'_>) -> [f64; 2] {
-    let (length, m) = r.shape();
-    if length > parallel::block_length(64 * m) {
-        let (top, bottom) = r.split_at_row_mut(length / 2);
-        let (left, right) = parallel::join(
-            || visit_blocks(top, first, visit),
-            || visit_blocks(bottom, first + length / 2, visit),
-        );
-        return add_pairs(left, right);
-    }
-    let mut block = crate::dense::flatten(r.as_ref());
-    let values = visit(first..first + length, &mut block);
-    r.copy_from(MatRef::from_column_major_slice(&block, length, m));
-    values
 }

@@ -1,11 +1,11 @@
 //! The columns of the working set.
 
 use statlearn_core::faer::{Mat, MatMut};
-use statlearn_core::{Compressed, Error, ErrorKind, Features, Float, Result, Storage, with_dense};
+use statlearn_core::{Compressed, Features, Float, Result, Storage, with_dense};
 use statlearn_linalg_utils::dense::{as_column, flatten, product};
-use statlearn_linalg_utils::simd::Simd;
+use statlearn_linalg_utils::simd::{Simd, Vector, lanes};
 use statlearn_linalg_utils::slices::{add_scaled_in, dot_in};
-use statlearn_linalg_utils::{Design, dispatch, parallel};
+use statlearn_linalg_utils::{Design, add_zero_columns, dispatch, parallel, try_reserve_huge_mat};
 
 /// One column: all its values, or its nonzero ones with their rows.
 #[derive(Clone, Copy)]
@@ -29,6 +29,26 @@ impl Column<'_> {
             sums[0] += value * other[row as usize];
         }
         (sums[0] + sums[1]) + (sums[2] + sums[3])
+    }
+
+    /// The weighted sums of the values and of their squares.
+    #[inline(always)]
+    pub(super) fn moments<S: Simd>(self, simd: S, weights: Option<&[f64]>) -> [f64; 2] {
+        let (Some(weights), None) = (weights, self.rows) else {
+            let mut sums = [0.0; 2];
+            self.for_each(|row, value| {
+                let weighted = value * weights.map_or(1.0, |weights| weights[row]);
+                sums = [sums[0] + weighted, sums[1] + weighted * value];
+            });
+            return sums;
+        };
+        let mut sums = [Vector::zero(simd); 2];
+        for (values, weights) in self.values.chunks(lanes(simd)).zip(weights.chunks(lanes(simd))) {
+            let values = Vector::load_partial(simd, values);
+            let weighted = values * Vector::load_partial(simd, weights);
+            sums = [sums[0] + weighted, weighted.mul_add(values, sums[1])];
+        }
+        [sums[0].sum(), sums[1].sum()]
     }
 
     /// `target += factor·column`, each entry times its weight if there are any.
@@ -79,11 +99,13 @@ pub(super) struct Columns<'a> {
     /// The column of X that each member is.
     pub members: Vec<usize>,
     copies: Mat<f64>,
+    /// The columns that `copies` has reserved.
+    room: usize,
 }
 
 impl<'a> Columns<'a> {
     pub(super) fn new(x: Features<'a>, sparse: Option<&'a Compressed>, shift: Vec<f64>) -> Self {
-        Self { x, sparse, shift, members: Vec::new(), copies: Mat::zeros(x.n_rows(), 0) }
+        Self { x, sparse, shift, members: Vec::new(), copies: Mat::zeros(x.n_rows(), 0), room: 0 }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -136,11 +158,13 @@ impl<'a> Columns<'a> {
         self.copies.truncate(n, kept.len());
         // Pages that are reserved but never touched cost nothing, and spare later moves.
         let room = size.next_power_of_two().max(256).min(self.x.n_columns());
-        self.copies.try_reserve(n, room).map_err(|_| {
-            let message = format!("a copy of {size} active columns of {n} rows cannot be allocated; use a larger penalty");
-            Error::new(ErrorKind::TooLarge, message)
-        })?;
-        self.copies.resize_with(n, size, |_, _| 0.0);
+        if size > self.room {
+            let mut larger = try_reserve_huge_mat("a copy of the active columns", n, room)?;
+            add_zero_columns(&mut larger, kept.len());
+            larger.copy_from(&self.copies);
+            (self.copies, self.room) = (larger, room);
+        }
+        add_zero_columns(&mut self.copies, entering.len());
         let group = parallel::block_length(16 * n).max(8);
         let targets =
             self.copies.subcols_mut(kept.len(), entering.len()).col_iter_mut().collect::<Vec<_>>();
@@ -216,9 +240,26 @@ impl<'a> Columns<'a> {
         }
         let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
         if first > 0 {
-            let weighted =
-                Mat::from_fn(n, size - first, |row, k| weight(row) * self.copies[(row, first + k)]);
-            return Ok(product(self.copies.transpose(), weighted.as_ref()));
+            let mut weighted = self.copies.subcols(first, size - first).to_owned();
+            if let Some(weights) = weights {
+                parallel::map_columns(
+                    &mut weighted,
+                    parallel::block_length(4 * n),
+                    |_, columns| {
+                        columns.iter_mut().for_each(|column| {
+                            column
+                                .iter_mut()
+                                .zip(weights)
+                                .for_each(|(value, weight)| *value *= weight)
+                        });
+                    },
+                );
+            }
+            return if n > 16 * size {
+                self.design().transpose_times(weighted.as_ref())
+            } else {
+                Ok(product(self.copies.transpose(), weighted.as_ref()))
+            };
         }
         let frame = statlearn_linalg_utils::Frame::identity(size);
         statlearn_linalg_utils::gram(n, size, &|rows, tile, stride| {

@@ -13,10 +13,10 @@ use statlearn_linalg_utils::{dispatch, parallel};
 
 use super::columns::Columns;
 use super::gram_descent::GramDescent;
-use super::penalty::{self, Penalty};
+use super::penalty::Penalty;
 use super::state::{State, line_search};
 use super::working_set::Task;
-use crate::loss::{Loss, to_probabilities};
+use crate::loss::{Evaluation, Loss, to_probabilities};
 use crate::newton::GRAM_SPEEDUP;
 
 /// With more terms, the Hessian costs more than the passes that it saves.
@@ -71,25 +71,22 @@ impl JointModel {
         self.n_members = n_members;
     }
 
-    /// One step. Returns its sweeps, which are 0 if the state is optimal or can get no better; or
+    /// One step, which keeps the loss `at` the state up to date. Returns its sweeps, which are 0 if the state is optimal or can get no better; or
     /// `None` if the terms have become too many.
     pub(super) fn step(
         &mut self,
         Context { loss, has_intercept, variances }: Context<'_>,
         task: &Task<'_>,
-        state: &mut State,
+        (state, at): (&mut State, &mut Evaluation),
         goal: f64,
     ) -> Result<Option<usize>> {
         let (n, m, k) = (state.n_rows, state.n_outputs(), state.n_members);
-        let mut pulls = state.predictors();
-        let penalty: f64 =
-            (0..m).map(|class| penalty::total(task.penalties, state.output(class).0)).sum();
-        let present = loss.differentiate(0..n, &mut pulls)[0] + penalty;
+        let (pulls, present) = (&at.pulls, at.loss + state.penalty(task.penalties));
         let products =
-            task.columns.design().transpose_times(MatRef::from_column_major_slice(&pulls, n, m))?;
+            task.columns.design().transpose_times(MatRef::from_column_major_slice(pulls, n, m))?;
         let lifts: Vec<f64> =
             pulls.chunks(n).map(|pulls| f64::from(has_intercept) * sum(pulls)).collect();
-        let totals = total_curvatures(loss, &pulls);
+        let totals = total_curvatures(loss, pulls);
 
         let width = state.width();
         let value = |term: Term| state.values[term.class * width + term.member];
@@ -152,7 +149,9 @@ impl JointModel {
         task.columns.design().add_times(moves.subrows_mut(1, n), slopes.as_ref());
         let search = line_search(&mut state.values, &step, (loss, task.penalties), present);
         self.wasted += search.halvings * cost / 2.0;
-        Ok(Some(if search.has_moved { sweeps.max(1) } else { 0 }))
+        let Some(reached) = search.reached else { return Ok(Some(0)) };
+        *at = reached;
+        Ok(Some(sweeps.max(1)))
     }
 
     /// What a fresh Hessian and its factor cost, in steps.

@@ -330,9 +330,7 @@ impl Follower<'_> {
             let cuts: Vec<f64> = slopes.iter_mut().zip(plain.output(output).0).map(cut).collect();
             self.columns.add_few(eta, &cuts);
         }
-        if self.loss.is_squared()
-            || self.loss.value(&state.predictors()) < self.loss.value(&last.eta)
-        {
+        if self.loss.is_squared() || state.evaluate(self.loss).loss < self.loss.value(&last.eta) {
             state
         } else {
             plain

@@ -10,13 +10,15 @@ use super::columns::Columns;
 
 use super::joint::{Context, JointModel};
 use super::penalty;
-use super::state::{State, line_search};
+use super::state::{State, accelerate, line_search};
 use super::working_set::{Quadratic, Task};
-use crate::loss::Loss;
+use crate::loss::{Evaluation, Loss};
 use crate::newton::GRAM_SPEEDUP;
 
 /// After this many steps at one λ, each solves its model in full.
 const QUICK_ROUNDS: usize = 6;
+/// Up to this many members, every step does.
+const FEW_MEMBERS: usize = 100;
 /// After this many steps that leave the objective as it was, only rounding is left.
 const MOST_IDLE_ROUNDS: usize = 25;
 /// A working set with fewer entries than this is always solved far past the tolerance.
@@ -148,9 +150,8 @@ impl<'a> Solver<'a> {
 
     /// The squared loss's derivative in each row, and the objective.
     fn pulls(&self, task: &Task<'_>, state: &State) -> (Vec<f64>, f64) {
-        let mut pulls = state.predictors();
-        let loss = self.loss.differentiate(0..pulls.len(), &mut pulls)[0];
-        (pulls, loss + penalty::total(task.penalties, state.output(0).0))
+        let Evaluation { loss, pulls } = state.evaluate(self.loss);
+        (pulls, loss + state.penalty(task.penalties))
     }
 
     /// Gives new slopes their intercept and their predictors.
@@ -166,61 +167,41 @@ impl<'a> Solver<'a> {
         state: &mut State,
         goal: &dyn Fn(f64) -> f64,
     ) -> Result<usize> {
-        let (mut anderson, mut sweeps) = (Anderson::default(), 0);
-        let mut objective = state.objective(self.loss, task.penalties);
-        let (mut least, mut idle) = (objective, 0);
+        let (mut anderson, mut at, mut sweeps) =
+            (Anderson::default(), state.evaluate(self.loss), 0);
+        let (mut least, mut idle) = (f64::INFINITY, 0);
         for round in 0.. {
             task.monitor.step("step", round, None)?;
-            let before = state.predictors();
-            let taken = self.round(
-                &Task { most_sweeps: task.most_sweeps - sweeps, ..*task },
-                state,
-                goal(objective),
-                round,
-            )?;
-            sweeps += taken;
-            if taken == 0 || sweeps >= task.most_sweeps {
-                break;
-            }
-            recentre(state, task);
-            objective = state.objective(self.loss, task.penalties);
+            let objective = at.loss + state.penalty(task.penalties);
             (least, idle) =
                 if objective < least * (1.0 - 1e-14) { (objective, 0) } else { (least, idle + 1) };
-            if idle > MOST_IDLE_ROUNDS {
+            if idle > MOST_IDLE_ROUNDS || sweeps >= task.most_sweeps {
                 break;
             }
-            let mut change = state.predictors();
-            add_scaled(&mut change, -1.0, &before);
-            if let Some(values) = anderson.extrapolate(state.values.clone(), change) {
-                let mixed = State { values, ..*state };
-                let keeps_zeros = (0..self.models.len()).all(|k| {
-                    state
-                        .output(k)
-                        .0
-                        .iter()
-                        .zip(mixed.output(k).0)
-                        .all(|(&now, &then)| now != 0.0 || then == 0.0)
-                });
-                let value = if keeps_zeros {
-                    mixed.objective(self.loss, task.penalties)
-                } else {
-                    f64::INFINITY
-                };
-                if value < objective * (1.0 + 1e-14) {
-                    (*state, objective) = (mixed, value);
-                } else {
-                    anderson = Anderson::default();
-                }
+            // Steps that are inexact, or in one class at a time, converge only linearly.
+            let is_linear =
+                self.joint.is_none() && (self.models.len() > 1 || state.n_members > FEW_MEMBERS);
+            let before = is_linear.then(|| state.predictors());
+            let rest = Task { most_sweeps: task.most_sweeps - sweeps, ..*task };
+            let taken = self.round(&rest, (state, &mut at), goal(objective), round)?;
+            if taken == 0 {
+                break;
+            }
+            sweeps += taken;
+            recentre(state, task);
+            if let Some(before) = before {
+                accelerate(&mut anderson, &before, (state, &mut at), (self.loss, task.penalties));
             }
         }
         Ok(sweeps)
     }
 
-    /// Steps in every output. Returns the sweeps: 0 if nothing moved.
+    /// Steps in every output, and keeps the loss `at` the state up to date. Returns the sweeps: 0 if
+    /// nothing moved.
     fn round(
         &mut self,
         task: &Task<'_>,
-        state: &mut State,
+        (state, at): (&mut State, &mut Evaluation),
         goal: f64,
         round: usize,
     ) -> Result<usize> {
@@ -230,7 +211,7 @@ impl<'a> Solver<'a> {
                 has_intercept: self.has_intercept,
                 variances: &self.variances,
             };
-            if let Some(sweeps) = joint.step(context, task, state, goal)? {
+            if let Some(sweeps) = joint.step(context, task, (state, at), goal)? {
                 joint.wasted += f64::from(round > 1);
                 return Ok(sweeps);
             }
@@ -241,31 +222,42 @@ impl<'a> Solver<'a> {
         for output in 0..count {
             let task =
                 Task { most_sweeps: task.most_sweeps.saturating_sub(sweeps).max(1), ..*task };
-            sweeps += self.step(&task, state, output, goal / count as f64, round < QUICK_ROUNDS)?;
+            let loss = of_output(self.loss, state, output);
+            if count > 1 {
+                *at = loss
+                    .evaluate(|_, rows, eta| eta.copy_from_slice(&state.output(output).2[rows]));
+            }
+            sweeps += self.step(
+                &task,
+                (state, at),
+                (&loss, output),
+                goal / count as f64,
+                round < QUICK_ROUNDS,
+            )?;
             self.models[output].wasted += f64::from(round > 1);
+        }
+        if count > 1 {
+            *at = state.evaluate(self.loss);
         }
         Ok(sweeps)
     }
 
-    /// One proximal Newton step in one output. Returns its sweeps: 0 if the output is optimal already,
+    /// One proximal Newton step on the `loss` of one output. Returns its sweeps: 0 if the output is optimal already,
     /// or can get no better.
     fn step(
         &mut self,
         task: &Task<'_>,
-        state: &mut State,
-        output: usize,
+        (state, at): (&mut State, &mut Evaluation),
+        (loss, output): (&Loss<'_>, usize),
         goal: f64,
         is_quick: bool,
     ) -> Result<usize> {
-        let (loss, columns) = (of_output(self.loss, state, output), task.columns);
-        let (slopes, _, eta) = state.output(output);
-        let mut pulls = eta.to_vec();
-        let value = loss.differentiate(0..eta.len(), &mut pulls)[0]
-            + penalty::total(task.penalties, slopes);
-        let (raw, mut curvatures) = (columns.transpose_times(&pulls)?, loss.curvatures(eta));
-        let (total, pull) = (sum(&curvatures), f64::from(self.has_intercept) * sum(&pulls));
+        let (columns, pulls, (slopes, _, eta)) = (task.columns, &at.pulls, state.output(output));
+        let value = at.loss + penalty::total(task.penalties, slopes);
+        let (raw, mut curvatures) = (columns.transpose_times(pulls)?, loss.curvatures(eta));
+        let (total, pull) = (sum(&curvatures), f64::from(self.has_intercept) * sum(pulls));
         let model = &mut self.models[output];
-        let gradient = model.centred(raw.clone(), &pulls);
+        let gradient = model.centred(raw.clone(), pulls);
         let of_member = |k: usize| {
             task.penalties[k].decrement(slopes[k], gradient[k], total * self.variances[k])
         };
@@ -285,11 +277,11 @@ impl<'a> Solver<'a> {
             let total = f64::from(self.has_intercept) * sum(&curvatures);
             model.reweight(columns, Some(curvatures), total)?;
         }
-        let gradient = model.centred(raw, &pulls);
+        let gradient = model.centred(raw, pulls);
         model.descent.iter_mut().for_each(|descent| descent.gradient.clone_from(&gradient));
         let mut target = slopes.to_vec();
         let is_quick = is_quick
-            && slopes.len() > 100
+            && slopes.len() > FEW_MEMBERS
             && model
                 .descent
                 .as_mut()
@@ -300,7 +292,7 @@ impl<'a> Solver<'a> {
             (1e-2 * decrement).max(0.3 * goal)
         };
         let sweeps =
-            if is_quick { 1 } else { model.minimise(task, &mut target, &pulls, inner_goal)? };
+            if is_quick { 1 } else { model.minimise(task, &mut target, pulls, inner_goal)? };
 
         let mut step = target;
         add_scaled(&mut step, -1.0, slopes);
@@ -310,9 +302,11 @@ impl<'a> Solver<'a> {
         columns.add_times(moves, &changes[..size]);
 
         let values = &mut state.values[output * width..][..width];
-        let search = line_search(values, &step, (&loss, task.penalties), value);
+        let search = line_search(values, &step, (loss, task.penalties), value);
         model.wasted += search.halvings * cost / 2.0;
-        Ok(if search.has_moved || is_quick { sweeps.max(1) } else { 0 })
+        let Some(reached) = search.reached else { return Ok(usize::from(is_quick)) };
+        *at = reached;
+        Ok(sweeps.max(1))
     }
 }
 

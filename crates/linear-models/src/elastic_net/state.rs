@@ -1,10 +1,11 @@
-//! A point on the working set, with its linear predictors.
+//! A point on the working set with its linear predictors, and the moves that lower its objective.
 
 use statlearn_linalg_utils::slices::add_scaled;
 
+use super::anderson::Anderson;
 use super::columns::Columns;
 use super::penalty::{self, Penalty};
-use crate::loss::Loss;
+use crate::loss::{Evaluation, Loss};
 
 /// For each output: the members' slopes, the intercept, and then the rows' predictors. All are linear
 /// in one another, so states can be mixed.
@@ -47,32 +48,23 @@ impl State {
     }
 
     pub(super) fn predictors(&self) -> Vec<f64> {
-        predictors(&self.values, self.n_members, self.n_rows)
+        Vec::from_iter((0..self.n_outputs()).map(|output| self.output(output).2)).concat()
     }
 
-    pub(super) fn objective(&self, loss: &Loss<'_>, penalties: &[Penalty]) -> f64 {
-        objective(&self.values, loss, penalties)
+    pub(super) fn evaluate(&self, loss: &Loss<'_>) -> Evaluation {
+        loss.evaluate(|output, rows, eta| eta.copy_from_slice(&self.output(output).2[rows]))
     }
-}
 
-fn predictors(values: &[f64], n_members: usize, n_rows: usize) -> Vec<f64> {
-    let outputs = values.chunks(n_members + 1 + n_rows);
-    let mut eta = Vec::with_capacity(outputs.len() * n_rows);
-    outputs.for_each(|output| eta.extend_from_slice(&output[n_members + 1..]));
-    eta
-}
-
-fn objective(values: &[f64], loss: &Loss<'_>, penalties: &[Penalty]) -> f64 {
-    let (n_members, n_rows) = (penalties.len(), loss.n_rows());
-    let outputs = values.chunks(n_members + 1 + n_rows);
-    let penalty: f64 = outputs.map(|output| penalty::total(penalties, output)).sum();
-    loss.differentiate(0..n_rows, &mut predictors(values, n_members, n_rows))[0] + penalty
+    pub(super) fn penalty(&self, penalties: &[Penalty]) -> f64 {
+        (0..self.n_outputs()).map(|output| penalty::total(penalties, self.output(output).0)).sum()
+    }
 }
 
 /// How a line search ended.
 pub(super) struct Search {
     pub halvings: f64,
-    pub has_moved: bool,
+    /// The loss where it moved to, if it did.
+    pub reached: Option<Evaluation>,
 }
 
 /// Moves the `values` of one output, or of all, by the longest of 1, ½, ¼ and so on times `step` that
@@ -84,14 +76,53 @@ pub(super) fn line_search(
     present: f64,
 ) -> Search {
     const MOST_HALVINGS: i32 = 40;
+    let (n_terms, width) = (penalties.len() + 1, penalties.len() + 1 + loss.n_rows());
     for halvings in 0..MOST_HALVINGS {
-        let mut trial = values.to_vec();
-        add_scaled(&mut trial, 0.5_f64.powi(halvings), step);
-        if objective(&trial, loss, penalties) <= present * (1.0 + 1e-14) {
-            let has_moved = trial != values;
-            values.copy_from_slice(&trial);
-            return Search { halvings: halvings.into(), has_moved };
+        let length = 0.5_f64.powi(halvings);
+        let write = |start: usize, target: &mut [f64]| {
+            target.copy_from_slice(&values[start..][..target.len()]);
+            add_scaled(target, length, &step[start..]);
+        };
+        let (mut terms, mut penalty, mut has_moved) = (vec![0.0; n_terms], 0.0, false);
+        for start in (0..values.len()).step_by(width) {
+            write(start, &mut terms);
+            penalty += penalty::total(penalties, &terms);
+            has_moved |= terms != values[start..][..n_terms];
+        }
+        let reached =
+            loss.evaluate(|output, rows, eta| write(output * width + n_terms + rows.start, eta));
+        if reached.loss + penalty <= present * (1.0 + 1e-14) {
+            add_scaled(values, length, step);
+            return Search { halvings: halvings.into(), reached: has_moved.then_some(reached) };
         }
     }
-    Search { halvings: MOST_HALVINGS.into(), has_moved: false }
+    Search { halvings: MOST_HALVINGS.into(), reached: None }
+}
+
+/// After a round that started at the predictors `before`, moves on to a mix of the recent states, if
+/// that is better and keeps the zeros.
+pub(super) fn accelerate(
+    anderson: &mut Anderson,
+    before: &[f64],
+    (state, at): (&mut State, &mut Evaluation),
+    (loss, penalties): (&Loss<'_>, &[Penalty]),
+) {
+    let mut change = state.predictors();
+    add_scaled(&mut change, -1.0, before);
+    let Some(values) = anderson.extrapolate(state.values.clone(), change) else { return };
+    let (mixed, objective) = (State { values, ..*state }, at.loss + state.penalty(penalties));
+    let keeps_zeros = (0..state.n_outputs()).all(|k| {
+        state
+            .output(k)
+            .0
+            .iter()
+            .zip(mixed.output(k).0)
+            .all(|(&now, &then)| now != 0.0 || then == 0.0)
+    });
+    match keeps_zeros.then(|| mixed.evaluate(loss)) {
+        Some(there) if there.loss + mixed.penalty(penalties) < objective * (1.0 + 1e-14) => {
+            (*state, *at) = (mixed, there)
+        }
+        _ => *anderson = Anderson::default(),
+    }
 }

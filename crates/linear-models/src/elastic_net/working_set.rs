@@ -2,6 +2,7 @@
 
 use statlearn_core::{Monitor, Result};
 use statlearn_linalg_utils::slices::{dot, sum};
+use statlearn_linalg_utils::{dispatch, parallel};
 
 use super::columns::Columns;
 use super::gram_descent::GramDescent;
@@ -50,13 +51,10 @@ impl Weighting {
     }
 
     fn extend(&mut self, columns: &Columns<'_>) {
-        for k in self.sums.len()..columns.len() {
-            let (mut sum, mut squares) = (0.0, 0.0);
-            columns.column(k).for_each(|row, value| {
-                let weighted =
-                    value * self.curvatures.as_ref().map_or(1.0, |curvatures| curvatures[row]);
-                (sum, squares) = (sum + weighted, squares + weighted * value);
-            });
+        let work = 4 * columns.n_stored() / columns.len().max(1);
+        let moments =
+            |k| dispatch!(|simd| columns.column(k).moments(simd, self.curvatures.as_deref()));
+        for [sum, squares] in parallel::map_sized(self.sums.len()..columns.len(), work, moments) {
             self.sums.push(sum);
             self.diagonal.push((squares - sum * sum * self.per_total()).max(1e-14 * squares));
         }

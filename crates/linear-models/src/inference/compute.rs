@@ -7,7 +7,7 @@ use statlearn_core::faer::{Mat, MatMut};
 use statlearn_core::{Accepts, Data, Error, ErrorKind, Features, Float, Monitor, Result};
 use statlearn_linalg_utils::dense::{add_product, product};
 use statlearn_linalg_utils::slices::{add_scaled, dot, sum};
-use statlearn_linalg_utils::{Design, Factor, LeastSquares, Rows, exact_residuals};
+use statlearn_linalg_utils::{Design, Factor, LeastSquares, Rows, exact_residuals, parallel};
 
 use super::{Assumptions, Inference, RowDiagnostics, StandardErrors, WeightsAre};
 use crate::coefficients::Origin;
@@ -17,6 +17,9 @@ use crate::{Distribution, LinearModel, newton};
 
 /// A leverage closer than this to 1 is 1, but for rounding.
 pub(super) const FULL_LEVERAGE: f64 = 1.0 - 1e-10;
+
+/// About what one figure for one row costs, in multiply-adds.
+const ROW_WORK: usize = 16;
 
 impl LinearModel {
     /// Standard errors, tests and diagnostics of an unpenalised fit, from the data it was fitted on.
@@ -60,8 +63,11 @@ impl<'a> Observations<'a> {
                 model.coefficients(),
                 model.intercept(),
             )?;
-            unit.gradient = residuals.iter().map(|r| -r).collect();
-            unit.loss = residuals.iter().map(|r| 0.5 * r * r).collect();
+            for ((gradient, loss), r) in
+                unit.gradient.iter_mut().zip(&mut unit.loss).zip(&residuals)
+            {
+                (*gradient, *loss) = (-r, 0.5 * r * r);
+            }
         } else {
             // A row of weight 0 may have no valid mean.
             (0..n)
@@ -75,10 +81,10 @@ impl<'a> Observations<'a> {
             (WeightsAre::Counts, Some(weights)) => weights[row],
             _ => 1.0,
         };
-        let copies: Vec<f64> = (0..n).map(count).collect();
-        let prior: Vec<f64> = (0..n)
-            .map(|row| if copies[row] > 0.0 { loss.weight(row) / copies[row] } else { 0.0 })
-            .collect();
+        let copies = parallel::from_fn(n, ROW_WORK, count);
+        let prior = parallel::from_fn(n, ROW_WORK, |row| {
+            if copies[row] > 0.0 { loss.weight(row) / copies[row] } else { 0.0 }
+        });
         for field in [&mut unit.loss, &mut unit.gradient, &mut unit.expected] {
             field
                 .iter_mut()
@@ -90,11 +96,18 @@ impl<'a> Observations<'a> {
             let size = unit.gradient[row].abs() * (prior[row] / unit.expected[row]).sqrt();
             if unit.expected[row] > 0.0 { size.copysign(residuals[row]) } else { 0.0 }
         };
-        Ok(Self { pearson: (0..n).map(pearson).collect(), loss, copies, prior, unit, residuals })
+        Ok(Self {
+            pearson: parallel::from_fn(n, ROW_WORK, pearson),
+            loss,
+            copies,
+            prior,
+            unit,
+            residuals,
+        })
     }
 
     fn weighted(&self, values: &[f64]) -> Vec<f64> {
-        values.iter().enumerate().map(|(row, value)| self.loss.weight(row) * value).collect()
+        parallel::from_fn(values.len(), ROW_WORK, |row| self.loss.weight(row) * values[row])
     }
 
     /// The log-likelihood, with the dispersion that R's `logLik` uses.
@@ -110,15 +123,18 @@ impl<'a> Observations<'a> {
                 (self.loss.weight(row), 1.0)
             }
         };
-        let rows = || (0..self.copies.len()).filter(|&row| self.copies[row] > 0.0);
-        let dispersion = deviance / rows().map(|row| split(row).0).sum::<f64>();
+        let total = |term: &(dyn Fn(usize) -> f64 + Sync)| {
+            let counted = |row: usize| [if self.copies[row] > 0.0 { term(row) } else { 0.0 }];
+            parallel::sum(self.copies.len(), ROW_WORK, counted)[0]
+        };
+        let dispersion = deviance / total(&|row| split(row).0);
         if family.has_dispersion() && dispersion == 0.0 {
             return f64::INFINITY;
         }
         let saturated = |row: usize| {
             split(row).0 * family.saturated_log_density(self.loss.y[row], dispersion, split(row).1)
         };
-        rows().map(saturated).sum::<f64>() - deviance / (2.0 * family.scale(dispersion, 1.0))
+        total(&saturated) - deviance / (2.0 * family.scale(dispersion, 1.0))
     }
 }
 
@@ -133,13 +149,12 @@ struct Whitened {
 
 fn whiten(
     data: Data<'_, f64>,
-    factor: &Factor,
+    (factor, whitening): (&Factor, &Mat<f64>),
     has_intercept: bool,
     rows: &Observations<'_>,
     errors: StandardErrors,
 ) -> Result<Whitened> {
-    let (whitening, constant) =
-        (factor.whitening(), f64::from(has_intercept) / factor.total_weight().sqrt());
+    let constant = f64::from(has_intercept) / factor.total_weight().sqrt();
     let rank = 1 + whitening.ncols();
     let map = |band: Range<usize>, z: MatMut<'_, f64>| {
         let mut full = Mat::full(band.len(), rank, constant);
@@ -245,8 +260,9 @@ fn infer(model: &LinearModel, data: Data<'_, f64>, assumptions: Assumptions) -> 
         )));
     }
 
+    let whitening = factor.whitening();
     let Whitened { mut leverages, score, meat } =
-        whiten(data, &factor, fitted.has_intercept, &rows, assumptions.errors)?;
+        whiten(data, (&factor, &whitening), fitted.has_intercept, &rows, assumptions.errors)?;
     let null_deviance = null_deviance(&rows.loss, fitted.has_intercept, data.monitor())?;
     let terms =
         factor.centre().iter().zip(model.coefficients()).map(|(mean, slope)| (mean * slope).abs());
@@ -274,7 +290,7 @@ fn infer(model: &LinearModel, data: Data<'_, f64>, assumptions: Assumptions) -> 
         rows.pearson.iter().zip(&rows.copies).map(|(r, copies)| copies * r * r).sum();
     let dispersion = if family.has_dispersion() { pearson_squares / residual_df } else { 1.0 };
     // The root maps whitened coordinates to the fit at the columns' centre, and to the slopes.
-    let (p, whitening) = (x.n_columns(), factor.whitening());
+    let p = x.n_columns();
     let mut root = Mat::zeros(p + 1, whitening.ncols() + 1);
     root[(0, 0)] = f64::from(fitted.has_intercept) / factor.total_weight().sqrt();
     root.submatrix_mut(1, 1, p, whitening.ncols()).copy_from(&whitening);
@@ -295,7 +311,7 @@ fn infer(model: &LinearModel, data: Data<'_, f64>, assumptions: Assumptions) -> 
     let deviance_residual = |row: usize| {
         (2.0 * rows.prior[row] * rows.unit.loss[row].max(0.0)).sqrt().copysign(rows.residuals[row])
     };
-    let deviance_residuals = (0..x.n_rows()).map(deviance_residual).collect();
+    let deviance_residuals = parallel::from_fn(x.n_rows(), ROW_WORK, deviance_residual);
     Ok(Inference {
         log_likelihood: rows.log_likelihood(deviance),
         rows: RowDiagnostics {

@@ -279,12 +279,25 @@ impl<'a> Loss<'a> {
         if self.n_outputs() == 1 {
             return vec![slices::sum(&self.curvatures(eta))];
         }
-        let mut probabilities = eta.to_vec();
-        to_probabilities(&mut probabilities, self.n_rows());
-        let total = |class: &[f64]| {
-            class.iter().enumerate().map(|(row, p)| self.weight(row) * p * (1.0 - p)).sum()
+        let mut pulls = eta.to_vec();
+        self.differentiate(0..self.n_rows(), &mut pulls);
+        self.class_curvatures(&pulls)
+    }
+
+    /// Under the softmax, each class's Σ w·p·(1 − p), which is above 0. It comes from the derivatives
+    /// w·(p − y), since 1 − p would cancel where the fit is good.
+    pub(crate) fn class_curvatures(&self, pulls: &[f64]) -> Vec<f64> {
+        let mut terms: Vec<f64> = pulls.iter().map(|pull| pull.abs()).collect();
+        let total = |terms: &mut [f64]| {
+            match self.weights.as_deref() {
+                Some(weights) => terms.iter_mut().zip(weights).for_each(|(term, weight)| {
+                    *term *= 1.0 - *term / weight.max(f64::MIN_POSITIVE);
+                }),
+                None => terms.iter_mut().for_each(|term| *term *= 1.0 - *term),
+            }
+            slices::sum(terms).max(f64::MIN_POSITIVE)
         };
-        probabilities.chunks(self.n_rows()).map(total).collect()
+        terms.chunks_mut(self.n_rows()).map(total).collect()
     }
 
     /// Under a family, everything about each row. Rows of weight 0 may hold NaN.

@@ -14,6 +14,8 @@ struct Problem {
     correlation: f64,
     /// Entries nearer 0 than this are dropped; above 0, the matrix is passed as sparse.
     cutoff: f64,
+    /// Whether the columns are log-normal, with a few huge entries.
+    is_skewed: bool,
     /// 0 for squared loss, 1 for Poisson, and otherwise the number of classes.
     kind: usize,
     intercept: bool,
@@ -22,6 +24,19 @@ struct Problem {
     lambda: f64,
 }
 
+const WIDE: Problem = Problem {
+    seed: 7,
+    n: 300,
+    p: 2000,
+    correlation: 0.8,
+    cutoff: 0.0,
+    is_skewed: false,
+    kind: 0,
+    intercept: true,
+    l1_ratio: 1.0,
+    lambda: 0.01,
+};
+
 impl Problem {
     fn x(&self) -> Mat<f64> {
         let z = normal_mat(self.seed, self.n, self.p + 1);
@@ -29,8 +44,10 @@ impl Problem {
             z[(i, j + 1)] * (1.0 - self.correlation).sqrt()
                 + z[(i, j / 8)] * self.correlation.sqrt()
         };
-        Mat::from_fn(self.n, self.p, |i, j| {
-            if entry(i, j).abs() < self.cutoff { 0.0 } else { entry(i, j) + 0.3 }
+        Mat::from_fn(self.n, self.p, |i, j| match entry(i, j) {
+            entry if entry.abs() < self.cutoff => 0.0,
+            entry if self.is_skewed => (2.0 * entry).exp(),
+            entry => entry + 0.3,
         })
     }
 
@@ -124,28 +141,31 @@ proptest! {
         l1_ratio in prop::sample::select(vec![0.0, 0.3, 1.0]),
         log_lambda in -7.0..0.0_f64,
     ) {
-        let problem = Problem { seed, n, p, correlation, cutoff, kind, intercept, l1_ratio, lambda: log_lambda.exp() };
+        let problem = Problem { seed, n, p, correlation, cutoff, is_skewed: false, kind, intercept, l1_ratio, lambda: log_lambda.exp() };
         let violation = problem.violation();
         prop_assert!(violation < 1e-6, "{violation:e} in {problem:?}");
     }
+
+    /// Some classes are then fitted to within rounding, and the rows' curvatures span many decades.
+    #[test]
+    fn separable_classes_are_solved_under_tiny_penalties(
+        (seed, n, p) in (0..1_000_000_u64, 10..24_usize, 2..9_usize),
+        correlation in prop::sample::select(vec![0.0, 0.9999]),
+        (kind, is_skewed) in (2..10_usize, any::<bool>()),
+        log_lambda in -14.0..-9.0_f64,
+    ) {
+        let problem = Problem { seed, n, p, correlation, is_skewed, kind, lambda: log_lambda.exp(), ..WIDE };
+        let violation = problem.violation();
+        prop_assert!(violation < 1e-6, "{violation:e} in {problem:?}");
+    }
+
 }
 
 #[test]
 fn large_problems_meet_the_tolerance_by_every_route() {
-    let base = Problem {
-        seed: 7,
-        n: 300,
-        p: 2000,
-        correlation: 0.8,
-        cutoff: 0.0,
-        kind: 0,
-        intercept: true,
-        l1_ratio: 1.0,
-        lambda: 0.01,
-    };
-    let sparse = Problem { n: 1500, p: 2500, cutoff: 2.5, lambda: 1e-3, correlation: 0.3, ..base };
-    let tall = Problem { n: 30_000, p: 40, lambda: 1e-4, ..base };
-    for shape in [base, sparse, tall] {
+    let sparse = Problem { n: 1500, p: 2500, cutoff: 2.5, lambda: 1e-3, correlation: 0.3, ..WIDE };
+    let tall = Problem { n: 30_000, p: 40, lambda: 1e-4, ..WIDE };
+    for shape in [WIDE, sparse, tall] {
         for (kind, l1_ratio) in
             [(0, 1.0), (0, 0.2), (1, 0.0), (1, 0.9), (2, 1.0), (2, 0.0), (3, 0.5), (3, 0.0)]
         {
@@ -167,12 +187,21 @@ fn many_classes_meet_the_tolerance_with_few_and_with_many_slopes() {
             n: 700,
             p: 250,
             correlation: 0.5,
-            cutoff: 0.0,
             kind: 8,
-            intercept: true,
             l1_ratio,
             lambda,
+            ..WIDE
         };
+        let violation = problem.violation();
+        assert!(violation < 1e-4, "{violation:e} in {problem:?}");
+    }
+}
+
+#[test]
+fn many_classes_meet_the_tolerance_on_skewed_and_on_almost_equal_columns() {
+    for (is_skewed, correlation) in [(true, 0.0), (false, 0.9999)] {
+        let problem =
+            Problem { n: 150, p: 120, correlation, is_skewed, kind: 9, lambda: 1e-5, ..WIDE };
         let violation = problem.violation();
         assert!(violation < 1e-4, "{violation:e} in {problem:?}");
     }

@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use statlearn_core::Result;
 use statlearn_core::faer::{Mat, MatMut, MatRef};
+use statlearn_core::{Monitor, Result};
 use statlearn_linalg_utils::dense::add_product;
 use statlearn_linalg_utils::slices::{add_scaled, sum};
 use statlearn_linalg_utils::{dispatch, parallel};
@@ -15,12 +15,15 @@ use super::columns::Columns;
 use super::gram_descent::GramDescent;
 use super::penalty::Penalty;
 use super::state::{State, line_search};
+use super::upkeep::Upkeep;
 use super::working_set::Task;
 use crate::loss::{Evaluation, Loss, to_probabilities};
 use crate::newton::GRAM_SPEEDUP;
 
 /// With more terms, the Hessian costs more than the passes that it saves.
-const MOST_TERMS: usize = 1000;
+const MOST_TERMS: usize = 1200;
+/// The most zeros that join at a step. Many that could would never leave 0.
+const JOINING: usize = 100;
 /// When terms must join, so do those whose gradients have reached this share of their penalties.
 const MARGIN: f64 = 0.9;
 /// The rows of a tile.
@@ -42,8 +45,7 @@ pub(super) struct JointModel {
     shares: Vec<f64>,
     curvatures: Vec<f64>,
     descent: GramDescent,
-    /// The steps that a fresh Hessian would have spared.
-    pub wasted: f64,
+    pub upkeep: Upkeep,
 }
 
 /// What a step needs to know of the problem.
@@ -71,8 +73,8 @@ impl JointModel {
         self.n_members = n_members;
     }
 
-    /// One step, which keeps the loss `at` the state up to date. Returns its sweeps, which are 0 if the state is optimal or can get no better; or
-    /// `None` if the terms have become too many.
+    /// One step, which keeps the loss `at` the state up to date. Returns its sweeps, which are 0 if the
+    /// state is optimal or can get no better; or `None` if the terms have become too many.
     pub(super) fn step(
         &mut self,
         Context { loss, has_intercept, variances }: Context<'_>,
@@ -86,7 +88,7 @@ impl JointModel {
             task.columns.design().transpose_times(MatRef::from_column_major_slice(pulls, n, m))?;
         let lifts: Vec<f64> =
             pulls.chunks(n).map(|pulls| f64::from(has_intercept) * sum(pulls)).collect();
-        let totals = total_curvatures(loss, pulls);
+        let totals = loss.class_curvatures(pulls);
 
         let width = state.width();
         let value = |term: Term| state.values[term.class * width + term.member];
@@ -105,24 +107,24 @@ impl JointModel {
             return Ok(Some(0));
         }
 
+        // The last class's intercept stays, since a number added to all of them changes nothing.
+        let urgency = |term: Term| match (term.member < k, value(term) != 0.0) {
+            (true, false) => gradient(term).abs() / penalty(term).l1,
+            (false, _) if !has_intercept || term.class + 1 == m => 0.0,
+            _ => f64::INFINITY,
+        };
+        if all().filter(|&term| urgency(term) == f64::INFINITY).count() > MOST_TERMS - 2 * JOINING {
+            return Ok(None);
+        }
         let cost = self.refresh_cost(n, m);
-        if self.terms.is_empty() || self.wasted >= cost {
+        if self.terms.is_empty()
+            || self.upkeep.is_due(cost)
+            || self.terms.len() + JOINING > MOST_TERMS
+        {
             self.restart(loss, state, sum(&totals));
         }
-        // The last class's intercept stays, since a number added to all of them changes nothing.
-        let is_wanted = |term: Term, margin: f64| match term.member < k {
-            true => value(term) != 0.0 || gradient(term).abs() > margin * penalty(term).l1,
-            false => has_intercept && term.class + 1 < m,
-        };
-        let mut is_missing = vec![true; m * (k + 1)];
-        self.terms.iter().for_each(|term| is_missing[term.class * (k + 1) + term.member] = false);
-        let missing = || all().zip(&is_missing).filter(|entry| *entry.1).map(|entry| entry.0);
-        if missing().any(|term| is_wanted(term, 1.0)) {
-            self.terms.extend(missing().filter(|&term| is_wanted(term, MARGIN)));
-            if self.terms.len() > MOST_TERMS {
-                return Ok(None);
-            }
-            self.extend_hessian(task.columns)?;
+        if self.admit(all().map(|term| (term, urgency(term))), m) {
+            self.extend_hessian(task.columns, task.monitor)?;
         }
 
         let penalties: Vec<Penalty> = self.terms.iter().map(|&term| penalty(term)).collect();
@@ -148,10 +150,28 @@ impl JointModel {
             MatMut::from_column_major_slice_mut(&mut step, width, m).split_at_row_mut(k);
         task.columns.design().add_times(moves.subrows_mut(1, n), slopes.as_ref());
         let search = line_search(&mut state.values, &step, (loss, task.penalties), present);
-        self.wasted += search.halvings * cost / 2.0;
+        self.upkeep.note_halvings(search.halvings, cost);
         let Some(reached) = search.reached else { return Ok(Some(0)) };
         *at = reached;
         Ok(Some(sweeps.max(1)))
+    }
+
+    /// If the model lacks a term of urgency above 1, adds all of infinite urgency and the most urgent
+    /// others. Returns whether it did.
+    fn admit(&mut self, all: impl Iterator<Item = (Term, f64)>, n_classes: usize) -> bool {
+        let place = |term: Term| term.class * (self.n_members + 1) + term.member;
+        let mut is_missing = vec![true; n_classes * (self.n_members + 1)];
+        self.terms.iter().for_each(|&term| is_missing[place(term)] = false);
+        let mut joining = Vec::from_iter(
+            all.filter(|&(term, urgency)| urgency > MARGIN && is_missing[place(term)]),
+        );
+        if !joining.iter().any(|&(_, urgency)| urgency > 1.0) {
+            return false;
+        }
+        joining.sort_by(|a, b| b.1.total_cmp(&a.1));
+        joining.truncate(joining.partition_point(|entry| entry.1.is_infinite()) + JOINING);
+        self.terms.extend(joining.into_iter().map(|(term, _)| term));
+        true
     }
 
     /// What a fresh Hessian and its factor cost, in steps.
@@ -165,8 +185,8 @@ impl JointModel {
     fn restart(&mut self, loss: &Loss<'_>, state: &State, total: f64) {
         let (n, mut shares) = (state.n_rows, state.predictors());
         to_probabilities(&mut shares, n);
-        // A floor keeps the step finite where rows are fitted all but exactly.
-        let floor = 1e-6 * total / (state.n_outputs() as f64 * loss.total_weight());
+        let floor =
+            self.upkeep.refresh() * total / (state.n_outputs() as f64 * loss.total_weight());
         let (mut minor, mut major) = (vec![0.0; n], vec![0.0; n]);
         for class in shares.chunks_mut(n) {
             for ((share, minor), major) in class.iter_mut().zip(&mut minor).zip(&mut major) {
@@ -188,20 +208,22 @@ impl JointModel {
         }
         self.terms.clear();
         self.descent.clear();
-        (self.shares, self.wasted) = (shares, 0.0);
+        self.shares = shares;
     }
 
     /// Adds the terms that the Hessian lacks.
-    fn extend_hessian(&mut self, columns: &Columns<'_>) -> Result<()> {
+    fn extend_hessian(&mut self, columns: &Columns<'_>, monitor: Monitor<'_>) -> Result<()> {
         let (first, size, n) = (self.descent.gram.len(), self.terms.len(), columns.n_rows());
-        let task =
-            parallel::block_length(size * (size - first + 16)).max(n / 8).next_multiple_of(HEIGHT);
-        let sum_rows = |rows| self.products(columns, first, rows);
-        let products = parallel::reduce(n, task, sum_rows, |mut left, right| {
+        let task = (4 * parallel::block_length(size * (size - first + 16)))
+            .max(n / 8)
+            .next_multiple_of(HEIGHT);
+        let sum_rows = |rows| self.products(columns, first, rows, monitor);
+        let products = parallel::reduce(n, task, sum_rows, |left, right| {
+            let (mut left, right) = (left?, right?);
             (0..size - first)
                 .for_each(|j| add_scaled(left.col_as_slice_mut(j), 1.0, right.col_as_slice(j)));
-            left
-        });
+            Ok(left)
+        })?;
         let terms = &self.terms;
         self.descent.gram.grow(size, |i, j| {
             let row = if terms[i].class == terms[j].class { size + terms[j].member } else { j };
@@ -211,12 +233,19 @@ impl JointModel {
 
     /// A column for each term from `first` on. It has the Hessian's entries with each term as if its
     /// class were another, and then with each member and the intercept in the same class.
-    fn products(&self, columns: &Columns<'_>, first: usize, rows: Range<usize>) -> Mat<f64> {
+    fn products(
+        &self,
+        columns: &Columns<'_>,
+        first: usize,
+        rows: Range<usize>,
+        monitor: Monitor<'_>,
+    ) -> Result<Mat<f64>> {
         let (size, k, n) = (self.terms.len(), self.n_members, columns.n_rows());
         let (count, height) = (size - first, HEIGHT.min(rows.len()));
         let mut products = Mat::zeros(size + k + 1, count);
         let mut tile = Mat::zeros(height, size + count);
         for rows in parallel::blocks(rows, height) {
+            monitor.step("row", rows.start, Some(n))?;
             let members = columns.dense().subrows(rows.start, rows.len());
             let across = self.terms.iter().map(|term| (term, &self.shares));
             let within = self.terms[first..].iter().map(|term| (term, &self.curvatures));
@@ -244,28 +273,6 @@ impl JointModel {
                 products[(size + k, j)] += sum(&tile.col_as_slice(size + j)[..rows.len()])
             });
         }
-        products
+        Ok(products)
     }
-}
-
-/// For each class, Σ w·p·(1 − p), from the derivatives w·(p − y).
-fn total_curvatures(loss: &Loss<'_>, pulls: &[f64]) -> Vec<f64> {
-    let n = loss.n_rows();
-    let per_weight = loss.weights.as_deref().map(|weights| {
-        Vec::from_iter(
-            weights.iter().map(|&weight| if weight > 0.0 { weight.recip() } else { 0.0 }),
-        )
-    });
-    let mut terms: Vec<f64> = pulls.iter().map(|pull| pull.abs()).collect();
-    let total = |terms: &mut [f64]| {
-        match &per_weight {
-            Some(factors) => terms
-                .iter_mut()
-                .zip(factors)
-                .for_each(|(term, factor)| *term *= 1.0 - *term * factor),
-            None => terms.iter_mut().for_each(|term| *term *= 1.0 - *term),
-        }
-        sum(terms)
-    };
-    terms.chunks_mut(n).map(total).collect()
 }

@@ -20,6 +20,7 @@ mod screening;
 mod solver;
 mod state;
 mod support_factor;
+mod upkeep;
 mod working_set;
 
 pub(crate) use cv::least_error;

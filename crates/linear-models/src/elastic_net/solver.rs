@@ -7,7 +7,6 @@ use statlearn_linalg_utils::slices::{add_scaled, sum};
 use super::anderson::Anderson;
 use super::classes::{of_output, recentre};
 use super::columns::Columns;
-
 use super::joint::{Context, JointModel};
 use super::penalty;
 use super::state::{State, accelerate, line_search};
@@ -15,10 +14,10 @@ use super::working_set::{Quadratic, Task};
 use crate::loss::{Evaluation, Loss};
 use crate::newton::GRAM_SPEEDUP;
 
-/// After this many steps at one λ, each solves its model in full.
-const QUICK_ROUNDS: usize = 6;
-/// Up to this many members, every step does.
+/// Up to this many members, every step solves its model in full.
 const FEW_MEMBERS: usize = 100;
+/// With more, steps do so only after this many at one λ.
+const QUICK_ROUNDS: usize = 6;
 /// After this many steps that leave the objective as it was, only rounding is left.
 const MOST_IDLE_ROUNDS: usize = 25;
 /// A working set with fewer entries than this is always solved far past the tolerance.
@@ -52,14 +51,11 @@ impl<'a> Solver<'a> {
                 loss.weights.as_deref().map(<[f64]>::to_vec),
                 f64::from(has_intercept) * loss.total_weight(),
             )?;
-            // Only under squared loss are the weights the curvatures.
-            model.wasted = f64::MAX;
         }
         Ok(Self {
             loss,
             has_intercept,
             variances: Vec::new(),
-
             models,
             joint: (loss.n_outputs() > 1 && !columns.is_sparse()).then(JointModel::default),
             anchor: None,
@@ -212,7 +208,7 @@ impl<'a> Solver<'a> {
                 variances: &self.variances,
             };
             if let Some(sweeps) = joint.step(context, task, (state, at), goal)? {
-                joint.wasted += f64::from(round > 1);
+                joint.upkeep.note_round(round);
                 return Ok(sweeps);
             }
             self.joint = None;
@@ -234,7 +230,7 @@ impl<'a> Solver<'a> {
                 goal / count as f64,
                 round < QUICK_ROUNDS,
             )?;
-            self.models[output].wasted += f64::from(round > 1);
+            self.models[output].upkeep.note_round(round);
         }
         if count > 1 {
             *at = state.evaluate(self.loss);
@@ -242,8 +238,8 @@ impl<'a> Solver<'a> {
         Ok(sweeps)
     }
 
-    /// One proximal Newton step on the `loss` of one output. Returns its sweeps: 0 if the output is optimal already,
-    /// or can get no better.
+    /// One proximal Newton step on the `loss` of one output. Returns its sweeps: 0 if the output is
+    /// optimal already, or can get no better.
     fn step(
         &mut self,
         task: &Task<'_>,
@@ -267,9 +263,8 @@ impl<'a> Solver<'a> {
         }
 
         let cost = refresh_cost(columns);
-        if model.descent.is_none() || model.wasted >= cost {
-            // A floor keeps the step finite where rows are fitted all but exactly.
-            let floor = 1e-6 * total / loss.total_weight();
+        if model.descent.is_none() || model.upkeep.is_due(cost) {
+            let floor = model.upkeep.refresh() * total / loss.total_weight();
             curvatures
                 .iter_mut()
                 .enumerate()
@@ -300,10 +295,9 @@ impl<'a> Solver<'a> {
         step.resize(width, model.weighting.intercept_step(pull, &step));
         let (changes, moves) = step.split_at_mut(size + 1);
         columns.add_times(moves, &changes[..size]);
-
         let values = &mut state.values[output * width..][..width];
         let search = line_search(values, &step, (loss, task.penalties), value);
-        model.wasted += search.halvings * cost / 2.0;
+        model.upkeep.note_halvings(search.halvings, cost);
         let Some(reached) = search.reached else { return Ok(usize::from(is_quick)) };
         *at = reached;
         Ok(sweeps.max(1))

@@ -8,6 +8,7 @@ use super::columns::Columns;
 use super::gram_descent::GramDescent;
 use super::penalty::Penalty;
 use super::residual_descent::ResidualDescent;
+use super::upkeep::Upkeep;
 
 /// The rows' curvatures, and what they make of each member. The intercept is eliminated by
 /// centring the members with them, in the algebra only.
@@ -66,8 +67,7 @@ pub(super) struct Quadratic {
     pub weighting: Weighting,
     /// `None` while the working set is too large for it.
     pub descent: Option<GramDescent>,
-    /// The steps that fresh curvatures would have spared.
-    pub wasted: f64,
+    pub upkeep: Upkeep,
 }
 
 impl Quadratic {
@@ -80,7 +80,6 @@ impl Quadratic {
     ) -> Result<()> {
         self.weighting = Weighting { curvatures, total, ..Weighting::default() };
         self.descent.iter_mut().for_each(GramDescent::clear);
-        self.wasted = 0.0;
         self.extend(columns)
     }
 

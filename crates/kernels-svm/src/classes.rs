@@ -104,7 +104,7 @@ pub(crate) fn first_greatest(values: &[f64]) -> usize {
 
 /// The labels that some codes, held as floats, stand for.
 pub(crate) fn decode<L: Label>(codes: Vec<f64>, classes: &[L]) -> Vec<L> {
-    codes.into_iter().map(|code| classes[code as usize].clone()).collect()
+    codes.into_iter().map(|code| classes[code as u32 as usize].clone()).collect()
 }
 
 /// The error for asking a model of many classes for its one function.

@@ -1,13 +1,12 @@
 //! Functions Σ cᵢK(xᵢ, ·) + b over one shared set of vectors, packed for evaluation.
 
-use std::ops::Range;
-
 use statlearn_core::{Accepts, Features, OwnedFeatures, Result, try_zeros};
+use statlearn_linalg_utils::dispatch;
 use statlearn_linalg_utils::slices::dot_in;
-use statlearn_linalg_utils::{ByRows, dispatch, parallel};
 
 use crate::hyperplanes::Hyperplanes;
 use crate::kernel::Form;
+use crate::output::Output;
 use crate::space::{Columns, Rows, Space};
 
 /// One function.
@@ -82,16 +81,11 @@ impl Expansion {
 
     /// The value of each function, for one row of `x` after another.
     pub fn evaluate(&self, x: Features<'_>) -> Result<Vec<f64>> {
-        self.map_rows(x, self.functions.len(), &|values, output| output.copy_from_slice(values))
+        self.map_rows(x, Output::Values)
     }
 
-    /// `width` outputs for each row of `x`, which `convert` makes from the functions' values.
-    pub fn map_rows(
-        &self,
-        x: Features<'_>,
-        width: usize,
-        convert: Convert<'_>,
-    ) -> Result<Vec<f64>> {
+    /// The `output` of each row of `x`.
+    pub fn map_rows(&self, x: Features<'_>, output: Output<'_>) -> Result<Vec<f64>> {
         let is_dense_only = matches!(self.space.kernel.form, Form::Custom(_) | Form::Precomputed);
         let accepts = if is_dense_only {
             Accepts::dense("this kernel's")
@@ -100,14 +94,14 @@ impl Expansion {
         };
         accepts.prediction(x, self.space.n_features)?;
         let (columns, runs) = match &self.evaluator {
-            Evaluator::Planes(planes) => return planes.map_rows(x, width, convert),
+            Evaluator::Planes(planes) => return planes.map_rows(x, output),
             Evaluator::Tiles(columns, runs) => (columns, runs),
         };
         if self.space.is_precomputed() {
             x.check_finite()?;
         }
         let n_functions = self.functions.len();
-        map_blocks(x, columns.task_rows(), n_functions, width, convert, &|x, block, values| {
+        output.collect(x, columns.task_rows(), n_functions, &|x, block, values| {
             let (points, rows): (Vec<usize>, _) =
                 ((0..block.len()).collect(), Rows::new(&self.space, x, block)?);
             values
@@ -131,39 +125,6 @@ impl Expansion {
             }
         })
     }
-}
-
-pub(crate) type Convert<'a> = &'a (dyn Fn(&[f64], &mut [f64]) + Sync);
-type EvaluateBlock<'a> = &'a (dyn Fn(Features<'_>, Range<usize>, &mut [f64]) -> Result<()> + Sync);
-
-/// Evaluates `n_values` values for each row, a block at a time, and keeps what `convert` makes.
-pub(crate) fn map_blocks(
-    x: Features<'_>,
-    block: usize,
-    n_values: usize,
-    width: usize,
-    convert: Convert<'_>,
-    evaluate: EvaluateBlock<'_>,
-) -> Result<Vec<f64>> {
-    let by_rows = ByRows::new(x)?;
-    let mut outputs = try_zeros("the predictions", x.n_rows(), width)?;
-    let run = |(index, outputs): (usize, &mut [f64])| {
-        let n_rows = outputs.len() / width;
-        let mut values = try_zeros("the decision values", n_rows, n_values)?;
-        evaluate(by_rows.view(), index * block..index * block + n_rows, &mut values)?;
-        values
-            .chunks_exact(n_values)
-            .zip(outputs.chunks_exact_mut(width))
-            .for_each(|(from, to)| convert(from, to));
-        Ok(())
-    };
-    let mut blocks = outputs.chunks_mut(block * width).enumerate();
-    if x.n_rows() <= block {
-        blocks.try_for_each(run)
-    } else {
-        parallel::map(blocks, run).into_iter().collect()
-    }?;
-    Ok(outputs)
 }
 
 fn collapse(space: &Space, vectors: &Rows<'_, f64>, functions: &[Terms]) -> Result<Hyperplanes> {

@@ -1,10 +1,15 @@
 //! Linear decision functions.
 
+use statlearn_core::faer::{MatMut, MatRef};
 use statlearn_core::{Error, ErrorKind, Features, Result, Storage, check};
-use statlearn_linalg_utils::slices::{dot, dot_in};
-use statlearn_linalg_utils::{Frame, dispatch, parallel};
+use statlearn_linalg_utils::slices::{all_finite, dot};
+use statlearn_linalg_utils::{Design, Frame, parallel};
 
-use crate::expansion::{Convert, map_blocks};
+use crate::output::Output;
+use crate::space::{dense_rows, packs_densely};
+
+/// While the origin's terms are no larger than this many margins, they can cancel in the intercept.
+const NEAR: f64 = 100.0;
 
 /// Functions w·(x − origin) + b. Keeping the origin apart keeps them accurate far from 0.
 #[derive(Debug, Clone)]
@@ -15,6 +20,8 @@ pub(crate) struct Hyperplanes {
     pub frame: Frame,
     /// The intercepts about 0.
     plain_intercepts: Vec<f64>,
+    /// Whether rows must be shifted to the origin before their products.
+    is_far: bool,
 }
 
 impl Hyperplanes {
@@ -35,7 +42,10 @@ impl Hyperplanes {
                 "a hyperplane's coefficients are not finite",
             ));
         }
-        Ok(Self { weights, intercepts, frame, plain_intercepts })
+        let size =
+            |plane: &[f64]| plane.iter().zip(&frame.shift).map(|(w, x)| (w * x).abs()).sum::<f64>();
+        let is_far = weights.chunks_exact(n_features).any(|plane| size(plane) > NEAR);
+        Ok(Self { weights, intercepts, frame, plain_intercepts, is_far })
     }
 
     pub fn n_features(&self) -> usize {
@@ -50,19 +60,22 @@ impl Hyperplanes {
         )
     }
 
-    /// `width` outputs for each row of `x`, which `convert` makes from the planes' values.
-    pub fn map_rows(
-        &self,
-        x: Features<'_>,
-        width: usize,
-        convert: Convert<'_>,
-    ) -> Result<Vec<f64>> {
+    /// The `output` of each row of `x`.
+    pub fn map_rows(&self, x: Features<'_>, output: Output<'_>) -> Result<Vec<f64>> {
         let (n_planes, n_features) = (self.intercepts.len(), self.n_features());
-        let is_sparse = !crate::space::packs_densely(x);
-        let block = parallel::block_length(n_planes * if is_sparse { 256 } else { n_features + 8 });
-        map_blocks(x, block, n_planes, width, convert, &|x, rows, values| {
+        let is_dense = packs_densely(x);
+        let block =
+            parallel::block_length(n_planes * if is_dense { n_features + 24 } else { 256 }).max(32);
+        output.collect(x, block, n_planes, &|x, rows, values| {
             match x.storage() {
-                Storage::Sparse(sparse) if is_sparse => {
+                Storage::Dense(_) => self.evaluate(dense_rows(x, rows), values),
+                Storage::Sparse(_) if is_dense && self.is_far => {
+                    self.evaluate(
+                        x.select(&Vec::from_iter(rows))?.view().to_dense()?.view(),
+                        values,
+                    );
+                }
+                Storage::Sparse(sparse) => {
                     for (row, values) in rows.zip(values.chunks_exact_mut(n_planes)) {
                         for (index, value) in values.iter_mut().enumerate() {
                             let (weights, mut sum) = self.plane(index);
@@ -71,32 +84,32 @@ impl Hyperplanes {
                         }
                     }
                 }
-                _ => self.evaluate_dense(x, rows, values),
             }
-            if values.iter().all(|value| value.is_finite()) {
-                Ok(())
-            } else {
-                Err(x.non_finite_error())
-            }
+            if all_finite(values) { Ok(()) } else { Err(x.non_finite_error()) }
         })
     }
 
-    fn evaluate_dense(&self, x: Features<'_>, rows: std::ops::Range<usize>, values: &mut [f64]) {
-        let (n_planes, n_features) = (self.intercepts.len(), self.n_features());
-        let height = 4096_usize.div_ceil(n_features).max(32).min(rows.len());
-        let mut tile = vec![0.0; height * n_features];
-        for (rows, values) in
-            parallel::blocks(rows, height).zip(values.chunks_mut(height * n_planes))
-        {
-            self.frame.pack_rows(x, rows, &mut tile, n_features);
-            dispatch!(|simd| for (row, values) in
-                tile.chunks_exact(n_features).zip(values.chunks_exact_mut(n_planes))
-            {
-                let planes = self.weights.chunks_exact(n_features).zip(&self.intercepts);
-                for (value, (weights, intercept)) in values.iter_mut().zip(planes) {
-                    *value = dot_in(simd, row, weights) + intercept;
-                }
-            });
+    /// Writes the values of dense rows, one row after another.
+    fn evaluate(&self, x: Features<'_>, values: &mut [f64]) {
+        let (n_rows, n_planes) = (x.n_rows(), self.intercepts.len());
+        let (design, intercepts) = match self.is_far {
+            true => (Design::about(x, &self.frame.shift), &self.intercepts),
+            false => (Design::plain(x), &self.plain_intercepts),
+        };
+        let weights = MatRef::from_column_major_slice(&self.weights, self.n_features(), n_planes);
+        let add_products = |by_plane: &mut [f64]| {
+            by_plane.chunks_mut(n_rows).zip(intercepts).for_each(|(values, &b)| values.fill(b));
+            design.add_times(
+                MatMut::from_column_major_slice_mut(by_plane, n_rows, n_planes),
+                weights,
+            );
+        };
+        if n_rows.min(n_planes) == 1 {
+            return add_products(values);
         }
+        let mut by_plane = vec![0.0; values.len()];
+        add_products(&mut by_plane);
+        let by_plane = MatRef::from_column_major_slice(&by_plane, n_rows, n_planes);
+        Frame::identity(n_planes).pack_rows(by_plane.into(), 0..n_rows, values, n_planes);
     }
 }

@@ -33,6 +33,7 @@ mod kernel;
 mod linear;
 mod machine;
 mod one_class;
+mod output;
 mod polynomial;
 #[cfg(feature = "serde")]
 mod saved_form;

@@ -9,7 +9,6 @@ use crate::Machine;
 use crate::machine::{Machines, kernel_machine_methods};
 use crate::settings::{Settings, kernel_machine_settings};
 use crate::smo::{Problem, Variable};
-
 use crate::training::Training;
 
 /// Support vector regression: it minimises ½‖w‖² + C·Σ vᵢ·max(0, |yᵢ − f(xᵢ)| − ε), for weights v.

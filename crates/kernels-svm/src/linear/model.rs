@@ -6,8 +6,8 @@ use statlearn_core::{
 };
 
 use crate::classes::{decode, first_greatest, require_two_classes, to_matrix};
-use crate::expansion::Convert;
 use crate::hyperplanes::Hyperplanes;
+use crate::output::Output;
 
 /// A fitted [`LinearSvc`](crate::LinearSvc): one hyperplane for two classes, positive for the
 /// second, and otherwise one for each class.
@@ -59,29 +59,19 @@ impl<L: Label> LinearSvcModel<L> {
 
     /// The class of each row.
     pub fn predict<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<L>> {
-        let elect = |values: &[f64], winner: &mut [f64]| {
-            winner[0] = if let [value] = values {
-                f64::from(*value > 0.0)
-            } else {
-                first_greatest(values) as f64
-            };
-        };
-        Ok(decode(self.map_rows(x.into(), 1, &elect)?, &self.classes))
+        Ok(decode(self.map_rows(x.into(), Output::Winner(&first_greatest))?, &self.classes))
     }
 
     /// w·x + b for each row, positive for the second of two classes.
     pub fn decision_values<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<f64>> {
         require_two_classes(self.classes.len(), "decision_matrix")?;
-        self.map_rows(x.into(), 1, &|values, output| output.copy_from_slice(values))
+        self.map_rows(x.into(), Output::Values)
     }
 
     /// w·x + b, with a column for each hyperplane.
     pub fn decision_matrix<'a>(&self, x: impl Into<Features<'a>>) -> Result<Mat<f64>> {
         let width = self.planes.intercepts.len();
-        to_matrix(
-            &self.map_rows(x.into(), width, &|values, output| output.copy_from_slice(values))?,
-            width,
-        )
+        to_matrix(&self.map_rows(x.into(), Output::Values)?, width)
     }
 
     /// The sorted classes.
@@ -118,8 +108,8 @@ impl<L: Label> LinearSvcModel<L> {
         &self.report
     }
 
-    fn map_rows(&self, x: Features<'_>, width: usize, convert: Convert<'_>) -> Result<Vec<f64>> {
+    fn map_rows(&self, x: Features<'_>, output: Output<'_>) -> Result<Vec<f64>> {
         Accepts::any_layout("LinearSvc").prediction(x, self.n_features())?;
-        self.planes.map_rows(x, width, convert)
+        self.planes.map_rows(x, output)
     }
 }

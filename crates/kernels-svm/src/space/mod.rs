@@ -12,7 +12,7 @@ use statlearn_linalg_utils::slices::all_finite;
 use statlearn_linalg_utils::{Frame, parallel, try_huge_mat};
 
 pub(crate) use columns::Columns;
-pub(crate) use rows::Rows;
+pub(crate) use rows::{Rows, dense_rows};
 
 use crate::kernel::{Form, Kernel};
 

@@ -154,7 +154,7 @@ fn absolute_sum<T: Element>(values: &[T]) -> f64 {
     values.iter().map(|value| value.to_f64().abs()).sum()
 }
 
-fn dense_rows(x: Features<'_>, rows: Range<usize>) -> Features<'_> {
+pub(crate) fn dense_rows(x: Features<'_>, rows: Range<usize>) -> Features<'_> {
     match x.storage() {
         Storage::Dense(dense) => {
             with_dense!(dense, |matrix| matrix.subrows(rows.start, rows.len()).into())

@@ -7,6 +7,7 @@ use super::pairs::Pairs;
 use super::platt::{Folds, Sigmoid, couple};
 use super::{Svc, SvcModel};
 use crate::classes::{Coded, decode, first_greatest, to_matrix};
+use crate::output::Output;
 
 /// An [`Svc`] with probabilities, from [`Svc::calibrated`].
 ///
@@ -105,6 +106,6 @@ impl<L: Label> CalibratedSvcModel<L> {
         let convert = |values: &[f64], probabilities: &mut [f64]| {
             couple(values, &self.sigmoids, probabilities)
         };
-        self.svc.machines.expansion.map_rows(x, self.classes().len(), &convert)
+        self.svc.machines.expansion.map_rows(x, Output::Converted(self.classes().len(), &convert))
     }
 }

@@ -7,6 +7,7 @@ use super::pairs::{pairs, vote};
 use crate::Machine;
 use crate::classes::{decode, require_two_classes, to_matrix};
 use crate::machine::{Machines, kernel_machine_methods};
+use crate::output::Output;
 
 /// A fitted [`Svc`](crate::Svc). Its support vectors are ordered by class, and then by row.
 #[derive(Debug, Clone)]
@@ -22,8 +23,11 @@ impl<L: Label> SvcModel<L> {
     /// The class of each row: the one that wins the most pairs, or the first of those that tie.
     pub fn predict<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<L>> {
         let n_classes = self.classes.len();
-        let elect = |values: &[f64], winner: &mut [f64]| winner[0] = vote(values, n_classes) as f64;
-        Ok(decode(self.machines.expansion.map_rows(x.into(), 1, &elect)?, &self.classes))
+        let elect = |values: &[f64]| vote(values, n_classes);
+        Ok(decode(
+            self.machines.expansion.map_rows(x.into(), Output::Winner(&elect))?,
+            &self.classes,
+        ))
     }
 
     /// f for each row, positive for the second of two classes.

@@ -50,7 +50,6 @@ pub fn gram(n_rows: usize, width: usize, fill: FillTile<'_>) -> Result<Mat<f64>>
         slices::add_scaled(&mut left, 1.0, &right?);
         Ok(left)
     })?;
-
     let mut result = try_mat("the Gram matrix", width, width)?;
     for j in 0..width {
         result.col_as_slice_mut(j)[j..].copy_from_slice(&sums[j * stride..][j..width]);

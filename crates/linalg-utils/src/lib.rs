@@ -23,6 +23,7 @@
 //! | vector exp and log | [`simd::Vector`] |
 //! | selection | [`selection`] |
 
+mod by_rows;
 mod contiguous;
 pub mod dense;
 mod design;
@@ -41,12 +42,13 @@ mod spectrum;
 mod standardize;
 mod triangular;
 
+pub use by_rows::ByRows;
 pub use contiguous::as_row_major_slice;
 pub use design::{Design, Interleaved, PassSums, Visitor};
 pub use gram::{FillTile, gram, mirror_lower};
 pub use least_squares::{DualFactor, Factor, LeastSquares, Solution, exact_residuals};
 pub use moments::{ColumnSummary, Moments, Rows, sample_divisor};
-pub use pack::{ByRows, Frame};
+pub use pack::Frame;
 pub use pages::{
     add_zero_columns, prefer_huge_pages, try_huge_mat, try_huge_zeros, try_reserve_huge_mat,
 };

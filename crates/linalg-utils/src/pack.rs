@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use faer::MatRef;
-use statlearn_core::{Axis, Compressed, Dense, Features, Float, Result, Storage, with_dense};
+use statlearn_core::{Axis, Dense, Features, Float, Storage, with_dense};
 
 use crate::dispatch;
 use crate::simd::{Element, Simd, Vector, prefetch};
@@ -33,7 +33,7 @@ impl Frame {
 
     /// Packs `rows` of `x` one row after another, `stride` apart. The gaps are left as they are.
     ///
-    /// A CSC matrix is scanned whole on each call: pass it through [`ByRows`] first.
+    /// A CSC matrix is scanned whole on each call: pass it through [`ByRows`](crate::ByRows) first.
     pub fn pack_rows<T: Element>(
         &self,
         x: Features<'_>,
@@ -175,7 +175,6 @@ fn copy<S: Simd, U: Element, T: Element, const ALONG: bool>(
                 for run in &next[..lanes] {
                     prefetch(&run[line..=line]);
                 }
-
                 turn::<S, U, T, ALONG>(simd, frame, &runs, (line, first, lanes), tile, stride);
                 line += lanes;
             }
@@ -271,32 +270,5 @@ fn in_frame<S: Simd, const ALONG: bool>(
             * Vector::load_partial(simd, &scale[positions])
     } else {
         (values - Vector::splat(simd, shift[line])) * Vector::splat(simd, scale[line])
-    }
-}
-
-/// Features whose rows can be read quickly, without repeated entries. Dense matrices and tidy CSR
-/// are borrowed; any other sparse matrix is copied to CSR.
-#[derive(Debug)]
-pub struct ByRows<'a> {
-    original: Features<'a>,
-    copy: Option<Compressed>,
-}
-
-impl<'a> ByRows<'a> {
-    /// Copies `x` only if it must.
-    pub fn new(x: Features<'a>) -> Result<Self> {
-        let copy = match x.storage() {
-            Storage::Sparse(sparse) if sparse.axis() == Axis::Columns || !sparse.is_tidy() => {
-                Some(Compressed::new(x, Axis::Rows)?)
-            }
-            _ => None,
-        };
-        Ok(Self { original: x, copy })
-    }
-
-    /// Borrows it, with the original's offsets.
-    pub fn view(&self) -> Features<'_> {
-        let x = self.copy.as_ref().map_or(self.original, Features::from);
-        self.original.row_offsets().map_or(x, |offsets| x.offsets(offsets))
     }
 }

@@ -5,7 +5,6 @@ use statlearn_linalg_utils::simd::{Vector, lanes};
 use statlearn_linalg_utils::{dispatch, parallel};
 
 use crate::coefficients::Coefficients;
-
 use crate::{Family, Link};
 
 /// A model whose mean is g⁻¹(intercept + x·coefficients + offset), for its family's link g.

@@ -57,7 +57,8 @@ impl Linkage {
 ///
 /// It copies X, and takes no weights or sparse rows. Time is typically O(n²·p), and about
 /// O(n log n) for single linkage in few dimensions. Single, Ward, centroid and median linkage of
-/// points need O(n·p) memory beyond 6 MB. The others need up to 4n² bytes, and if those cannot be had, the error says so.
+/// points need O(n·p) memory, and up to 6 MB more. The others need up to 4n² bytes, and if those
+/// cannot be had, the error says so.
 ///
 /// ```
 /// use statlearn_clustering::{Agglomerative, Linkage};

@@ -10,6 +10,7 @@ use super::rounds::{Pair, Subtree, first_least};
 use super::update::Update;
 use super::{Link, Linkage};
 
+/// With more, the matrix outgrows the cache.
 pub(super) const MOST_POINTS: usize = 700;
 
 struct Square {

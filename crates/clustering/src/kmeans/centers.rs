@@ -45,7 +45,6 @@ impl Centers {
         x.check_finite()?;
         let mut centers = Self::zeros(k, n_features)?;
         x.for_each_stored(|row, column, value| centers.values[row * n_features + column] += value);
-
         Ok(centers)
     }
 
@@ -81,16 +80,21 @@ impl Centers {
 
     #[inline(always)]
     pub fn get_mut(&mut self, cluster: usize) -> &mut [f64] {
-        self.squared_norms.take();
-        self.interleaved.take();
+        self.forget_derived();
         &mut self.values[cluster * self.n_features..][..self.n_features]
     }
 
     /// Keeps the first `k` centres, or adds some at 0.
     pub fn resize(&mut self, k: usize) {
-        self.get_mut(0);
+        self.forget_derived();
         self.values.resize(k * self.n_features, 0.0);
         self.k = k;
+    }
+
+    #[inline(always)]
+    fn forget_derived(&mut self) {
+        self.squared_norms.take();
+        self.interleaved.take();
     }
 
     /// Refuses centres so close together that the distances which chose them underflowed.

@@ -9,6 +9,7 @@ mod model;
 mod nearest;
 mod packed;
 mod points;
+mod ruler;
 mod seeding;
 mod stream;
 mod tally;

@@ -4,17 +4,16 @@ use std::ops::Range;
 
 use rand::RngExt;
 use statlearn_core::{Monitor, Random, Result};
-use statlearn_linalg_utils::distance::{Panels, SquaredDifference, scan_panel};
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, lanes, set_bits};
+use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, lanes};
 use statlearn_linalg_utils::slices::sum;
 use statlearn_linalg_utils::{dispatch, parallel, selection};
 
 use super::KMeans;
 use super::centers::Centers;
-use super::expansion::Expansion;
-use super::filter::{Filter, Rows, TILE};
+use super::filter::{Filter, TILE};
 use super::packed::Packed;
 use super::points::Points;
+use super::ruler::Ruler;
 use crate::trimming::Trimmer;
 
 const BLOCK: usize = 16 * TILE;
@@ -32,7 +31,7 @@ pub(super) fn plus_plus(
     let n_trials = 2 + (k as f64).ln() as usize;
     let mut centers = Centers::zeros(k, p)?;
     let mut search = Search::new(points, packed, n_trials)?;
-    let mut trials = Centers::zeros(n_trials, p)?;
+    let (mut trials, mut filter) = (Centers::zeros(n_trials, p)?, Filter::default());
     for cluster in 0..k {
         monitor.step("starting centre", cluster, Some(k))?;
         trials.resize(if cluster == 0 { 1 } else { n_trials });
@@ -40,7 +39,9 @@ pub(super) fn plus_plus(
             let row = if cluster == 0 { draw_first(points, random) } else { search.draw(random) };
             points.place(row, &mut trials, trial);
         }
-        centers.get_mut(cluster).copy_from_slice(trials.get(search.keep_best(&trials)));
+        centers
+            .get_mut(cluster)
+            .copy_from_slice(trials.get(search.keep_best(&trials, &mut filter)));
         if settings.trim > 0.0 {
             search.ignore_farthest(settings.trim);
         }
@@ -60,27 +61,16 @@ fn draw_first(points: &Points<'_>, random: &mut Random) -> usize {
 struct Search<'a> {
     points: &'a Points<'a>,
     packed: &'a Packed,
-    filter: Filter,
     /// For each block of rows, a line for each slot. Those after the last row are 0.
     distances: Aligned<f64>,
     line: usize,
     n_slots: usize,
     /// The slot of the centres so far. The trials take the slots after it.
     current: usize,
-
     /// For each block of rows, each slot's chance of being drawn, up to a factor.
     masses: Vec<f64>,
     /// Rows beyond this are not drawn, and count as if they lay at it.
     cap: f64,
-}
-
-/// How the rows are compared with one set of trials.
-#[derive(Clone, Copy)]
-enum Route<'a> {
-    Panels(&'a Panels<f64>),
-    Expansion(Expansion<'a>),
-    /// A row at a time, wherever the sketch, if there is one, is unclear.
-    Rows(Option<&'a Rows>),
 }
 
 impl<'a> Search<'a> {
@@ -95,12 +85,10 @@ impl<'a> Search<'a> {
         Ok(Self {
             points,
             packed,
-            filter: Filter::default(),
             distances,
             line,
             n_slots,
             current: 0,
-
             masses: vec![0.0; n_blocks * n_slots],
             cap: f64::INFINITY,
         })
@@ -176,16 +164,10 @@ impl<'a> Search<'a> {
     }
 
     /// Adds the trial that leaves the least inertia to the centres so far, and returns it.
-    fn keep_best(&mut self, trials: &Centers) -> usize {
+    fn keep_best(&mut self, trials: &Centers, filter: &mut Filter) -> usize {
         let (mut distances, mut masses) =
             (std::mem::take(&mut self.distances), std::mem::take(&mut self.masses));
-        let route = match (self.packed, Expansion::new(self.points, trials)) {
-            (Packed::Panels(panels), _) => Route::Panels(panels),
-            (_, Some(expansion)) => Route::Expansion(expansion),
-            (packed, None) => Route::Rows(
-                packed.sketch().filter(|rows| self.filter.load(trials, &rows.frame) == Ok(true)),
-            ),
-        };
+        let ruler = Ruler::new(self.points, self.packed, trials, filter);
         let (size, count) = (self.n_slots * self.line, trials.k());
         let run = parallel::block_length(self.line * self.points.row_work(count));
         let runs = distances.chunks_mut(run * size).zip(masses.chunks_mut(run * self.n_slots));
@@ -193,7 +175,12 @@ impl<'a> Search<'a> {
             let blocks = lines.chunks_mut(size).zip(masses.chunks_mut(self.n_slots));
             for (block, (lines, masses)) in (index * run..).zip(blocks) {
                 dispatch!(|simd| {
-                    self.measure(simd, block, trials, route, lines);
+                    ruler.measure(
+                        simd,
+                        self.rows_of(block),
+                        |trial| self.slot(trial) * self.line,
+                        lines,
+                    );
                     for trial in 0..count {
                         masses[self.slot(trial)] = self.combine(simd, block, trial, lines);
                     }
@@ -211,96 +198,6 @@ impl<'a> Search<'a> {
     fn slot(&self, trial: usize) -> usize {
         let slot = self.current + 1 + trial;
         if slot < self.n_slots { slot } else { slot - self.n_slots }
-    }
-
-    /// Writes a block's squared distances from each trial.
-    #[inline(always)]
-    fn measure<S: Simd>(
-        &self,
-        simd: S,
-        block: usize,
-        trials: &Centers,
-        route: Route<'_>,
-        lines: &mut [f64],
-    ) {
-        let (rows, width) = (self.rows_of(block), Panels::<f64>::WIDTH);
-        let at = |trial: usize, offset: usize| self.slot(trial) * self.line + offset;
-        match route {
-            Route::Panels(panels) => {
-                for offset in (0..rows.len()).step_by(width) {
-                    scan_panel(
-                        simd,
-                        SquaredDifference,
-                        panels.panel((rows.start + offset) / width),
-                        trials.k(),
-                        #[inline(always)]
-                        |trial| trials.get(trial),
-                        #[inline(always)]
-                        |trial, lane, distances| {
-                            distances.store(&mut lines[at(trial, offset + lane)..])
-                        },
-                    );
-                }
-            }
-            Route::Expansion(expansion) => expansion.distances(rows.clone(), |row, distances| {
-                for (trial, &distance) in distances.iter().enumerate() {
-                    lines[at(trial, row - rows.start)] = distance;
-                }
-            }),
-            Route::Rows(sketch) => self.measure_rows(simd, block, trials, sketch, lines),
-        }
-    }
-
-    /// Where the sketch cannot tell a distance to within a few percent, it is exact.
-    #[inline(always)]
-    fn measure_rows<S: Simd>(
-        &self,
-        simd: S,
-        block: usize,
-        trials: &Centers,
-        sketch: Option<&Rows>,
-        lines: &mut [f64],
-    ) {
-        let mut scores = Aligned::zeros(TILE * trials.k());
-        let scores = scores.as_chunks_mut().0;
-        let (rows, mut unclear) = (self.rows_of(block), Vec::with_capacity(TILE));
-        for offsets in parallel::blocks(0..rows.len(), TILE) {
-            let (first, mut clear) = (rows.start + offsets.start, 0);
-            if let Some(Rows { sketch, frame }) = sketch {
-                self.filter.score(simd, sketch, first / TILE, scores);
-                let norms = &sketch.squared_norms[first..][..TILE];
-                for lane in (0..TILE).step_by(Vector::<S, f32>::LANES) {
-                    let mut least = Vector::splat(simd, f32::INFINITY);
-                    for line in &*scores {
-                        least = least.min(Vector::load(simd, &line[lane..]));
-                    }
-                    let norm = Vector::load(simd, &norms[lane..]);
-                    let slack = self.filter.slack(sketch, least, norm);
-                    clear |=
-                        u64::from((slack * slack.constant(20.0)).lt(least + norm).bits()) << lane;
-                }
-                let unit = frame.scale[0].powi(-2);
-                for (trial, scores) in scores.iter().enumerate() {
-                    let line = &mut lines[self.slot(trial) * self.line + offsets.start..][..TILE];
-                    for ((to, score), norm) in line.iter_mut().zip(scores).zip(norms) {
-                        *to = f64::from(score + norm) * unit;
-                    }
-                }
-            }
-            let present = u64::MAX >> (TILE - offsets.len());
-            unclear.extend(set_bits(present & !clear).map(|offset| offsets.start + offset));
-        }
-        self.points.visit(
-            unclear.len(),
-            |i| rows.start + unclear[i],
-            #[inline(always)]
-            |i, row| {
-                for trial in 0..trials.k() {
-                    lines[self.slot(trial) * self.line + unclear[i]] =
-                        trials.distance(simd, row, trial);
-                }
-            },
-        );
     }
 
     /// Lowers a trial's distances to those of the centres so far, and returns the block's inertia.

@@ -57,7 +57,6 @@ impl Cholesky {
     /// Replaces b with A⁻¹b.
     pub fn solve(&self, b: &mut [f64]) {
         let n = self.lower.nrows();
-
         dispatch!(|simd| {
             for j in 0..n {
                 let column = self.lower.col_as_slice(j);

@@ -62,7 +62,9 @@ pub(super) fn add_product(
     along: Axis,
     input: MatRef<'_, f64>,
 ) {
-    for vectors in parallel::blocks(0..input.ncols(), LINE) {
+    // A few entries, such as those of one new row, do not pay for interleaving.
+    let group = if x.n_stored() < input.nrows() { 1 } else { LINE };
+    for vectors in parallel::blocks(0..input.ncols(), group) {
         let output = output.rb_mut().subcols_mut(vectors.start, vectors.len());
         let input = input.subcols(vectors.start, vectors.len());
         if vectors.len() == 1 {

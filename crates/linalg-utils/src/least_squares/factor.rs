@@ -24,7 +24,6 @@ pub struct Factor {
     kept: Vec<usize>,
     dependent: Vec<usize>,
     cholesky: Cholesky,
-
     /// The variance inflation factor of each kept column.
     inflations: Vec<f64>,
     /// Each dependent column as a combination of the kept ones.

@@ -61,12 +61,21 @@ pub(super) fn check_underflow(
     let differs = |row: usize, j: usize, value: f64| {
         value != means[j] && weights.is_none_or(|weights| weights[row] > 0.0)
     };
-    let (mut suspects, mut lost) = ((0..x.n_columns()).filter(|&j| is_suspect(j)), None);
+    if !(0..x.n_columns()).any(is_suspect) {
+        return Ok(());
+    }
+    let mut lost = None;
     if let Storage::Dense(dense) = x.storage() {
-        lost = with_dense!(dense, |matrix| suspects.find(|&j| {
-            matrix.col(j).iter().enumerate().any(|(row, value)| differs(row, j, value.to_f64()))
-        }));
-    } else if suspects.next().is_some() {
+        let suspects = Vec::from_iter((0..x.n_columns()).filter(|&j| is_suspect(j)));
+        lost = with_dense!(dense, |matrix| crate::parallel::blocks(0..x.n_rows(), 128).find_map(
+            |rows| {
+                suspects
+                    .iter()
+                    .copied()
+                    .find(|&j| rows.clone().any(|row| differs(row, j, matrix[(row, j)].to_f64())))
+            }
+        ));
+    } else {
         let suspect: Vec<bool> = (0..x.n_columns()).map(is_suspect).collect();
         x.for_each_stored(|row, j, value| {
             if suspect[j] && differs(row, j, value) {

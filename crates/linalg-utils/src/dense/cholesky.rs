@@ -9,9 +9,8 @@ use faer::linalg::triangular_solve::{
 use faer::reborrow::ReborrowMut;
 use faer::{Mat, MatMut, MatRef, Par};
 
-use super::small;
-use crate::dispatch;
-use crate::slices::{add_scaled_in, dot, dot_in};
+use super::{as_column_mut, small, substitute_backward, substitute_forward};
+use crate::slices::dot;
 
 /// L in A = LLᵀ.
 ///
@@ -56,19 +55,8 @@ impl Cholesky {
 
     /// Replaces b with A⁻¹b.
     pub fn solve(&self, b: &mut [f64]) {
-        let n = self.lower.nrows();
-        dispatch!(|simd| {
-            for j in 0..n {
-                let column = self.lower.col_as_slice(j);
-                b[j] /= column[j];
-                let factor = -b[j];
-                add_scaled_in(simd, &mut b[j + 1..n], factor, &column[j + 1..]);
-            }
-            for j in (0..n).rev() {
-                let column = self.lower.col_as_slice(j);
-                b[j] = (b[j] - dot_in(simd, &column[j + 1..], &b[j + 1..])) / column[j];
-            }
-        });
+        substitute_forward(self.lower(), as_column_mut(b));
+        substitute_backward(self.lower(), b);
     }
 
     /// Replaces B with L⁻¹B.

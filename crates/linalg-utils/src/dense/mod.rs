@@ -6,20 +6,28 @@ mod eigen;
 mod product;
 mod qr;
 mod small;
+mod substitution;
 mod svd;
 
 pub use cholesky::Cholesky;
 pub use eigen::SymmetricEigen;
 pub use product::{add_product, product, set_product};
 pub use qr::PivotedQr;
+pub use substitution::{substitute_backward, substitute_forward};
 pub use svd::Svd;
 
-use faer::{Mat, MatRef};
+use faer::{Mat, MatMut, MatRef};
 use statlearn_core::{Error, ErrorKind, Result};
 
 /// A vector as a matrix of one column.
 pub fn as_column(values: &[f64]) -> MatRef<'_, f64> {
     MatRef::from_column_major_slice(values, values.len(), 1)
+}
+
+/// The same, for writing.
+pub fn as_column_mut(values: &mut [f64]) -> MatMut<'_, f64> {
+    let length = values.len();
+    MatMut::from_column_major_slice_mut(values, length, 1)
 }
 
 /// The entries of a matrix, one column after another.

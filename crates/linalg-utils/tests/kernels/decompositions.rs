@@ -1,5 +1,7 @@
 use statlearn_core::faer::{Mat, MatRef, mat};
-use statlearn_linalg_utils::dense::{Cholesky, PivotedQr, Svd, SymmetricEigen, product};
+use statlearn_linalg_utils::dense::{
+    Cholesky, PivotedQr, Svd, SymmetricEigen, product, substitute_backward, substitute_forward,
+};
 
 use crate::{assert_close, at_every_level, uniform};
 
@@ -105,6 +107,25 @@ fn cholesky_solves_and_inverts() {
     assert_close(b[1], 2.0, 1e-15);
     assert_close(cholesky.inverse()[(0, 1)], -0.25, 1e-15);
     assert_close(cholesky.log_determinant(), 8_f64.ln(), 1e-15);
+}
+
+#[test]
+fn substitution_undoes_a_product_and_ignores_the_upper_triangle() {
+    for (n, count) in [(1, 1), (128, 2), (129, 1), (300, 3), (1100, 7)] {
+        let (noise, solution) = (random(1, n, n), random(2, n, count));
+        let lower = |above: f64| {
+            let entry = |i, j| if i == j { 2.0 } else { noise[(i, j)] / n as f64 };
+            Mat::from_fn(n, n, |i, j| if i < j { above } else { entry(i, j) })
+        };
+        let mut forward = product(lower(0.0).as_ref(), solution.as_ref());
+        let mut backward = product(lower(0.0).transpose(), solution.as_ref());
+        substitute_forward(lower(f64::NAN).as_ref(), forward.as_mut());
+        substitute_backward(lower(f64::NAN).as_ref(), backward.col_as_slice_mut(0));
+        for i in 0..n {
+            (0..count).for_each(|c| assert_close(forward[(i, c)], solution[(i, c)], 1e-13));
+            assert_close(backward[(i, 0)], solution[(i, 0)], 1e-13);
+        }
+    }
 }
 
 #[test]

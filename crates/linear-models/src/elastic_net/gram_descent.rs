@@ -96,7 +96,8 @@ impl GramDescent {
 
     /// Forgets the matrix, for a new one of the same members.
     pub(super) fn clear(&mut self) {
-        (self.gram.size, self.factor, self.credit) = (0, SupportFactor::default(), f64::MAX);
+        self.factor.order.clear();
+        (self.gram.size, self.credit) = (0, f64::MAX);
     }
 
     /// The squared certificate, before it is divided by the objective.
@@ -219,7 +220,7 @@ impl GramDescent {
             self.gram.row(i)[j] + if i == j { self.factored_ridges[i] } else { 0.0 }
         };
         if afresh < by_updates {
-            self.factor = SupportFactor::new(entering, entry);
+            self.factor.replace(entering, entry);
         } else {
             leaving.into_iter().for_each(|position| self.factor.remove(position));
             self.factor.extend(&entering, entry);
@@ -235,9 +236,11 @@ impl GramDescent {
             .iter()
             .map(|&k| -penalties[k].violation(slopes[k], self.gradient[k]))
             .collect();
+        self.factor.solve_forward(&mut pull);
         loop {
             let mut step = pull.clone();
-            self.factor.solve(&mut step);
+            self.factor.solve_backward(&mut step);
+
             let order = &self.factor.order;
             let crosses =
                 |at: &usize| penalties[order[*at]].l1 > 0.0 && slopes[order[*at]] * step[*at] < 0.0;
@@ -249,8 +252,8 @@ impl GramDescent {
             order.iter().zip(&step).for_each(|(&k, step)| slopes[k] += length * step);
             let Some((position, _)) = first else { break };
             slopes[order[position]] = 0.0;
-            self.factor.remove(position);
-            pull.remove(position);
+            self.factor.remove_with(position, &mut pull);
+
             pull.iter_mut().for_each(|pull| *pull *= 1.0 - length);
         }
     }
@@ -273,8 +276,8 @@ impl GramDescent {
         let fell = members.iter().map(gain).sum::<f64>() >= -rounding;
         if !fell {
             slopes.copy_from_slice(&start);
-            (self.gradient, self.factor, self.credit) =
-                (start_gradient, SupportFactor::default(), 0.0);
+            self.factor.order.clear();
+            (self.gradient, self.credit) = (start_gradient, 0.0);
         }
         fell
     }

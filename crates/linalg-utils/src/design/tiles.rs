@@ -15,6 +15,8 @@ use crate::{Frame, parallel, slices};
 const TILE: usize = 1 << 15;
 /// The longest run along the contiguous direction: long enough for the hardware to prefetch.
 const RUN: usize = 1024;
+/// The length of the sums at which a general matrix product reaches its speed.
+const DEEP: usize = 256;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Tiles<'a> {
@@ -102,7 +104,13 @@ impl<'a> Tiles<'a> {
         outer: Range<usize>,
         inner: Range<usize>,
     ) {
-        let (outer_step, inner_step) = along.orient(self.tile_shape().0, self.tile_shape().1);
+        let (outer_step, inner_step) = match along.orient(self.tile_shape().0, self.tile_shape().1)
+        {
+            // With many vectors, short sums would spend their time on writing the output.
+            (outer, inner) if input.ncols() >= 64 && inner < DEEP => (outer.min(DEEP), DEEP),
+            steps => steps,
+        };
+
         let halve =
             |range: &Range<usize>, step| range.start + range.len().div_ceil(step) / 2 * step;
         let is_large = outer.len() * inner.len() > parallel::block_length(input.ncols() + 3);

@@ -48,6 +48,19 @@ fn for_each_layout(
 }
 
 #[test]
+fn products_with_many_vectors_match_plain_sums() {
+    for_each_layout(&[(270, 300)], |x, weights, a| {
+        let design = ColumnSummary::new(x, Some(weights)).unwrap().design(x, true).unwrap();
+        let values = uniform(12, a.ncols() * 65);
+        let b = MatRef::from_column_major_slice(&values, a.ncols(), 65);
+        let image = naive_product(a, b);
+        let back = naive_product(a.transpose(), image.as_ref());
+        assert_same(design.times(b).unwrap().as_ref(), image.as_ref());
+        assert_same(design.transpose_times(image.as_ref()).unwrap().as_ref(), back.as_ref());
+    });
+}
+
+#[test]
 fn products_and_passes_match_plain_sums() {
     for_each_layout(
         &[(1, 1), (13, 7), (2100, 19), (70, 1100), (37, 9000), (2500, 3)],

@@ -208,3 +208,19 @@ fn inference_refuses_what_it_cannot_justify() {
         ErrorKind::Degenerate
     );
 }
+
+/// The highest power's variance is σ² over the squared norm of the monic discrete Chebyshev polynomial:
+/// k!⁴/((2k)!·(2k + 1)!) times the product of n − k to n + k.
+#[test]
+fn standard_errors_of_a_polynomial_keep_their_digits() {
+    let product = |from: usize, to: usize| (from..=to).map(|j| j as f64).product::<f64>();
+    for (n, k) in [(21, 4), (21, 5), (40, 5), (300, 5)] {
+        let x = Mat::from_fn(n, k, |i, j| (i as f64).powi(j as i32 + 1));
+        let y = statlearn_tests::normal(1, n);
+        let inference = Ols::new().fit(&x, &y).unwrap().inference(Data::new(&x, &y)).unwrap();
+        let norm = product(1, k).powi(4) * product(n - k, n + k)
+            / (product(1, 2 * k) * product(1, 2 * k + 1));
+        let expected = (inference.dispersion() / norm).sqrt();
+        assert_relative(&inference.standard_errors()[k..], &[expected], 1e-12);
+    }
+}

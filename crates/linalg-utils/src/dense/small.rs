@@ -4,6 +4,7 @@
 use faer::{Mat, MatRef};
 
 use crate::dispatch;
+use crate::simd::{Simd, Vector, lanes};
 
 pub(super) const MOST: usize = 16;
 
@@ -15,7 +16,9 @@ struct OnLines(Square);
 
 /// Scales column j, and takes `factor(square, k)` times it from each later column k.
 #[inline(always)]
-fn eliminate(
+fn eliminate<S: Simd>(
+    simd: S,
+
     square: &mut Square,
     (j, n): (usize, usize),
     scale: f64,
@@ -26,7 +29,10 @@ fn eliminate(
     square[j] = column;
     for k in j + 1..n {
         let factor = factor(square, k);
-        square[k].iter_mut().zip(column).for_each(|(entry, own)| *entry -= factor * own);
+        for at in (0..MOST).step_by(lanes(simd)) {
+            let (own, entries) = (Vector::load(simd, &column[at..]), &mut square[k][at..]);
+            own.mul_add(own.constant(-factor), Vector::load(simd, entries)).store(entries);
+        }
     }
 }
 
@@ -35,10 +41,11 @@ pub(super) fn factor(matrix: MatRef<'_, f64>) -> Option<Mat<f64>> {
     for (column, source) in square.iter_mut().zip(matrix.col_iter()) {
         column.iter_mut().zip(source.iter()).for_each(|(to, from)| *to = *from);
     }
-    dispatch!(|_simd| for j in 0..n {
+    dispatch!(|simd| for j in 0..n {
         // The root and the reciprocal need not wait for each other.
         let scale = square[j][j].sqrt() * square[j][j].recip();
         eliminate(
+            simd,
             square,
             (j, n),
             scale,
@@ -55,9 +62,10 @@ pub(super) fn inverse_diagonal(lower: &Mat<f64>) -> Vec<f64> {
     let (n, OnLines(rows), mut sums) =
         (lower.nrows(), &mut OnLines([[0.0; MOST]; MOST]), [0.0; MOST]);
     (0..n).for_each(|j| rows[j][j] = 1.0);
-    dispatch!(|_simd| for j in 0..n {
+    dispatch!(|simd| for j in 0..n {
         let column = lower.col_as_slice(j);
         eliminate(
+            simd,
             rows,
             (j, n),
             column[j].recip(),

@@ -29,7 +29,7 @@ pub struct Factor {
     /// Each dependent column as a combination of the kept ones.
     combinations: Mat<f64>,
     /// Whether the factor came from the Gram matrix, which squares the conditioning.
-    is_squared: bool,
+    pub(super) is_squared: bool,
     pub(super) condition: f64,
     pub(super) target: Target,
 }

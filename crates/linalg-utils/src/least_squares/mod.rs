@@ -20,6 +20,9 @@ use crate::{Moments, Rows};
 
 /// The condition number up to which the normal equations' answer needs no refinement.
 const WELL_CONDITIONED: f64 = 1e3;
+/// The one up to which their inverse keeps 11 digits or more.
+const PRECISE: f64 = 1e5;
+
 const MOST_REFINEMENTS: usize = 8;
 
 /// The problem of minimising Σ wᵢ(yᵢ − b − xᵢ·β)² + ridge·‖β‖².
@@ -69,6 +72,16 @@ impl LeastSquares {
     /// The factor of the problem's Hessian. Targets are not needed.
     pub fn factor(&self, rows: Rows<'_>) -> Result<Factor> {
         Ok(self.factor_and_solve(Rows { y: None, ..rows })?.0)
+    }
+
+    /// As [`factor`](Self::factor), for results that no refinement follows, such as standard errors.
+    /// Dense rows go through QR sooner; sparse ones do not, since QR would fill them in.
+    pub fn precise_factor(&self, rows: Rows<'_>) -> Result<Factor> {
+        let factor = self.factor(rows)?;
+        if factor.is_squared && factor.condition > PRECISE && !rows.x.is_sparse() {
+            return Ok(Factor::from_rows(self, Rows { y: None, ..rows })?.0);
+        }
+        Ok(factor)
     }
 
     /// The factor, and the slopes that are 0 on its dependent columns.

@@ -242,7 +242,7 @@ fn infer(model: &LinearModel, data: Data<'_, f64>, assumptions: Assumptions) -> 
         return Err(other_data());
     }
     let problem = LeastSquares { intercept: fitted.has_intercept, ridge: 0.0 };
-    let factor = problem.factor(Rows {
+    let factor = problem.precise_factor(Rows {
         x,
         y: None,
         weights: Some(&information),

@@ -1,8 +1,8 @@
 //! Columns of mean 0 and variance 1.
 
 use statlearn_core::{
-    Accepts, Axis, Compressed, Data, Error, ErrorKind, Features, OwnedFeatures, Result, Storage,
-    check, impl_fit, impl_model, try_zeros,
+    Accepts, Compressed, Data, Error, ErrorKind, Features, OwnedFeatures, Result, Storage, check,
+    impl_fit, impl_model, try_zeros,
 };
 
 use crate::simd::Element;
@@ -121,7 +121,7 @@ impl StandardizeModel {
         &self.scales
     }
 
-    /// The standardised rows.
+    /// The standardised rows. CSR stays CSR, and CSC stays CSC.
     pub fn transform<'a>(&self, x: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
         self.apply(&self.frame, x.into())
     }
@@ -141,8 +141,8 @@ impl StandardizeModel {
             Storage::Sparse(_) if frame.shift.iter().any(|&shift| shift != 0.0) => {
                 Err(cannot_centre())
             }
-            Storage::Sparse(_) => {
-                let mut copy = Compressed::new(x, Axis::Rows)?;
+            Storage::Sparse(sparse) => {
+                let mut copy = Compressed::new(x, sparse.axis())?;
                 copy.map_stored(|_, column, value| value * frame.scale[column]);
                 Features::from(&copy).check_finite().map_err(|_| x.non_finite_error())?;
                 Ok(copy.into())

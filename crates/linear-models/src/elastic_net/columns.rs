@@ -3,7 +3,7 @@
 use statlearn_core::faer::{Mat, MatMut};
 use statlearn_core::{Compressed, Features, Float, Result, Storage, with_dense};
 use statlearn_linalg_utils::dense::{as_column, flatten, product};
-use statlearn_linalg_utils::simd::{Simd, Vector, lanes};
+use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, lanes};
 use statlearn_linalg_utils::slices::{add_scaled_in, dot_in};
 use statlearn_linalg_utils::{Design, add_zero_columns, dispatch, parallel, try_reserve_huge_mat};
 
@@ -220,23 +220,7 @@ impl<'a> Columns<'a> {
     pub(super) fn cross_products(&self, first: usize, weights: Option<&[f64]>) -> Result<Mat<f64>> {
         let (n, size) = (self.x.n_rows(), self.len());
         if self.is_sparse() {
-            let mut products = Mat::zeros(size, size - first);
-            let mut targets: Vec<_> = products.col_iter_mut().collect();
-            parallel::for_each_chunk(
-                &mut targets,
-                parallel::block_length(self.n_stored()).max(8),
-                |start, targets| {
-                    let mut spread = vec![0.0; n];
-                    dispatch!(|simd| for (k, target) in (first + start..).zip(targets) {
-                        self.column(k).add_to(simd, &mut spread, 1.0, weights);
-                        for j in 0..=k {
-                            target[j] = self.column(j).dot(simd, &spread);
-                        }
-                        self.column(k).for_each(|row, _| spread[row] = 0.0);
-                    });
-                },
-            );
-            return Ok(products);
+            return Ok(self.sparse_cross_products(first, weights));
         }
         let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
         if first > 0 {
@@ -270,5 +254,42 @@ impl<'a> Columns<'a> {
             }
             Ok(())
         })
+    }
+
+    /// Spreads several members out side by side, so that each other entry meets them all in one cache line.
+    fn sparse_cross_products(&self, first: usize, weights: Option<&[f64]>) -> Mat<f64> {
+        const GROUP: usize = 8;
+        let (size, count) = (self.len(), self.len() - first);
+        let mut products = Mat::zeros(size, count);
+        let mut targets: Vec<_> = products.col_iter_mut().collect();
+        // Each task spreads into memory of its own, so there are few of them.
+        let task =
+            parallel::block_length(self.n_stored() / 4).max(count / 8).next_multiple_of(GROUP);
+        parallel::for_each_chunk(&mut targets, task, |start, targets| {
+            let mut spread = Aligned::zeros(GROUP * self.n_rows());
+            let spread = spread.as_chunks_mut::<GROUP>().0;
+            for (start, targets) in (first + start..).step_by(GROUP).zip(targets.chunks_mut(GROUP))
+            {
+                let group = start..start + targets.len();
+                for (lane, k) in group.clone().enumerate() {
+                    self.column(k).for_each(|row, value| {
+                        spread[row][lane] = value * weights.map_or(1.0, |weights| weights[row]);
+                    });
+                }
+                dispatch!(|_simd| for j in 0..group.end {
+                    let mut sums = [0.0; GROUP];
+                    self.column(j).for_each(
+                        #[inline(always)]
+                        |row, value| {
+                            let others = spread[row];
+                            sums = std::array::from_fn(|lane| sums[lane] + value * others[lane]);
+                        },
+                    );
+                    targets.iter_mut().zip(sums).for_each(|(target, sum)| target[j] = sum);
+                });
+                group.for_each(|k| self.column(k).for_each(|row, _| spread[row] = [0.0; GROUP]));
+            }
+        });
+        products
     }
 }

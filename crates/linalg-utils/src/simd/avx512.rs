@@ -45,7 +45,7 @@ pub(super) fn store<S: Simd, T: Pod, R: Pod>(simd: S, values: &mut [T], register
 /// The even 8-byte lanes of two registers, and the odd ones. Left to itself, the compiler would load
 /// each lane apart.
 #[inline(always)]
-pub(super) fn unzip<S: Simd, T, R: Pod>(first: R, second: R) -> Option<[R; 2]> {
+pub(super) fn unzip<S: Simd, T, R: Pod>(_simd: S, first: R, second: R) -> Option<[R; 2]> {
     if TypeId::of::<S>() != TypeId::of::<V4>() || size_of::<T>() != 8 {
         return None;
     }
@@ -53,7 +53,7 @@ pub(super) fn unzip<S: Simd, T, R: Pod>(first: R, second: R) -> Option<[R; 2]> {
         (pod_read_unaligned(bytes_of(&first)), pod_read_unaligned(bytes_of(&second)));
     let even = bytemuck::cast([0_u64, 2, 4, 6, 8, 10, 12, 14]);
     let odd = bytemuck::cast([1_u64, 3, 5, 7, 9, 11, 13, 15]);
-    // SAFETY: the registers come from vectors that hold a `V4`, which exists only where AVX-512 does.
+    // SAFETY: `_simd` is a `V4`, which exists only where AVX-512 does.
     let halves = unsafe {
         [_mm512_permutex2var_pd(first, even, second), _mm512_permutex2var_pd(first, odd, second)]
     };

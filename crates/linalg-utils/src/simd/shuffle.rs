@@ -7,7 +7,9 @@ impl<S: Simd, T: Element> Vector<S, T> {
     #[inline(always)]
     fn unzip(self, next: Self) -> [Self; 2] {
         #[cfg(target_arch = "x86_64")]
-        if let Some([even, odd]) = super::avx512::unzip::<S, T, _>(self.register, next.register) {
+        if let Some([even, odd]) =
+            super::avx512::unzip::<S, T, _>(self.simd, self.register, next.register)
+        {
             return [self.with(even), self.with(odd)];
         }
         let mut halves = [self; 2];

@@ -9,7 +9,7 @@ use super::Element;
 /// As many `T` as fit one register of the instruction set `S`. Operations act lane by lane.
 #[derive(Clone, Copy)]
 pub struct Vector<S: Simd, T: Element> {
-    simd: S,
+    pub(super) simd: S,
     pub(super) register: T::Register<S>,
 }
 

@@ -157,5 +157,5 @@ mod wire {
         }
     }
 
-    crate::saved_model!(Assignments, version 1 as V1);
+    crate::saved_model!(Assignments as "Assignments", version 1 as V1);
 }

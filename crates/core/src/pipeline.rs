@@ -155,5 +155,5 @@ mod wire {
         }
     }
 
-    crate::saved_model!(PipelineModel<A, B>, version 1 as V1<A, B>);
+    crate::saved_model!(PipelineModel<A, B> as "PipelineModel", version 1 as V1<A, B>);
 }

@@ -98,5 +98,5 @@ mod wire {
         }
     }
 
-    crate::saved_model!(Report, version 1 as V1);
+    crate::saved_model!(Report as "Report", version 1 as V1);
 }

@@ -50,7 +50,6 @@ pub struct Encoder {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Options {
     keeps_first: bool,
     allows_unseen: bool,
@@ -58,7 +57,6 @@ struct Options {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 enum Rule {
     Number { fill: Option<f64> },
     Indicators { levels: Vec<String>, fill: Option<usize> },
@@ -390,20 +388,47 @@ mod wire {
     use super::{Encoding, Options, Result, Rule};
 
     #[derive(serde::Serialize, serde::Deserialize)]
+    enum RuleV1 {
+        Number { fill: Option<f64> },
+        Indicators { levels: Vec<String>, fill: Option<usize> },
+    }
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct OptionsV1 {
+        keeps_first: bool,
+        allows_unseen: bool,
+        is_sparse: bool,
+    }
+
+    #[derive(serde::Serialize, serde::Deserialize)]
     struct V1 {
-        rules: Vec<(String, Rule)>,
-        options: Options,
+        rules: Vec<(String, RuleV1)>,
+        options: OptionsV1,
     }
 
     impl Encoding {
         fn to_wire(&self) -> V1 {
-            V1 { rules: self.rules.clone(), options: self.options }
+            let save = |(name, rule)| match rule {
+                Rule::Number { fill } => (name, RuleV1::Number { fill }),
+                Rule::Indicators { levels, fill } => (name, RuleV1::Indicators { levels, fill }),
+            };
+            let Options { keeps_first, allows_unseen, is_sparse } = self.options;
+            V1 {
+                rules: self.rules.iter().cloned().map(save).collect(),
+                options: OptionsV1 { keeps_first, allows_unseen, is_sparse },
+            }
         }
 
         fn from_wire(wire: V1) -> Result<Self> {
-            Self::new(wire.rules, wire.options)
+            let load = |(name, rule)| match rule {
+                RuleV1::Number { fill } => (name, Rule::Number { fill }),
+                RuleV1::Indicators { levels, fill } => (name, Rule::Indicators { levels, fill }),
+            };
+            let OptionsV1 { keeps_first, allows_unseen, is_sparse } = wire.options;
+            let options = Options { keeps_first, allows_unseen, is_sparse };
+            Self::new(wire.rules.into_iter().map(load).collect(), options)
         }
     }
 
-    statlearn_core::saved_model!(Encoding, version 1 as V1);
+    statlearn_core::saved_model!(Encoding as "Encoding", version 1 as V1);
 }

@@ -205,5 +205,5 @@ mod wire {
         }
     }
 
-    statlearn_core::saved_model!(KernelPcaModel, version 1 as V1);
+    statlearn_core::saved_model!(KernelPcaModel as "KernelPcaModel", version 1 as V1);
 }

@@ -243,5 +243,5 @@ mod wire {
         }
     }
 
-    statlearn_core::saved_model!(PcaModel, version 1 as V1);
+    statlearn_core::saved_model!(PcaModel as "PcaModel", version 1 as V1);
 }

@@ -102,5 +102,5 @@ mod wire {
         }
     }
 
-    statlearn_core::saved_model!(SvdModel, version 1 as V1);
+    statlearn_core::saved_model!(SvdModel as "SvdModel", version 1 as V1);
 }

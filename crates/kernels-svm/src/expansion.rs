@@ -11,7 +11,6 @@ use crate::space::{Columns, Rows, Space};
 
 /// One function.
 #[derive(Debug, Clone)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Terms {
     /// Ascending positions among the shared vectors.
     pub vectors: Vec<usize>,

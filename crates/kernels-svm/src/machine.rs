@@ -7,7 +7,6 @@ use crate::expansion::{Expansion, Terms};
 use crate::kernel::Form;
 
 #[derive(Debug, Clone, Copy)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Figures {
     pub squared_norm: f64,
     pub primal: f64,

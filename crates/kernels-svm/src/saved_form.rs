@@ -1,6 +1,8 @@
 //! The saved form of every model. They share their support vectors' layout, so they share a file.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use statlearn_core::saved::{Classes, ClassesV1};
 use statlearn_core::{
     Axis, Compressed, Error, ErrorKind, Label, OwnedFeatures, Report, Result, check, saved_model,
 };
@@ -45,6 +47,13 @@ enum VectorsV1 {
 }
 
 #[derive(Serialize, Deserialize)]
+struct TermsV1 {
+    vectors: Vec<usize>,
+    coefficients: Vec<f64>,
+    intercept: f64,
+}
+
+#[derive(Serialize, Deserialize)]
 struct ExpansionV1 {
     form: FormV1,
     gamma: Option<f64>,
@@ -53,7 +62,7 @@ struct ExpansionV1 {
     origin: Option<Vec<f64>>,
     vectors: VectorsV1,
     rows: Vec<usize>,
-    functions: Vec<Terms>,
+    functions: Vec<TermsV1>,
 }
 
 /// A sparse model's index takes memory for each column, which its file does not show.
@@ -86,6 +95,11 @@ impl Expansion {
                 VectorsV1::Dense(values)
             }
         };
+        let save = |Terms { vectors, coefficients, intercept }| TermsV1 {
+            vectors,
+            coefficients,
+            intercept,
+        };
         ExpansionV1 {
             form,
             gamma: kernel.gamma,
@@ -94,7 +108,7 @@ impl Expansion {
             origin: self.space.origin().map(<[f64]>::to_vec),
             vectors,
             rows: self.rows.clone(),
-            functions: self.functions.clone(),
+            functions: self.functions.iter().cloned().map(save).collect(),
         }
     }
 
@@ -143,29 +157,43 @@ impl Expansion {
         };
         require(has_rows, "the support vectors and their rows")?;
         check::length("the machines", functions.len(), n_functions)?;
-        for Terms { vectors, coefficients, intercept } in &functions {
+        for TermsV1 { vectors, coefficients, intercept } in &functions {
             let are_places =
                 vectors.is_sorted_by(|a, b| a < b) && vectors.iter().all(|&at| at < rows.len());
             require(are_places && vectors.len() == coefficients.len(), "a machine's terms")?;
             check::finite("the coefficients", coefficients)?;
             check::number("the intercept", *intercept)?;
         }
-        Self::new(space, vectors, rows, functions)
+        let load = |TermsV1 { vectors, coefficients, intercept }| Terms {
+            vectors,
+            coefficients,
+            intercept,
+        };
+        Self::new(space, vectors, rows, functions.into_iter().map(load).collect())
     }
+}
+
+#[derive(Serialize, Deserialize)]
+struct FiguresV1 {
+    squared_norm: f64,
+    primal: f64,
+    dual: f64,
 }
 
 #[derive(Serialize, Deserialize)]
 struct MachinesV1 {
     expansion: ExpansionV1,
-    figures: Vec<Figures>,
+    figures: Vec<FiguresV1>,
     report: Report,
 }
 
 impl Machines {
     fn to_wire(&self) -> MachinesV1 {
+        let save =
+            |&Figures { squared_norm, primal, dual }| FiguresV1 { squared_norm, primal, dual };
         MachinesV1 {
             expansion: self.expansion.to_wire(),
-            figures: self.figures.clone(),
+            figures: self.figures.iter().map(save).collect(),
             report: self.report.clone(),
         }
     }
@@ -174,6 +202,9 @@ impl Machines {
         MachinesV1 { expansion, figures, report }: MachinesV1,
         count: usize,
     ) -> Result<Self> {
+        let load =
+            |FiguresV1 { squared_norm, primal, dual }| Figures { squared_norm, primal, dual };
+        let figures: Vec<Figures> = figures.into_iter().map(load).collect();
         require(
             figures.len() == count && figures.iter().all(Figures::is_finite),
             "the objectives",
@@ -183,7 +214,7 @@ impl Machines {
 }
 
 macro_rules! one_machine {
-    ($($model:ident),*) => {$(
+    ($($model:ident as $name:literal),*) => {$(
         impl $model {
             fn to_wire(&self) -> MachinesV1 {
                 self.machines.to_wire()
@@ -194,11 +225,11 @@ macro_rules! one_machine {
             }
         }
 
-        saved_model!($model, version 1 as MachinesV1);
+        saved_model!($model as $name, version 1 as MachinesV1);
     )*};
 }
 
-one_machine!(SvrModel, OneClassModel);
+one_machine!(SvrModel as "SvrModel", OneClassModel as "OneClassModel");
 
 impl KernelFunction {
     fn to_wire(&self) -> ExpansionV1 {
@@ -213,25 +244,39 @@ impl KernelFunction {
     }
 }
 
-saved_model!(KernelFunction, version 1 as ExpansionV1);
+saved_model!(KernelFunction as "KernelFunction", version 1 as ExpansionV1);
 
+/// In each classifier's layout, the classes are bare labels in version 1, and [`ClassesV1`] in
+/// version 2.
 #[derive(Serialize, Deserialize)]
-struct SvcV1<L> {
-    classes: Vec<L>,
+struct SvcLayout<C> {
+    classes: C,
     machines: MachinesV1,
     support_share: f64,
 }
 
+impl<L: Serialize> SvcLayout<Vec<L>> {
+    fn migrate(self) -> Result<SvcLayout<ClassesV1>> {
+        let Self { classes, machines, support_share } = self;
+        Ok(SvcLayout { classes: ClassesV1::new(&classes)?, machines, support_share })
+    }
+}
+
 impl<L: Label> SvcModel<L> {
-    fn to_wire(&self) -> SvcV1<L> {
-        SvcV1 {
-            classes: self.classes.clone(),
+    fn to_wire(&self) -> SvcLayout<Classes<'_, L>> {
+        SvcLayout {
+            classes: Classes(&self.classes),
             machines: self.machines.to_wire(),
             support_share: self.support_share,
         }
     }
 
-    fn from_wire(SvcV1 { classes, machines, support_share }: SvcV1<L>) -> Result<Self> {
+    fn from_wire(wire: SvcLayout<ClassesV1>) -> Result<Self>
+    where
+        L: DeserializeOwned,
+    {
+        let SvcLayout { classes, machines, support_share } = wire;
+        let classes: Vec<L> = classes.labels()?;
         require(classes.len() >= 2 && classes.is_sorted_by(|a, b| a < b), "the classes")?;
         check::probability("the share of support vectors", support_share)?;
         let machines = Machines::from_wire(machines, classes.len() * (classes.len() - 1) / 2)?;
@@ -239,34 +284,62 @@ impl<L: Label> SvcModel<L> {
     }
 }
 
-saved_model!(SvcModel<L: Label>, version 1 as SvcV1<L>);
+saved_model!(
+    SvcModel<L: Label> as "SvcModel",
+    version 2 as SvcLayout<ClassesV1>,
+    version 1 as SvcLayout<Vec<L>> => SvcLayout::migrate,
+);
 
 #[derive(Serialize, Deserialize)]
-struct CalibratedV1<L> {
-    svc: SvcV1<L>,
-    sigmoids: Vec<Sigmoid>,
+struct SigmoidV1 {
+    slope: f64,
+    intercept: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct CalibratedLayout<C> {
+    svc: SvcLayout<C>,
+    sigmoids: Vec<SigmoidV1>,
+}
+
+impl<L: Serialize> CalibratedLayout<Vec<L>> {
+    fn migrate(self) -> Result<CalibratedLayout<ClassesV1>> {
+        Ok(CalibratedLayout { svc: self.svc.migrate()?, sigmoids: self.sigmoids })
+    }
 }
 
 impl<L: Label> CalibratedSvcModel<L> {
-    fn to_wire(&self) -> CalibratedV1<L> {
-        CalibratedV1 { svc: self.svc.to_wire(), sigmoids: self.sigmoids.clone() }
+    fn to_wire(&self) -> CalibratedLayout<Classes<'_, L>> {
+        let save = |&Sigmoid { slope, intercept }| SigmoidV1 { slope, intercept };
+        CalibratedLayout {
+            svc: self.svc.to_wire(),
+            sigmoids: self.sigmoids.iter().map(save).collect(),
+        }
     }
 
-    fn from_wire(CalibratedV1 { svc, sigmoids }: CalibratedV1<L>) -> Result<Self> {
+    fn from_wire(CalibratedLayout { svc, sigmoids }: CalibratedLayout<ClassesV1>) -> Result<Self>
+    where
+        L: DeserializeOwned,
+    {
         let svc = SvcModel::from_wire(svc)?;
         let are_finite = sigmoids
             .iter()
             .all(|sigmoid| sigmoid.slope.is_finite() && sigmoid.intercept.is_finite());
         require(are_finite && sigmoids.len() == svc.machines.figures.len(), "the sigmoids")?;
-        Ok(Self { svc, sigmoids })
+        let load = |SigmoidV1 { slope, intercept }| Sigmoid { slope, intercept };
+        Ok(Self { svc, sigmoids: sigmoids.into_iter().map(load).collect() })
     }
 }
 
-saved_model!(CalibratedSvcModel<L: Label>, version 1 as CalibratedV1<L>);
+saved_model!(
+    CalibratedSvcModel<L: Label> as "CalibratedSvcModel",
+    version 2 as CalibratedLayout<ClassesV1>,
+    version 1 as CalibratedLayout<Vec<L>> => CalibratedLayout::migrate,
+);
 
 #[derive(Serialize, Deserialize)]
-struct LinearV1<L> {
-    classes: Vec<L>,
+struct LinearLayout<C> {
+    classes: C,
     weights: Vec<f64>,
     intercepts: Vec<f64>,
     origin: Vec<f64>,
@@ -274,21 +347,41 @@ struct LinearV1<L> {
     report: Report,
 }
 
-impl<L: Label> LinearSvcModel<L> {
-    fn to_wire(&self) -> LinearV1<L> {
-        let Self { classes, planes, objectives, report } = self.clone();
-        let (weights, intercepts, origin) = (planes.weights, planes.intercepts, planes.frame.shift);
-        LinearV1 { classes, weights, intercepts, origin, objectives, report }
-    }
-
-    fn from_wire(wire: LinearV1<L>) -> Result<Self> {
-        let planes = Hyperplanes::new(wire.weights, wire.intercepts, Some(wire.origin))?;
-        check::finite("the objectives", &wire.objectives)?;
-        Self::assemble(wire.classes, planes, wire.objectives, wire.report)
+impl<L: Serialize> LinearLayout<Vec<L>> {
+    fn migrate(self) -> Result<LinearLayout<ClassesV1>> {
+        let Self { classes, weights, intercepts, origin, objectives, report } = self;
+        let classes = ClassesV1::new(&classes)?;
+        Ok(LinearLayout { classes, weights, intercepts, origin, objectives, report })
     }
 }
 
-saved_model!(LinearSvcModel<L: Label>, version 1 as LinearV1<L>);
+impl<L: Label> LinearSvcModel<L> {
+    fn to_wire(&self) -> LinearLayout<Classes<'_, L>> {
+        LinearLayout {
+            classes: Classes(&self.classes),
+            weights: self.planes.weights.clone(),
+            intercepts: self.planes.intercepts.clone(),
+            origin: self.planes.frame.shift.clone(),
+            objectives: self.objectives.clone(),
+            report: self.report.clone(),
+        }
+    }
+
+    fn from_wire(wire: LinearLayout<ClassesV1>) -> Result<Self>
+    where
+        L: DeserializeOwned,
+    {
+        let planes = Hyperplanes::new(wire.weights, wire.intercepts, Some(wire.origin))?;
+        check::finite("the objectives", &wire.objectives)?;
+        Self::assemble(wire.classes.labels()?, planes, wire.objectives, wire.report)
+    }
+}
+
+saved_model!(
+    LinearSvcModel<L: Label> as "LinearSvcModel",
+    version 2 as LinearLayout<ClassesV1>,
+    version 1 as LinearLayout<Vec<L>> => LinearLayout::migrate,
+);
 
 #[derive(Serialize, Deserialize)]
 struct PolynomialV1 {
@@ -313,4 +406,4 @@ impl PolynomialMap {
     }
 }
 
-saved_model!(PolynomialMap, version 1 as PolynomialV1);
+saved_model!(PolynomialMap as "PolynomialMap", version 1 as PolynomialV1);

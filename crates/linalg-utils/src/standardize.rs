@@ -187,5 +187,5 @@ mod wire {
         }
     }
 
-    statlearn_core::saved_model!(StandardizeModel, version 1 as V1);
+    statlearn_core::saved_model!(StandardizeModel as "StandardizeModel", version 1 as V1);
 }

@@ -129,5 +129,5 @@ mod wire {
         }
     }
 
-    statlearn_core::saved_model!(LinearModel, version 1 as V1);
+    statlearn_core::saved_model!(LinearModel as "LinearModel", version 1 as V1);
 }

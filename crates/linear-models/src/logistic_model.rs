@@ -199,30 +199,50 @@ impl Coefficients {
 
 #[cfg(feature = "serde")]
 mod wire {
+    use serde::de::DeserializeOwned;
+    use serde::{Deserialize, Serialize};
+    use statlearn_core::saved::{Classes, ClassesV1};
+
     use super::{Coefficients, Label, LogisticModel, Result, check};
     use crate::coefficients::wire::CoefficientsV1;
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    struct V1<L> {
-        classes: Vec<L>,
+    /// The classes are bare labels in version 1, and [`ClassesV1`] in version 2.
+    #[derive(Serialize, Deserialize)]
+    struct Layout<C> {
+        classes: C,
         threshold: f64,
         coefficients: CoefficientsV1,
     }
 
+    type V1<L> = Layout<Vec<L>>;
+    type V2 = Layout<ClassesV1>;
+
+    fn migrate<L: Serialize>(V1 { classes, threshold, coefficients }: V1<L>) -> Result<V2> {
+        Ok(V2 { classes: ClassesV1::new(&classes)?, threshold, coefficients })
+    }
+
     impl<L: Label> LogisticModel<L> {
-        fn to_wire(&self) -> V1<L> {
-            V1 {
-                classes: self.classes.clone(),
+        fn to_wire(&self) -> Layout<Classes<'_, L>> {
+            Layout {
+                classes: Classes(&self.classes),
                 threshold: self.threshold,
                 coefficients: self.fitted.to_wire(),
             }
         }
 
-        fn from_wire(V1 { classes, threshold, coefficients }: V1<L>) -> Result<Self> {
+        fn from_wire(V2 { classes, threshold, coefficients }: V2) -> Result<Self>
+        where
+            L: DeserializeOwned,
+        {
             check::proper_fraction("threshold", threshold)?;
-            Self { classes, threshold, fitted: Coefficients::from_wire(coefficients)? }.checked()
+            let fitted = Coefficients::from_wire(coefficients)?;
+            Self { classes: classes.labels()?, threshold, fitted }.checked()
         }
     }
 
-    statlearn_core::saved_model!(LogisticModel<L: Label>, version 1 as V1<L>);
+    statlearn_core::saved_model!(
+        LogisticModel<L: Label> as "LogisticModel",
+        version 2 as V2,
+        version 1 as V1<L> => migrate,
+    );
 }

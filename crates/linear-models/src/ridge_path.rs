@@ -251,5 +251,5 @@ mod wire {
         }
     }
 
-    statlearn_core::saved_model!(RidgePathModel, version 1 as V1);
+    statlearn_core::saved_model!(RidgePathModel as "RidgePathModel", version 1 as V1);
 }

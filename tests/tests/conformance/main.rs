@@ -3,6 +3,7 @@
 mod cases;
 mod degenerate;
 mod invariance;
+mod kept_files;
 mod layout;
 mod prediction;
 mod progress;

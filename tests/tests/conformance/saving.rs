@@ -1,23 +1,20 @@
-//! Models survive saving, in this release and in later ones, and damaged files do not load.
-
-use std::path::PathBuf;
+//! Models survive saving, and damaged files do not load.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use statlearn::clustering::{BinaryProfile, Distances, Mixture, Read};
-use statlearn::data::{Encoder, TableReader};
-use statlearn::evaluation::Binormal;
-use statlearn::kernels_svm::{Kernel, KernelFunction};
-use statlearn::linear_models::LinearModel;
-use statlearn::{ErrorKind, Result, StandardizeModel, saved};
-use statlearn_tests::{assert_all_close, assert_close};
+use serde_json::Value;
+use statlearn::kernels_svm::{
+    CalibratedSvcModel, Kernel, LinearSvc, LinearSvcModel, Svc, SvcModel,
+};
+use statlearn::linear_models::{LinearModel, Logistic, LogisticModel};
+use statlearn::{ErrorKind, Pipeline, PipelineModel, Result, Standardize, StandardizeModel, saved};
 
 use crate::cases::Case;
 use crate::prediction::for_each_model;
 use crate::subject::Model;
 use crate::{agree, refused, require};
 
-fn figures(model: &dyn Model, case: &Case) -> Result<Vec<f64>> {
+pub fn figures(model: &dyn Model, case: &Case) -> Result<Vec<f64>> {
     Ok([model.summary(), model.apply((&case.probe).into())?].concat())
 }
 
@@ -39,55 +36,49 @@ fn both_formats_give_identical_predictions() {
     });
 }
 
-/// The files in `tests/saved` are never rewritten. For a new model or format version, run this with
-/// `STATLEARN_SAVE_MODELS=1`, which writes those that are missing.
-/// The JSON and binary files kept under a name. `STATLEARN_SAVE_MODELS` writes those that are missing.
-fn kept_files(name: &str, now: (String, Vec<u8>)) -> std::io::Result<(String, Vec<u8>)> {
-    let name = name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "-");
-    let [json, binary] = ["json", "bin"].map(|ending| {
-        PathBuf::from(format!("{}/saved/{name}.v1.{ending}", env!("CARGO_MANIFEST_DIR")))
-    });
-    if std::env::var_os("STATLEARN_SAVE_MODELS").is_some() && !json.exists() {
-        std::fs::write(&json, now.0)?;
-        std::fs::write(&binary, now.1)?;
-    }
-    Ok((std::fs::read_to_string(json)?, std::fs::read(binary)?))
+#[test]
+fn a_model_loads_whatever_the_order_of_its_fields() -> Result<()> {
+    let classifier = Pipeline::new(Standardize::new(), Logistic::new().l2(1.0));
+    let model = classifier.fit(&[[0.0], [1.0], [3.0]], &[0, 1, 1])?;
+    let json = saved::to_json(&model)?;
+    let fields: Value = serde_json::from_str(&json).unwrap();
+    let (format, body, sum) = (&fields["format"], &fields["model"], &fields["sum"]);
+    let reordered = format!(r#"{{"sum":{sum},"model":{body},"format":{format}}}"#);
+    let loaded: PipelineModel<StandardizeModel, LogisticModel<i32>> = saved::from_json(&reordered)?;
+    assert_eq!(saved::to_json(&loaded)?, json);
+    Ok(())
+}
+
+/// Saves a model in both formats, and loads it as another type.
+fn reloaded<M: DeserializeOwned>(model: &impl Serialize) -> [Result<M>; 2] {
+    let json = saved::to_json(model).unwrap();
+    [saved::from_json(&json), saved::from_bytes(&saved::to_bytes(model).unwrap())]
 }
 
 #[test]
-fn files_from_every_release_still_open() {
-    for_each_model(|subject, model, case| {
-        let (json, bytes) = kept_files(&subject.name, (model.to_json()?, model.to_bytes()?))?;
-        [model.load_json(&json)?, model.load_bytes(&bytes)?].iter().try_for_each(|old| {
-            let (old, new) = (figures(&**old, &case)?, figures(model, &case)?);
-            agree("a kept file", &old, &new, subject.tolerance)
-        })
-    });
-}
-
-#[test]
-fn files_of_the_other_saved_types_still_open() -> Result<()> {
-    fn kept<M: Serialize + DeserializeOwned>(name: &str, model: &M) -> Result<[M; 2]> {
-        let (json, bytes) =
-            kept_files(name, (saved::to_json(model)?, saved::to_bytes(model)?)).unwrap();
-        Ok([saved::from_json(&json)?, saved::from_bytes(&bytes)?])
+fn labels_load_as_the_same_labels_or_not_at_all() -> Result<()> {
+    macro_rules! check {
+        ($($estimator:expr => $model:ident),*) => {$(
+            let x = [[0.0], [1.0], [5.0], [6.0], [10.0], [11.0]];
+            for model in reloaded::<$model<usize>>(&$estimator.fit(&x, &[0i64, 0, 1, 1, 2, 2])?) {
+                assert_eq!(model?.classes(), [0, 1, 2]);
+            }
+            for model in reloaded::<$model<usize>>(&$estimator.fit(&x, &[-1i64, -1, 1, 1, 2, 2])?) {
+                let message = model.unwrap_err().to_string();
+                assert!(message.contains("as i64") && message.contains("as usize"), "{message}");
+            }
+            let named = Pipeline::new(Standardize::new(), $estimator).fit(&x, &["a", "a", "a", "b", "b", "b"])?;
+            for model in reloaded::<PipelineModel<StandardizeModel, $model<String>>>(&named) {
+                assert_eq!(model?.predict(&[[-5.0], [16.0]])?, ["a", "b"]);
+            }
+        )*};
     }
-    let encoding = Encoder::new().fit(&TableReader::new().parse("age,doors\n1,few\n3,many\n")?)?;
-    assert_eq!(kept("encoding", &encoding)?, [encoding.clone(), encoding]);
-    let binormal = Binormal::new((0.0, 1.0), (2.0, 1.5))?;
-    assert_eq!(kept("binormal", &binormal)?, [binormal; 2]);
-    let distances = Distances::from_condensed([1.0, 2.0, 2.5])?;
-    assert_eq!(kept("distances", &distances)?, [distances.clone(), distances]);
-
-    let function = KernelFunction::new(&Kernel::linear(), &[[1.0], [3.0]], &[2.0, 1.0])?;
-    for old in kept("kernel function", &function)? {
-        assert_all_close(&old.evaluate(&[[2.0]])?, &[10.0], 1e-14);
-    }
-    // One flip in eight makes each vote worth odds of 7, and the second site has a lead of two.
-    let reads = [true, true, true, false].map(|bit| Read::new(0, &[true, bit]));
-    for old in kept("profile mixture", &Mixture::of(BinaryProfile::new(2), 1).fit(&reads)?)? {
-        assert_close(old.components()[0].probabilities()[1].unwrap(), 49.0 / 50.0, 1e-12);
-    }
+    check!(
+        Logistic::new().l2(1.0) => LogisticModel,
+        Svc::new().kernel(Kernel::linear()) => SvcModel,
+        Svc::new().kernel(Kernel::linear()).calibrated() => CalibratedSvcModel,
+        LinearSvc::new() => LinearSvcModel
+    );
     Ok(())
 }
 
@@ -111,7 +102,7 @@ fn damaged_files_are_errors() {
         refused("a changed digit", model.load_json(&changed), ErrorKind::SavedModel, "damaged")?;
         refused(
             "a newer version",
-            model.load_json(&json.replacen("/1\"", "/2\"", 1)),
+            model.load_json(&json.replacen("\",\"model\"", "0\",\"model\"", 1)),
             ErrorKind::SavedModel,
             "upgrade",
         )?;

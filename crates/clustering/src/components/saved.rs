@@ -10,7 +10,7 @@ use crate::Component;
 
 /// Saves a type as a wire type: `to` makes the wire from the value, and `from` checks and rebuilds it.
 macro_rules! save_as {
-    ($($type:ident as $wire:ty: |$value:pat_param| $to:expr, |$saved:pat_param| $from:expr;)*) => {$(
+    ($($type:ident as $name:literal, $wire:ty: |$value:pat_param| $to:expr, |$saved:pat_param| $from:expr;)*) => {$(
         impl $type {
             #[allow(clippy::wrong_self_convention, reason = "saved_model! calls it on a reference")]
             fn to_wire(&self) -> $wire {
@@ -23,9 +23,13 @@ macro_rules! save_as {
             }
         }
 
-        saved_model!($type, version 1 as $wire);
+        saved_model!($type as $name, version 1 as $wire);
     )*};
 }
+
+/// A file holds a position in this list.
+const COVARIANCES_V1: [Covariance; 4] =
+    [Covariance::Full, Covariance::Tied, Covariance::Diagonal, Covariance::Spherical];
 
 #[derive(Serialize, Deserialize)]
 struct GaussianV1 {
@@ -63,7 +67,7 @@ struct ProfileV1 {
 impl GaussianV1 {
     fn load(self) -> Result<Gaussian> {
         let unknown = || Error::setting("covariance", self.covariance, "from 0 to 3");
-        let mut family = Gaussian::new(*Covariance::ALL.get(self.covariance).ok_or_else(unknown)?);
+        let mut family = Gaussian::new(*COVARIANCES_V1.get(self.covariance).ok_or_else(unknown)?);
         (family.regularization, family.max_eigenvalue_ratio) =
             (self.regularization, self.max_eigenvalue_ratio);
         family.check(&[], None).map(|()| family)
@@ -104,27 +108,27 @@ impl ProfileV1 {
 }
 
 save_as! {
-    Gaussian as GaussianV1: |family| GaussianV1 {
-        covariance: Covariance::ALL.iter().take_while(|&&kind| kind != family.covariance).count(),
+    Gaussian as "Gaussian", GaussianV1: |family| GaussianV1 {
+        covariance: COVARIANCES_V1.iter().take_while(|&&kind| kind != family.covariance).count(),
         regularization: family.regularization,
         max_eigenvalue_ratio: family.max_eigenvalue_ratio,
     }, |wire| wire.load();
-    GaussianParameters as EllipsoidV1: |own| EllipsoidV1::new(&own.0), |wire| wire.load().map(Self);
-    EllipticalLaplace as (): |_| (), |()| Ok(Self::new());
-    EllipticalLaplaceParameters as EllipsoidV1: |own| EllipsoidV1::new(&own.0), |wire| wire.load().map(Self);
-    Laplace as (): |_| (), |()| Ok(Self::new());
-    LaplaceParameters as LaplaceV1:
+    GaussianParameters as "GaussianParameters", EllipsoidV1: |own| EllipsoidV1::new(&own.0), |wire| wire.load().map(Self);
+    EllipticalLaplace as "EllipticalLaplace", (): |_| (), |()| Ok(Self::new());
+    EllipticalLaplaceParameters as "EllipticalLaplaceParameters", EllipsoidV1: |own| EllipsoidV1::new(&own.0), |wire| wire.load().map(Self);
+    Laplace as "Laplace", (): |_| (), |()| Ok(Self::new());
+    LaplaceParameters as "LaplaceParameters", LaplaceV1:
         |own| LaplaceV1 { center: own.center().to_vec(), scales: own.scales().to_vec() },
         |wire| Self::new(&wire.center, &wire.scales);
-    Bernoulli as (): |_| (), |()| Ok(Self);
-    BernoulliParameters as Vec<f64>: |own| own.probabilities().to_vec(), |wire| Self::new(&wire);
-    BinaryProfile as BinaryProfileV1:
+    Bernoulli as "Bernoulli", (): |_| (), |()| Ok(Self);
+    BernoulliParameters as "BernoulliParameters", Vec<f64>: |own| own.probabilities().to_vec(), |wire| Self::new(&wire);
+    BinaryProfile as "BinaryProfile", BinaryProfileV1:
         |&Self { n_sites, mean_run_length }| BinaryProfileV1 { n_sites, mean_run_length },
         |BinaryProfileV1 { n_sites, mean_run_length }| {
             let family = Self { n_sites, mean_run_length };
             family.check(&[], None).map(|()| family)
         };
-    Profile as ProfileV1: |own| ProfileV1 {
+    Profile as "Profile", ProfileV1: |own| ProfileV1 {
         bits: own.bits().to_vec(),
         flip_rate: own.flip_rate(),
         probabilities: own.probabilities.clone(),
@@ -147,4 +151,4 @@ impl<C> Replicated<C> {
     }
 }
 
-saved_model!(Replicated<C>, version 1 as ReplicatedV1<C>);
+saved_model!(Replicated<C> as "Replicated", version 1 as ReplicatedV1<C>);

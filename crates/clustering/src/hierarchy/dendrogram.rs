@@ -321,5 +321,5 @@ mod wire {
         }
     }
 
-    statlearn_core::saved_model!(Dendrogram, version 1 as V1);
+    statlearn_core::saved_model!(Dendrogram as "Dendrogram", version 1 as V1);
 }

@@ -298,5 +298,5 @@ mod wire {
         }
     }
 
-    statlearn_core::saved_model!(KMeansModel, version 1 as V1);
+    statlearn_core::saved_model!(KMeansModel as "KMeansModel", version 1 as V1);
 }

@@ -1,7 +1,8 @@
 //! The saved form of a mixture. A family and its parameters bring their own.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use statlearn_core::saved::{self, Format};
+use statlearn_core::saved::{self, Body, Format, Load};
 use statlearn_core::{Assignments, Error, Report, Result, check};
 
 use super::model::Training;
@@ -56,12 +57,30 @@ impl<C: Component<Parameters: Serialize> + Serialize> Serialize for MixtureModel
     }
 }
 
-impl<'de, C> Deserialize<'de> for MixtureModel<C>
+impl<C> Load for MixtureModel<C>
 where
-    C: Component<Parameters: Serialize + Deserialize<'de>> + Serialize + Deserialize<'de>,
+    C: Component<Parameters: Serialize + DeserializeOwned> + Serialize + DeserializeOwned,
+{
+    fn read<'a, 'de, D: Deserializer<'de>>(
+        version: u32,
+        deserializer: D,
+    ) -> Result<Body<'a, Self>, D::Error>
+    where
+        Self: 'a,
+    {
+        match version {
+            1 => Body::read(deserializer, from_wire),
+            _ => Err(saved::unknown_version::<Self, _>(version)),
+        }
+    }
+}
+
+impl<'de, C: Component> Deserialize<'de> for MixtureModel<C>
+where
+    Self: Load,
 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        saved::open::<Self, _, D>(deserializer, from_wire)
+        saved::open(deserializer)
     }
 }
 

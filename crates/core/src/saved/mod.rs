@@ -5,7 +5,11 @@
 //!
 //! A saved model is an envelope of three fields: `format`, such as `statlearn/PcaModel/1`, which
 //! names the type and the version of its layout; `model`; and `sum`, a CRC-32 of the model's
-//! binary form. Loading checks all three, and then the model's own invariants.
+//! binary form. Loading checks all three, migrates an older layout to the current one, and then
+//! checks the model's own invariants.
+//!
+//! A classifier records its labels' type, and loads with any type that holds the same labels:
+//! `&str` as `String`, or `i64` as `usize` if none is negative.
 //!
 //! ```
 //! use statlearn_core::{Report, saved};
@@ -17,11 +21,19 @@
 //! # Ok::<(), statlearn_core::Error>(())
 //! ```
 
-use std::fmt::Display;
-use std::marker::PhantomData;
+mod classes;
+mod envelope;
+mod parts;
 
+use std::fmt::Display;
+
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+#[doc(hidden)]
+pub use self::classes::{Classes, ClassesV1};
+#[doc(hidden)]
+pub use self::envelope::{Body, Format, Load, open, seal, unknown_version};
 
 use crate::{Error, ErrorKind, Result};
 
@@ -68,84 +80,25 @@ fn refuse<E: serde::de::Error>(reason: String) -> E {
     error
 }
 
-/// The name and the current layout version of a saved type.
-#[doc(hidden)]
-pub trait Format {
-    const NAME: &'static str;
-    const VERSION: u32;
-}
-
-/// The `format` field. It comes first, so a foreign file is refused before its body is parsed.
-struct Tag<M>(PhantomData<M>);
-
-impl<M: Format> Serialize for Tag<M> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&format!("statlearn/{}/{}", M::NAME, M::VERSION))
-    }
-}
-
-impl<'de, M: Format> Deserialize<'de> for Tag<M> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let tag = String::deserialize(deserializer)?;
-        let parts = tag.strip_prefix("statlearn/").and_then(|rest| rest.split_once('/'));
-        let reason = match parts.and_then(|(name, version)| Some((name, version.parse().ok()?))) {
-            Some((name, _)) if name != M::NAME => format!("it holds a {name}, not a {}", M::NAME),
-            Some((_, version)) if M::VERSION == version => return Ok(Self(PhantomData)),
-            Some((name, version)) if M::VERSION < version => format!(
-                "its {name} has format version {version}, but this release reads up to {}; \
-                 upgrade statlearn",
-                M::VERSION
-            ),
-            _ => "it is not a statlearn model".to_owned(),
-        };
-        Err(refuse(reason))
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[serde(bound(serialize = "M: Format, W: Serialize"))]
-#[serde(bound(deserialize = "M: Format, W: Deserialize<'de>"))]
-struct Envelope<M, W> {
-    format: Tag<M>,
-    model: W,
-    sum: u32,
-}
-
-fn checksum(wire: &impl Serialize) -> postcard::Result<u32> {
-    postcard::to_stdvec(wire).map(|bytes| crc32fast::hash(&bytes))
-}
-
-#[doc(hidden)]
-pub fn seal<M: Format, S: Serializer>(
-    model: impl Serialize,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    let sum = checksum(&model).map_err(serde::ser::Error::custom)?;
-    Envelope { format: Tag::<M>(PhantomData), model, sum }.serialize(serializer)
-}
-
-#[doc(hidden)]
-pub fn open<'de, M: Format, W: Serialize + Deserialize<'de>, D: Deserializer<'de>>(
-    deserializer: D,
-    from_wire: impl FnOnce(W) -> Result<M>,
-) -> Result<M, D::Error> {
-    let Envelope::<M, W> { model, sum, .. } = Envelope::deserialize(deserializer)?;
-    // A fuzzer cannot guess checksums, and would never reach the checks behind this one.
-    if checksum(&model) != Ok(sum) && !cfg!(fuzzing) {
-        return Err(refuse(format!("its {} is damaged: the checksum differs", M::NAME)));
-    }
-    from_wire(model).map_err(|cause| refuse(format!("its {} is invalid: {cause}", M::NAME)))
-}
-
 /// Implements serde's traits for a model through its wire type. The model supplies private
 /// `to_wire(&self) -> Wire` and `from_wire(Wire) -> Result<Self>`, which checks every invariant.
+///
+/// The name in quotes is the one in files, and stays when the type is renamed. Each older version
+/// follows the current one, with a function from its wire type to a `Result` of the current one:
+///
+/// ```text
+/// saved_model!(Tree as "Tree", version 2 as V2, version 1 as V1 => V1::migrate);
+/// ```
 #[doc(hidden)]
 #[macro_export]
 macro_rules! saved_model {
-    ($model:ident $(<$($param:ident $(: $bound:path)?),+>)?, version $version:literal as $wire:ty) => {
+    (
+        $model:ident $(<$($param:ident $(: $bound:path)?),+>)? as $name:literal,
+        version $version:literal as $wire:ty
+        $(, version $old_version:literal as $old_wire:ty => $migrate:expr)* $(,)?
+    ) => {
         impl$(<$($param $(: $bound)?),+>)? $crate::saved::Format for $model$(<$($param),+>)? {
-            const NAME: &'static str = stringify!($model);
+            const NAME: &'static str = $name;
             const VERSION: u32 = $version;
         }
 
@@ -160,13 +113,34 @@ macro_rules! saved_model {
             }
         }
 
-        impl<'de $($(, $param: serde::Serialize + serde::Deserialize<'de> $(+ $bound)?)+)?>
+        impl$(<$($param: serde::Serialize + serde::de::DeserializeOwned $(+ $bound)?),+>)?
+            $crate::saved::Load for $model$(<$($param),+>)?
+        {
+            fn read<'a, 'de, D: serde::Deserializer<'de>>(
+                version: u32,
+                deserializer: D,
+            ) -> ::std::result::Result<$crate::saved::Body<'a, Self>, D::Error>
+            where
+                Self: 'a,
+            {
+                match version {
+                    $version => $crate::saved::Body::read::<$wire, D>(deserializer, Self::from_wire),
+                    $($old_version => $crate::saved::Body::read::<$old_wire, D>(
+                        deserializer,
+                        |old| Self::from_wire($migrate(old)?),
+                    ),)*
+                    _ => Err($crate::saved::unknown_version::<Self, _>(version)),
+                }
+            }
+        }
+
+        impl<'de $($(, $param: serde::Serialize + serde::de::DeserializeOwned $(+ $bound)?)+)?>
             serde::Deserialize<'de> for $model$(<$($param),+>)?
         {
             fn deserialize<D: serde::Deserializer<'de>>(
                 deserializer: D,
             ) -> ::std::result::Result<Self, D::Error> {
-                $crate::saved::open::<Self, $wire, D>(deserializer, Self::from_wire)
+                $crate::saved::open(deserializer)
             }
         }
     };

@@ -165,5 +165,5 @@ mod wire {
         }
     }
 
-    statlearn_core::saved_model!(Binormal, version 1 as V1);
+    statlearn_core::saved_model!(Binormal as "Binormal", version 1 as V1);
 }

@@ -8,7 +8,6 @@ use crate::smo::{Heartbeat, KernelMatrix, Limits, Problem, Solution};
 
 /// The log-odds of a pair's second class are `slope·f + intercept`.
 #[derive(Debug, Clone, Copy)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Sigmoid {
     pub slope: f64,
     pub intercept: f64,

@@ -231,5 +231,5 @@ mod wire {
         }
     }
 
-    statlearn_core::saved_model!(Distances, version 1 as V1<Vec<f64>>);
+    statlearn_core::saved_model!(Distances as "Distances", version 1 as V1<Vec<f64>>);
 }

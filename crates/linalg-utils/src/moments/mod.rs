@@ -290,5 +290,5 @@ mod wire {
         }
     }
 
-    statlearn_core::saved_model!(Moments, version 1 as V1);
+    statlearn_core::saved_model!(Moments as "Moments", version 1 as V1);
 }

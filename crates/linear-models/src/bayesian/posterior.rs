@@ -202,5 +202,5 @@ mod wire {
         }
     }
 
-    statlearn_core::saved_model!(BayesianModel, version 1 as V1);
+    statlearn_core::saved_model!(BayesianModel as "BayesianModel", version 1 as V1);
 }

@@ -328,5 +328,5 @@ mod wire {
         }
     }
 
-    statlearn_core::saved_model!(PathCv<M: PathModel>, version 1 as V1<Path<M>>);
+    statlearn_core::saved_model!(PathCv<M: PathModel> as "PathCv", version 1 as V1<Path<M>>);
 }

@@ -266,5 +266,5 @@ mod wire {
         }
     }
 
-    statlearn_core::saved_model!(Path<M: PathModel>, version 1 as V1<M>);
+    statlearn_core::saved_model!(Path<M: PathModel> as "Path", version 1 as V1<M>);
 }

@@ -319,5 +319,5 @@ mod wire {
         }
     }
 
-    statlearn_core::saved_model!(Family, version 1 as V1);
+    statlearn_core::saved_model!(Family as "Family", version 1 as V1);
 }

@@ -27,3 +27,20 @@ fn tails_match_high_precision_values() {
         crate::assert_close(actual, expected, 1e-9 * f64::abs(expected));
     }
 }
+
+#[test]
+fn f_tails_hold_for_any_degrees_of_freedom() {
+    // The expected values are R's pf, and for the last SciPy's f.sf.
+    let cases = [
+        (f_tail(2.0, 3.0, 1e15), 1.11610225094713e-1),
+        (f_tail(2.0, 3.0, f64::INFINITY), 1.11610225094713e-1),
+        (f_tail(0.5, 3.0, 1e12), 6.82270330336297e-1),
+        (f_tail(400.0, 2.0, 1e14), 1.91516959977834e-174),
+        (f_tail(3.0, 1e12, 4.0), 1.44304801612422e-1),
+        (f_tail(1.002, 1e6, 2e6), 0.12427722814945623),
+    ];
+    for (actual, expected) in cases {
+        crate::assert_close(actual, expected, 1e-9 * expected);
+    }
+    assert_eq!([0.0, f64::INFINITY].map(|f| f_tail(f, 2.0, 5.0)), [1.0, 0.0]);
+}

@@ -2,9 +2,13 @@
 //!
 //! Degrees of freedom must be positive. No function here panics: bad input gives NaN.
 
+mod incomplete_beta;
+
 use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2, TAU};
 
-use statrs::function::{beta, erf, gamma};
+use statrs::function::{erf, gamma};
+
+use incomplete_beta::IncompleteBeta;
 
 /// log Γ(x).
 pub fn ln_gamma(x: f64) -> f64 {
@@ -65,32 +69,25 @@ pub fn chi_squared_quantile(probability: f64, df: f64) -> f64 {
 
 /// P(F > f) for Fisher's F with those degrees of freedom.
 pub fn f_tail(f: f64, numerator_df: f64, denominator_df: f64) -> f64 {
-    let (ratio, a, b) =
-        (f.max(0.0) * numerator_df / denominator_df, denominator_df / 2.0, numerator_df / 2.0);
-    let incomplete = |a, b, x| beta::checked_beta_reg(a, b, x).unwrap_or(f64::NAN);
-    if f.is_nan() {
-        f64::NAN
-    } else if f < 1.0 {
-        // 1/(1 + ratio) would round to 1 for a small ratio.
-        1.0 - incomplete(b, a, ratio / (1.0 + ratio))
-    } else {
-        incomplete(a, b, 1.0 / (1.0 + ratio))
+    if f.is_nan() || !(numerator_df > 0.0 && denominator_df > 0.0) {
+        return f64::NAN;
     }
+    if denominator_df == f64::INFINITY {
+        return chi_squared_tail(f * numerator_df, numerator_df);
+    }
+    let odds = f.max(0.0) * (numerator_df / denominator_df);
+    let (a, b) = (denominator_df / 2.0, numerator_df / 2.0);
+    let x = 1.0 / (1.0 + odds);
+    let y = 1.0 / (1.0 + odds.recip());
+    if x == 0.0 {
+        return 0.0;
+    }
+    IncompleteBeta { a, b, x, y, lambda: b * x * (f.max(0.0) - 1.0) }.value()
 }
 
 /// P(|T| > |t|) for Student's T; with infinite `df`, for the normal.
 pub fn t_two_sided(t: f64, df: f64) -> f64 {
-    // Past this, the incomplete beta function's logarithms cancel more than the series errs.
-    const MANY: f64 = 1e5;
-    if df == f64::INFINITY {
-        return 2.0 * normal_cdf(-t.abs());
-    }
-    if df < MANY || t.is_infinite() {
-        return f_tail(t * t, 1.0, df);
-    }
-    // The normalising series of Hill (1970).
-    let squared = (df - 0.5) * (t * t / df).ln_1p();
-    2.0 * normal_cdf(-squared.sqrt() * (1.0 + (squared + 3.0) / (48.0 * (df - 0.5).powi(2))))
+    if df == f64::INFINITY { 2.0 * normal_cdf(-t.abs()) } else { f_tail(t * t, 1.0, df) }
 }
 
 /// The t with P(|T| ≤ t) = `level`: an interval's half-width in standard errors.

@@ -77,7 +77,6 @@ operations! {
     over(a: Register, b: Register) -> Register = div_f32s | div_f64s;
     lesser(a: Register, b: Register) -> Register = min_f32s | min_f64s;
     greater(a: Register, b: Register) -> Register = max_f32s | max_f64s;
-    negate(a: Register) -> Register = neg_f32s | neg_f64s;
     magnitude(a: Register) -> Register = abs_f32s | abs_f64s;
     root(a: Register) -> Register = sqrt_f32s | sqrt_f64s;
     multiply_add(a: Register, b: Register, c: Register) -> Register = mul_add_e_f32s | mul_add_e_f64s;

@@ -276,10 +276,19 @@ operators! {
     Vector.register: Sub::sub(other) = minus;
     Vector.register: Mul::mul(other) = times;
     Vector.register: Div::div(other) = over;
-    Vector.register: Neg::neg() = negate;
     Mask.flags: BitAnd::bitand(other) = both;
     Mask.flags: BitOr::bitor(other) = either;
     Mask.flags: Not::not() = invert;
+}
+
+impl<S: Simd, T: Element> Neg for Vector<S, T> {
+    type Output = Self;
+
+    /// pulp's own negation is not always inlined, and then loses the wider instructions.
+    #[inline(always)]
+    fn neg(self) -> Self {
+        self * self.constant(-1.0)
+    }
 }
 
 impl<S: Simd, T: Element> AddAssign for Vector<S, T> {

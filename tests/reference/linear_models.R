@@ -103,4 +103,9 @@ for (family in c("gaussian", "poisson")) {
 }
 out$largest_lambda <- glmnet(x, y, weights = w, alpha = 0.5, family = "poisson")$lambda[1]
 
+# Wald's statistics under HC3: of all slopes, and of those of bmi and s1.
+wald <- function(fit, terms) drop(coef(fit)[terms] %*% solve(vcovHC(fit, type = "HC3")[terms, terms], coef(fit)[terms]))
+counts <- settled(glm(y ~ x, poisson(), control = exact))
+out$wald <- list(poisson = c(wald(counts, 2:11), wald(counts, c(4, 6))), lm = wald(least_squares, 2:11))
+
 writeLines(jsonlite::toJSON(out, digits = I(15), auto_unbox = TRUE, pretty = TRUE), "tests/reference/linear_models.json")

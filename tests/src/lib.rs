@@ -31,6 +31,13 @@ pub fn assert_relative(actual: &[f64], expected: &[f64], tolerance: f64) {
     }
 }
 
+/// Asserts that there is an error, whose message has all the given words.
+#[track_caller]
+pub fn assert_error<T>(result: statlearn_core::Result<T>, words: &[&str]) {
+    let Err(error) = result else { panic!("there was no error with {words:?}") };
+    assert!(words.iter().all(|words| error.to_string().contains(words)), "{error}");
+}
+
 /// The numbers in a value of a reference file, however deeply they are nested.
 pub fn numbers(value: &serde_json::Value) -> Vec<f64> {
     match value.as_array() {

@@ -46,7 +46,7 @@ pub use by_rows::ByRows;
 pub use contiguous::as_row_major_slice;
 pub use design::{Design, Interleaved, PassSums, Visitor};
 pub use gram::{FillTile, gram, mirror_lower};
-pub use least_squares::{DualFactor, Factor, LeastSquares, Solution, exact_residuals};
+pub use least_squares::{DualFactor, Factor, LeastSquares, NullSpace, Solution, exact_residuals};
 pub use moments::{ColumnSummary, Moments, Rows, sample_divisor};
 pub use pack::Frame;
 pub use pages::{

@@ -10,7 +10,7 @@ use statlearn_linalg_utils::slices::{dot, sum};
 use statlearn_linalg_utils::{Design, Rows, parallel};
 
 use crate::coefficients::{Coefficients, Origin};
-use crate::linear_model::to_means;
+use crate::linear_model::invert_link;
 use crate::loss::{Kind, Loss};
 use crate::newton::{self, newton_setters};
 use crate::root::find_root;
@@ -23,11 +23,14 @@ const ACCEPTS: Accepts = Accepts::any_layout("Glm").with_offsets().with_trials()
 ///
 /// For the binomial family, y counts the successes out of [`Data::trials`], or is a share of one
 /// trial. Offsets are set on the [`Features`]. Rows that can be fitted exactly by sending
-/// coefficients to infinity give an error of kind [`Separation`](ErrorKind::Separation).
+/// coefficients to infinity give an error of kind [`Separation`](ErrorKind::Separation). Under
+/// a link that is not logarithmic at both ends, the best fit may put a mean on the edge of its
+/// domain; the [`Report`] then says so.
 ///
 /// Each step takes one pass over X, and a few take a Hessian, at O(np²). Dense X is not copied, but
-/// for a sample of its rows. It matches R's `glm` and `MASS::glm.nb`, and scikit-learn's
-/// `PoissonRegressor` and `GammaRegressor` with `alpha = l2/n`.
+/// for a sample of its rows, or to leave out dependent columns. It matches R's `glm` and
+/// `MASS::glm.nb`; and scikit-learn's `PoissonRegressor` with `alpha = l2/n`, as its `GammaRegressor`
+/// does `Family::gamma().with_link(Link::Log)`.
 ///
 /// ```
 /// use statlearn_linear_models::{Family, Features, Glm};
@@ -115,26 +118,29 @@ impl Glm {
             let family = Family::negative_binomial(shape).with_link(self.family.link());
             loss.kind = Kind::Family(family);
             let mut fitted = newton::fit(x, &loss, &settings, monitor)?;
-            let mut means = fitted.predictors(x)?;
-            to_means(family.link(), &mut means)?;
-            let next = best_shape(&loss, &means, shape);
+            let eta = fitted.predictors(x)?;
+            let mut means = eta.clone();
+            invert_link(family.link(), &mut means);
+            let next = best_shape(&loss, &eta, &means, shape);
             let change =
-                (next / shape).ln().abs() / (1.0 + shape / loss.weighted_mean(|row| means[row]));
+                (next / shape).ln().abs() / (1.0 + shape / loss.weighted_mean(|row| loss.y[row]));
             if next >= MOST_SHAPE && shape >= MOST_SHAPE {
                 let message = "the counts vary no more than Poisson counts would, so the shape is infinite; use the Poisson family";
                 return Err(Error::new(ErrorKind::Degenerate, message));
             }
             let converged = change <= settings.stopping.tolerance && next < MOST_SHAPE;
-            if converged || round == MOST_ROUNDS {
-                fitted.report = Report::new(round, converged && fitted.report.converged())
+            if converged || round == MOST_ROUNDS.min(settings.stopping.max_iterations) {
+                let report = Report::new(round, converged && fitted.report.converged())
                     .with_certificate(change);
+                fitted.report = fitted.report.notes().iter().fold(report, Report::with_note);
                 fitted.report.require_convergence(
                     settings.stopping.allow_unconverged,
                     "the shape",
                     "give the shape",
                 )?;
-                fitted.origin =
-                    if settings.l2 == 0.0 { Origin::LikelihoodWithShape } else { Origin::Other };
+                if fitted.origin == Origin::Likelihood {
+                    fitted.origin = Origin::LikelihoodWithShape;
+                }
                 return Ok(LinearModel { fitted, family });
             }
             (shape, settings.start) = (next, Some([fitted.intercepts, fitted.slopes].concat()));
@@ -215,7 +221,7 @@ pub(crate) fn fit_smooth(
 const MOST_SHAPE: f64 = 1e8;
 
 /// The shape of greatest likelihood at fixed means, searched from `start`.
-fn best_shape(loss: &Loss<'_>, means: &[f64], start: f64) -> f64 {
+fn best_shape(loss: &Loss<'_>, eta: &[f64], means: &[f64], start: f64) -> f64 {
     let score = |log_shape: f64| {
         let shape = log_shape.exp();
         // ψ(shape + k) − ψ(shape) is a short sum for the small whole counts that are usual.
@@ -227,7 +233,13 @@ fn best_shape(loss: &Loss<'_>, means: &[f64], start: f64) -> f64 {
             let (y, mean) = (loss.y[row], means[row]);
             let known = steps.get(y as usize).filter(|_| y as usize as f64 == y).copied();
             let rise = known.unwrap_or_else(|| digamma(shape + y) - digamma(shape));
-            loss.weight(row) * (rise - (mean / shape).ln_1p() + (mean - y) / (shape + mean))
+            // Only the log link lets a mean overflow, and log(1 + μ/shape) is then η − log shape.
+            let rest = if (mean / shape).is_finite() {
+                (mean - y) / (shape + mean) - (mean / shape).ln_1p()
+            } else {
+                1.0 - (eta[row] - log_shape)
+            };
+            loss.weight(row) * (rise + rest)
         };
         let sum_rows = |rows: std::ops::Range<usize>| {
             rows.filter(|&row| loss.weight(row) > 0.0).map(term).sum::<f64>()

@@ -14,7 +14,8 @@ use crate::{Family, LinearModel};
 ///
 /// Easy problems go through the normal equations, and hard ones through QR, refined in twice the
 /// precision. With dependent columns, or more columns than rows, the result is the fit of least ‖β‖,
-/// and [`LinearModel::dependent_columns`] names them.
+/// and [`LinearModel::dependent_columns`] names them. That fit is checked against the one without
+/// those columns, which is returned if rounding has spoilt it.
 ///
 /// It takes O(np·min(n, p)) time and O(min(n, p)²) memory. X is copied only if it is wide and its rows
 /// are nearly dependent, or if it is CSC, which is copied to CSR. It matches scikit-learn's
@@ -64,8 +65,9 @@ impl_fit!(Ols, Y: Float => LinearModel);
 /// Ridge regression: minimises Σ wᵢ(yᵢ − b − xᵢ·β)² + λ‖β‖².
 ///
 /// The cost is that of [`Ols`], except that sparse data with over 2,000 rows and columns are solved
-/// iteratively, in memory linear in their size. It matches scikit-learn's `Ridge(alpha=λ)`, and R's
-/// `MASS::lm.ridge` on columns of unit variance. [`RidgePath`](crate::RidgePath) chooses λ.
+/// iteratively, in memory linear in their size. It matches scikit-learn's `Ridge(alpha=λ)`. R's
+/// `MASS::lm.ridge` scales the columns, so it matches a pipeline that starts with `Standardize`.
+/// [`RidgePath`](crate::RidgePath) chooses λ.
 ///
 /// ```
 /// use statlearn_linear_models::Ridge;
@@ -126,7 +128,7 @@ impl Ridge {
             return newton::fit(
                 x,
                 loss,
-                &newton::Settings { intercept, l2: lambda, start: None, stopping },
+                &newton::Settings { intercept, l2: lambda, stopping, ..newton::Settings::DEFAULT },
                 monitor,
             );
         }

@@ -34,6 +34,7 @@ mod family;
 mod glm;
 mod inference;
 mod least_squares;
+mod leave_one_out;
 mod linear_model;
 mod logistic;
 mod logistic_model;
@@ -43,6 +44,7 @@ mod ridge_path;
 mod root;
 mod settings;
 mod spectral;
+mod typical;
 
 pub use bayesian::{BayesianModel, BayesianRidge, MapRegression, Prior};
 pub use elastic_net::{

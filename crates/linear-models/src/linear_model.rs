@@ -62,7 +62,8 @@ impl LinearModel {
     }
 
     /// The columns that are combinations of the intercept and the others. Where there are any, many
-    /// fits are equally good, and this is the one of least ‖coefficients‖. A penalised fit lists none.
+    /// fits are equally good, and this is the one of least ‖coefficients‖. But if they are dependent
+    /// only up to rounding, and that would spoil the fit, their slopes are 0. A penalised fit lists none.
     pub fn dependent_columns(&self) -> &[usize] {
         &self.fitted.dependent
     }
@@ -87,23 +88,29 @@ impl LinearModel {
 
 impl_model!(Predict<Vec<f64>> for LinearModel);
 
-/// Replaces linear predictors with their means, which must be finite.
-pub(crate) fn to_means(link: Link, values: &mut [f64]) -> Result<()> {
-    if link == Link::Identity {
-        return Ok(());
-    }
+/// Replaces linear predictors with their means.
+pub(crate) fn invert_link(link: Link, values: &mut [f64]) {
     parallel::for_each_chunk(values, parallel::block_length(16), |_, chunk| {
         dispatch!(|simd| for values in chunk.chunks_mut(lanes(simd)) {
             link.inverse(Vector::load_partial(simd, values)).mean.store_partial(values);
         });
     });
-    check::each(
-        "the mean",
-        values,
-        "finite: that row lies outside the range where the link is defined",
-        f64::is_finite,
-    )
-    .map_err(|error| Error::new(ErrorKind::Numerical, error.to_string()))
+}
+
+/// Replaces linear predictors with their means, which must be finite.
+pub(crate) fn to_means(link: Link, values: &mut [f64]) -> Result<()> {
+    if link == Link::Identity {
+        return Ok(());
+    }
+    invert_link(link, values);
+    let must_be = match link {
+        Link::Log => {
+            "finite: that row's linear predictor is so large that its exponential overflows"
+        }
+        _ => "finite: that row lies outside the range where the link is defined",
+    };
+    check::each("the mean", values, must_be, f64::is_finite)
+        .map_err(|error| Error::new(ErrorKind::Numerical, error.to_string()))
 }
 
 #[cfg(feature = "serde")]

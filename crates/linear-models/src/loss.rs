@@ -13,6 +13,13 @@ use crate::{Distribution, Family, Link};
 /// A row whose loss has a smaller slope than this may be on its way to being fitted exactly.
 const SATURATED: f64 = 1e-5;
 
+/// Where the loss is not convex, this share of Fisher's information stands in for its curvature.
+const CONCAVE_FLOOR: f64 = 1e-3;
+
+/// The longest Newton step in η that one row may ask for. Far on the wrong side of a logarithmic
+/// link the loss is linear, and an infinite step could not be cut back.
+const LONGEST_STEP: f64 = 1e8;
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
     Family(Family),
@@ -152,6 +159,12 @@ impl<'a> Loss<'a> {
         self.weights.as_deref().map_or(self.n_rows() as f64, slices::sum)
     }
 
+    /// The least weight above 0.
+    pub(crate) fn least_weight(&self) -> f64 {
+        let Some(weights) = &self.weights else { return 1.0 };
+        weights.iter().copied().filter(|&weight| weight > 0.0).fold(f64::MAX, f64::min)
+    }
+
     pub(crate) fn weighted_mean(&self, value: impl Fn(usize) -> f64) -> f64 {
         let counted = (0..self.n_rows()).filter(|&row| self.weight(row) > 0.0);
         counted.map(|row| self.weight(row) * value(row)).sum::<f64>() / self.total_weight()
@@ -195,6 +208,27 @@ impl<'a> Loss<'a> {
         let mut totals = vec![0.0; self.n_outputs().max(2)];
         (0..self.n_rows()).for_each(|row| totals[self.y[row] as usize] += self.weight(row));
         totals
+    }
+
+    /// For a loss on classes, each one's code among the classes that have some weight.
+    pub(crate) fn present_classes(&self) -> Vec<Option<usize>> {
+        let mut codes = 0..;
+        self.class_weights()
+            .iter()
+            .map(|&total| if total > 0.0 { codes.next() } else { None })
+            .collect()
+    }
+
+    /// The multinomial loss over the classes that have a code. The rows of the others get weight 0.
+    pub(crate) fn recoded(&self, codes: &[Option<usize>]) -> Self {
+        let code = |row: usize| codes[self.y[row] as usize];
+        let rows = 0..self.n_rows();
+        Self {
+            kind: Kind::Softmax(codes.iter().flatten().count()),
+            y: rows.clone().map(|row| code(row).unwrap_or(0) as f64).collect(),
+            weights: Some(rows.map(|row| code(row).map_or(0.0, |_| self.weight(row))).collect()),
+            offsets: None,
+        }
     }
 
     /// Replaces the predictors of some rows, one output after another and without offsets, with the
@@ -264,11 +298,28 @@ impl<'a> Loss<'a> {
                 let row = first + index * lanes(simd);
                 let (y, weight, offset) = self.load(simd, row..row + values.len());
                 let at = family.derivatives(y, Vector::load_partial(simd, values) + offset);
-                let floored = at.observed.max(at.expected * y.constant(1e-3));
-                y.constant(0.0).lt(weight).select(weight * floored, weight).store_partial(values);
+                let zero = y.constant(0.0);
+                let mut curvature = if family.is_convex() {
+                    at.observed
+                } else {
+                    at.observed.max(at.expected * y.constant(CONCAVE_FLOOR))
+                };
+                if family.link().is_logarithmic() {
+                    curvature = curvature.max(at.gradient.abs() / y.constant(LONGEST_STEP));
+                }
+                zero.lt(weight).select(weight * curvature, weight).store_partial(values);
             });
         });
         curvatures
+    }
+
+    /// Under a family, the rounding error of the loss at these predictors. Its terms can cancel: a
+    /// Poisson row's are the size of its count, and their sum is about 1.
+    pub(crate) fn rounding(&self, eta: &[f64]) -> f64 {
+        const ROUNDINGS: f64 = 8.0;
+        let unit = f64::from(self.family().link().is_logarithmic());
+        let size = |(h, eta): (&f64, &f64)| h * (unit + eta.abs()).powi(2);
+        ROUNDINGS * f64::EPSILON * self.curvatures(eta).iter().zip(eta).map(size).sum::<f64>()
     }
 
     /// For each output, the sum of the rows' second derivatives.

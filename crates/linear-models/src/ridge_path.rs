@@ -1,18 +1,26 @@
 //! Ridge regression at many penalties, with exact leave-one-out errors.
 
-use statlearn_core::faer::reborrow::{Reborrow, ReborrowMut};
-use statlearn_core::faer::{Mat, zip};
 use statlearn_core::{
     Accepts, Data, Error, ErrorKind, Features, Float, Result, check, impl_fit, impl_model,
 };
 use statlearn_linalg_utils::Rows;
-use statlearn_linalg_utils::dense::set_product;
 
 use crate::coefficients::Coefficients;
+use crate::leave_one_out::{SquaredErrors, squared_errors};
 use crate::loss::Loss;
 use crate::settings::{intercept_setter, setters};
 use crate::spectral::SpectralFit;
 use crate::{Family, LinearModel};
+
+const N_LAMBDAS: usize = 100;
+/// The grid's first penalty over the largest squared singular value: it leaves 0.1% of any slope.
+const ABOVE_SPECTRUM: f64 = 1e3;
+/// Its last over the smallest: it takes 0.01% from any slope, which only nearly exact fits notice.
+const BELOW_SPECTRUM: f64 = 1e-4;
+/// An error that falls by more than this share from one penalty to the next is still falling.
+const FLAT: f64 = 1e-3;
+/// The penalties that are added at a time while it is.
+const N_FURTHER: usize = 25;
 
 /// [`Ridge`](crate::Ridge) at every λ of a grid, with each one's exact leave-one-out error and
 /// generalised cross-validation score, from one decomposition.
@@ -20,7 +28,7 @@ use crate::{Family, LinearModel};
 /// A row of weight 3 is left out one copy at a time; a row of weight under 1 is left out whole.
 ///
 /// With r = min(n, p) and L penalties it takes O(npr + nrL) time and O(r² + pL) memory. It matches
-/// scikit-learn's `RidgeCV`.
+/// scikit-learn's `RidgeCV`, unless there are weights above 1: that leaves out whole rows.
 ///
 /// ```
 /// use statlearn_linear_models::RidgePath;
@@ -45,7 +53,8 @@ impl Default for RidgePath {
 
 impl RidgePath {
     /// A path of 100 penalties, from far above the largest squared singular value of X to far below
-    /// the smallest.
+    /// the smallest. It goes on while the leave-one-out error still falls, and ends early if many rows'
+    /// leverages come within rounding of 1.
     pub fn new() -> Self {
         Self { lambdas: None, intercept: true }
     }
@@ -79,83 +88,77 @@ impl RidgePath {
         };
         let least = self.lambdas.iter().flatten().copied().reduce(f64::min).unwrap_or(0.0);
         let fit = SpectralFit::new(rows, self.intercept, least)?;
-        let lambdas = self.lambdas.clone().unwrap_or_else(|| grid(&fit.spectrum.squares));
+        let errors = match &self.lambdas {
+            Some(lambdas) => given_penalties(&fit, lambdas)?,
+            None => automatic_penalties(&fit)?,
+        };
+        let lambdas: Vec<f64> = errors.iter().map(|at| at.lambda).collect();
 
         let squares = &fit.spectrum.squares;
         let freedom = |lambda: &f64| {
             f64::from(self.intercept) + squares.iter().map(|d| d / (d + lambda)).sum::<f64>()
         };
         let degrees_of_freedom: Vec<f64> = lambdas.iter().map(freedom).collect();
-        let (total, mut residual_squares) = (data.total_weight(), self.errors(&fit, &lambdas)?);
-        let leave_one_out = residual_squares.split_off(lambdas.len());
-        if let Some(l) = leave_one_out.iter().position(|error| !error.is_finite()) {
-            let message = format!(
-                "at λ = {:?} some row alone decides its own fit, so it cannot be left out; use more rows or a larger λ",
-                lambdas[l]
-            );
-            return Err(Error::new(ErrorKind::Degenerate, message));
-        }
-        let score = |(squares, used): (&f64, &f64)| {
-            (total > *used).then(|| squares * total / (total - used).powi(2))
+        let total = data.total_weight();
+        let score = |(at, used): (&SquaredErrors, &f64)| {
+            (total > *used).then(|| at.residual * total / (total - used).powi(2))
         };
-        let gcv = residual_squares.iter().zip(&degrees_of_freedom).map(score).collect();
+        let gcv = errors.iter().zip(&degrees_of_freedom).map(score).collect();
         let model = |fitted| {
             LinearModel::gaussian(Coefficients { needs_offsets: loss.offsets.is_some(), ..fitted })
         };
         let models = fit.ridge(&lambdas)?.into_iter().map(model).collect();
-        let leave_one_out = leave_one_out.iter().map(|sum| sum / total).collect();
+        let leave_one_out = errors.iter().map(|at| at.left_out / total).collect();
         Ok(RidgePathModel { lambdas, models, degrees_of_freedom, leave_one_out, gcv })
-    }
-
-    /// For each λ the sum of squared residuals, and then for each that of left-out residuals.
-    fn errors(&self, fit: &SpectralFit<'_>, lambdas: &[f64]) -> Result<Vec<f64>> {
-        let (squares, count) = (&fit.spectrum.squares, lambdas.len());
-        // A fit through every row leaves residuals, and 1 − leverage, that would cancel. There they
-        // are taken as what the penalty holds back of each axis.
-        let exact = fit.interpolates();
-        let share = |k: usize, l: usize| {
-            (if exact { -lambdas[l] / squares[k] } else { 1.0 }) / (squares[k] + lambdas[l])
-        };
-        let shares = Mat::from_fn(squares.len(), count, share);
-        let coordinates =
-            Mat::from_fn(squares.len(), count, |k, l| shares[(k, l)] * fit.projections[k]);
-        let of_intercept = f64::from(self.intercept) / fit.weighted.summary.total_weight;
-        fit.sum_over_scores(|rows, mut scores| {
-            let (mut fitted, mut leverages) =
-                (Mat::zeros(rows.len(), count), Mat::zeros(rows.len(), count));
-            set_product(fitted.as_mut(), scores.rb(), coordinates.as_ref());
-            zip!(scores.rb_mut()).for_each(|statlearn_core::faer::unzip!(score)| *score *= *score);
-            set_product(leverages.as_mut(), scores.rb(), shares.as_ref());
-            let mut sums = vec![0.0; 2 * count];
-            for (i, row) in rows.enumerate().filter(|&(_, row)| fit.weight(row) > 0.0) {
-                let (weight, removed) = (fit.weight(row), fit.weight(row).min(1.0));
-                let (target, room) = if exact {
-                    (0.0, 1.0 - removed / weight)
-                } else {
-                    (fit.targets[row], 1.0 - removed * of_intercept)
-                };
-                for l in 0..count {
-                    let (residual, rest) =
-                        (target - fitted[(i, l)], room - removed * leverages[(i, l)]);
-                    sums[l] += weight * residual * residual;
-                    sums[count + l] += if rest > 1e-12 * room {
-                        weight * (residual / rest).powi(2)
-                    } else {
-                        f64::NAN
-                    };
-                }
-            }
-            sums
-        })
     }
 }
 
 impl_fit!(RidgePath, Y: Float => RidgePathModel);
 
-fn grid(squares: &[f64]) -> Vec<f64> {
-    let (top, bottom) =
-        (1e3 * squares.first().unwrap_or(&1.0), 1e-4 * squares.last().unwrap_or(&1.0));
-    (0..100).map(|step| top * (bottom / top).powf(f64::from(step) / 99.0)).collect()
+/// The errors at the user's penalties, at each of which every row must be predictable.
+fn given_penalties(fit: &SpectralFit<'_>, lambdas: &[f64]) -> Result<Vec<SquaredErrors>> {
+    let errors = squared_errors(fit, lambdas)?;
+    match errors.iter().find(|at| !at.is_defined()) {
+        Some(at) => Err(undefined(fit, at)),
+        None => Ok(errors),
+    }
+}
+
+/// The errors on the automatic grid, which ends where they are no longer defined, and goes on while
+/// they still fall.
+fn automatic_penalties(fit: &SpectralFit<'_>) -> Result<Vec<SquaredErrors>> {
+    let squares = &fit.spectrum.squares;
+    let top = ABOVE_SPECTRUM * squares.first().unwrap_or(&1.0);
+    let bottom = BELOW_SPECTRUM * squares.last().unwrap_or(&1.0);
+    let lambda = |step: usize| top * (bottom / top).powf(step as f64 / (N_LAMBDAS - 1) as f64);
+    let mut errors = squared_errors(fit, &Vec::from_iter((0..N_LAMBDAS).map(lambda)))?;
+    let still_falls = |errors: &[SquaredErrors]| {
+        let [.., before, last] = errors else { return false };
+        last.is_defined()
+            && last.left_out < (1.0 - FLAT) * before.left_out
+            && last.lambda > f64::EPSILON * bottom
+    };
+    while still_falls(&errors) {
+        let further = errors.len()..errors.len() + N_FURTHER;
+        errors.extend(squared_errors(fit, &Vec::from_iter(further.map(lambda)))?);
+    }
+    match errors.iter().position(|at| !at.is_defined()) {
+        Some(0) => return Err(undefined(fit, &errors[0])),
+        Some(first) => errors.truncate(first),
+        None => {}
+    }
+    Ok(errors)
+}
+
+fn undefined(fit: &SpectralFit<'_>, at: &SquaredErrors) -> Error {
+    let Some(row) = at.unresolved.first() else {
+        return fit.weighted.design.features().non_finite_error();
+    };
+    let message = format!(
+        "at λ = {:?} row {row} alone decides its own fit, so it cannot be left out; use more rows or a larger λ",
+        at.lambda
+    );
+    Error::new(ErrorKind::Degenerate, message)
 }
 
 /// The fits of a [`RidgePath`]. It predicts with the one of least leave-one-out error.

@@ -1,9 +1,11 @@
 //! Least squares in the basis of the singular vectors, where every ridge penalty is a division.
 
-use statlearn_core::faer::{Mat, MatMut};
-use statlearn_core::{Features, Result};
+use std::ops::Range;
+
+use statlearn_core::Result;
+use statlearn_core::faer::{Mat, MatMut, MatRef};
 use statlearn_linalg_utils::dense::{as_column, flatten, product};
-use statlearn_linalg_utils::slices::{add_scaled, dot};
+use statlearn_linalg_utils::slices::dot;
 use statlearn_linalg_utils::{ColumnSummary, Rows, Spectrum, Weighted, parallel};
 
 use crate::coefficients::Coefficients;
@@ -12,7 +14,7 @@ pub(crate) struct SpectralFit<'a> {
     pub weighted: Weighted<'a>,
     /// Only the positive part.
     pub spectrum: Spectrum,
-    has_intercept: bool,
+    pub has_intercept: bool,
     /// The columns' and the target's means, or zeros without an intercept.
     pub centre: Vec<f64>,
     target_centre: f64,
@@ -32,10 +34,7 @@ impl<'a> SpectralFit<'a> {
             .map_or_else(|| ColumnSummary::new(rows.x, rows.weights), |m| m.summary())?;
         let gram = moments.map(|moments| moments.cross_products_about(has_intercept));
         let (centre, target_centre) = match has_intercept {
-            true => (
-                summary.means.clone(),
-                ColumnSummary::new(Features::column(y), rows.weights)?.means[0],
-            ),
+            true => (summary.means.clone(), ColumnSummary::target_mean(y, rows.weights)?),
             false => (vec![0.0; p], 0.0),
         };
         let weighted = Weighted::new(rows, has_intercept, summary, None)?;
@@ -92,23 +91,20 @@ impl<'a> SpectralFit<'a> {
         (0..lambdas.len()).map(fit).collect()
     }
 
-    /// The sum of what `map` gives for each band of rows of the scores A·V.
-    pub(crate) fn sum_over_scores(
+    /// Merges what `map` gives for each band of rows of the scores A·V.
+    pub(crate) fn reduce_scores<T: Send>(
         &self,
-        map: impl Fn(std::ops::Range<usize>, MatMut<'_, f64>) -> Vec<f64> + Sync,
-    ) -> Result<Vec<f64>> {
-        let add = |mut left: Vec<f64>, right: Vec<f64>| {
-            add_scaled(&mut left, 1.0, &right);
-            left
-        };
+        map: impl Fn(Range<usize>, MatRef<'_, f64>) -> T + Sync,
+        merge: impl Fn(T, T) -> T + Sync,
+    ) -> Result<T> {
         if let Some(axes) = self.spectrum.explicit_axes() {
-            return self.weighted.design.reduce_bands(axes, self.weighted.monitor, map, add);
+            let map = |rows, scores: MatMut<'_, f64>| map(rows, scores.as_ref());
+            return self.weighted.design.reduce_bands(axes, self.weighted.monitor, map, merge);
         }
         let scores = self.dual_scores();
-        let map_band = |rows: std::ops::Range<usize>| {
-            map(rows.clone(), scores.subrows(rows.start, rows.len()).to_owned().as_mut())
-        };
-        Ok(parallel::reduce(scores.nrows(), 256, map_band, add))
+        let map_band =
+            |rows: Range<usize>| map(rows.clone(), scores.subrows(rows.start, rows.len()));
+        Ok(parallel::reduce(scores.nrows(), 256, map_band, merge))
     }
 
     /// Whether the fit without a penalty passes through every row.

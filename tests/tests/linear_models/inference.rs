@@ -162,8 +162,12 @@ fn counts_give_the_errors_of_repeated_rows() {
         let model = Glm::new(family).fit_with(weighted).unwrap();
         for kind in [StandardErrors::Classical, StandardErrors::Hc1, StandardErrors::Hc3] {
             let figures = |data| {
-                let inference =
-                    model.inference_with(data, Assumptions::new().standard_errors(kind)).unwrap();
+                let inference = model
+                    .inference_with(
+                        data,
+                        Assumptions::from(WeightsAre::Counts).standard_errors(kind),
+                    )
+                    .unwrap();
                 [
                     inference.standard_errors(),
                     vec![inference.bic(), inference.cooks_distances()[0].unwrap()],
@@ -203,10 +207,9 @@ fn inference_refuses_what_it_cannot_justify() {
         kind(Ols::new().fit(&x, &y), Data::new(&x, &[3.0, 2.0, 1.0, 0.0])),
         ErrorKind::InvalidData
     );
-    assert_eq!(
-        kind(Ols::new().fit(&x, &y), Data::new(&x, &y).weights(&[0.25; 4])),
-        ErrorKind::Degenerate
-    );
+    let light = Data::new(&x, &y).weights(&[0.25; 4]);
+    let as_counts = Ols::new().fit(&x, &y).unwrap().inference_with(light, WeightsAre::Counts);
+    assert_eq!(as_counts.unwrap_err().kind(), ErrorKind::Degenerate);
 }
 
 /// The highest power's variance is σ² over the squared norm of the monic discrete Chebyshev polynomial:

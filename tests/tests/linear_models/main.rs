@@ -1,13 +1,17 @@
 //! statlearn-linear-models against known answers, R, and the conditions for an optimum.
 
+mod assumptions;
 mod bayesian;
+mod dependence;
 mod glm;
+mod grids;
 mod inference;
 mod least_squares;
 mod logistic;
 mod optimality;
 mod paths;
 mod ridge;
+mod wild_values;
 
 use serde_json::Value;
 use statlearn_linear_models::LinearModel;

@@ -165,3 +165,10 @@ fn a_missed_tolerance_is_an_error_unless_it_is_allowed() {
     assert_eq!(hasty.fit(&x, &y).unwrap_err().kind(), ErrorKind::NotConverged);
     assert!(!hasty.allow_unconverged(true).fit(&x, &y).unwrap().report().converged());
 }
+
+#[test]
+fn constant_counts_give_their_mean() {
+    let lasso = Lasso::new(0.1).family(Family::poisson());
+    let model = lasso.fit(&[[1.0], [2.0], [4.0]], &[7.0; 3]).unwrap();
+    assert_all_close(&all_coefficients(&model), &[7_f64.ln(), 0.0], 1e-14);
+}

@@ -2,6 +2,7 @@
 
 use statlearn_linear_models::{
     Data, ElasticNetPath, Family, Glm, LinearModel, Link, Logistic, Ols, RidgePath, Splits,
+    WeightsAre,
 };
 
 use crate::job::{Job, Matrix, Result, Task};
@@ -59,7 +60,8 @@ fn regression(
     let data = inputs.data();
     let (model, inference) = job.time(|| {
         let model = fit(data)?;
-        let inference = wants_inference.then(|| model.inference(data)).transpose()?;
+        let inference =
+            wants_inference.then(|| model.inference_with(data, WeightsAre::Counts)).transpose()?;
         Ok((model, inference))
     })?;
     let width = model.coefficients().len() + 1;

@@ -66,7 +66,7 @@ impl LeastSquares {
         };
         let Some(dependent) = dependent else { return Ok(None) };
 
-        let mean = ColumnSummary::new(Features::column(y), rows.weights)?.means[0];
+        let mean = ColumnSummary::target_mean(y, rows.weights)?;
         let centre = if self.intercept { mean } else { 0.0 };
         let (mut slopes, mut multipliers) = (vec![0.0; rows.x.n_columns()], vec![0.0; y.len()]);
         // The second round wins back the digits that squaring cost.

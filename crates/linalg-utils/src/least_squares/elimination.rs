@@ -28,10 +28,12 @@ struct Pending {
     residual: f64,
 }
 
-/// Eliminates the described `columns` of `matrix`. Any further column is a target.
+/// Eliminates the described `columns` of `matrix`. Any further column is a target. If the
+/// `dependent` columns are given, in order, all the others are kept of which anything is left.
 pub(super) fn eliminate(
     matrix: Mat<f64>,
     columns: &Columns,
+    dependent: Option<&[usize]>,
     monitor: Monitor<'_>,
 ) -> Result<Elimination> {
     let (height, p) = (matrix.nrows(), columns.norms.len());
@@ -43,20 +45,31 @@ pub(super) fn eliminate(
     let mut pending: Vec<Pending> = (0..matrix.ncols()).map(pend).collect();
     drop(matrix);
     let (mut kept, mut upper, mut set_aside) = (Vec::new(), Vec::<Vec<f64>>::new(), Vec::new());
+    let finds_rank = dependent.is_none();
+    let is_candidate =
+        |j: usize| j < p && dependent.is_none_or(|list| list.binary_search(&j).is_err());
     while kept.len() < height {
         let rank = kept.len();
         monitor.step("column", rank, Some(p.min(height)))?;
         let is_spent = |c: &mut Pending| {
-            c.index < p && (c.residual <= columns.noise[c.index] || columns.norms[c.index] == 0.0)
+            c.index < p
+                && (columns.norms[c.index] == 0.0
+                    || (finds_rank && c.residual <= columns.noise[c.index]))
         };
         set_aside.extend(pending.extract_if(.., is_spent));
-        let novelty =
-            |c: &Pending| if c.index < p { c.residual / columns.norms[c.index] } else { 0.0 };
+        let novelty = |c: &Pending| {
+            if is_candidate(c.index) { c.residual / columns.norms[c.index] } else { 0.0 }
+        };
         let best = pending.iter().map(novelty).fold(0.0, f64::max);
         let Some(next) = pending.iter().position(|c| novelty(c) > PATIENCE * best) else { break };
         let mut pivot = pending.remove(next);
-        if pivot.residual
-            <= columns.noise_in(pivot.index, &kept, &back_substitute(&upper, &pivot.values[..rank]))
+        if finds_rank
+            && pivot.residual
+                <= columns.noise_in(
+                    pivot.index,
+                    &kept,
+                    &back_substitute(&upper, &pivot.values[..rank]),
+                )
         {
             set_aside.push(pivot);
             continue;

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 
 use faer::{Mat, MatRef};
-use statlearn_core::{Features, Result, try_mat};
+use statlearn_core::{Result, try_mat};
 
 use super::LeastSquares;
 use super::elimination::{Elimination, eliminate};
-use crate::dense::{Cholesky, PivotedQr, as_column, flatten, product};
+use super::null_space::weighted_norm;
+use crate::dense::Cholesky;
 use crate::slices::dot;
 use crate::{ColumnSummary, Moments, Rows, dispatch};
 
@@ -20,14 +21,14 @@ const TRUSTED: f64 = 1e7;
 /// entries involved. That depends on neither the columns' units nor the number of rows.
 #[derive(Debug, Clone)]
 pub struct Factor {
-    columns: Columns,
-    kept: Vec<usize>,
-    dependent: Vec<usize>,
+    pub(super) columns: Columns,
+    pub(super) kept: Vec<usize>,
+    pub(super) dependent: Vec<usize>,
     cholesky: Cholesky,
     /// The variance inflation factor of each kept column.
     inflations: Vec<f64>,
     /// Each dependent column as a combination of the kept ones.
-    combinations: Mat<f64>,
+    pub(super) combinations: Mat<f64>,
     /// Whether the factor came from the Gram matrix, which squares the conditioning.
     pub(super) is_squared: bool,
     pub(super) condition: f64,
@@ -51,6 +52,8 @@ pub(super) struct Columns {
     pub norms: Vec<f64>,
     /// The norm of the rounding error that each column may hold.
     pub noise: Vec<f64>,
+    /// The relative rounding error of the entries.
+    pub precision: f64,
 }
 
 impl Columns {
@@ -68,7 +71,7 @@ impl Columns {
         if !problem.intercept {
             centre.fill(0.0);
         }
-        Self { has_intercept: problem.intercept, total_weight, centre, norms, noise }
+        Self { has_intercept: problem.intercept, total_weight, centre, norms, noise, precision }
     }
 
     fn varying(&self) -> Vec<usize> {
@@ -180,15 +183,13 @@ impl Factor {
         let design = summary.design(rows.x, columns.has_intercept)?;
         for group in crate::parallel::blocks(0..null.ncols(), 8) {
             let left = design.times(null.subcols(group.start, group.len()))?;
-            for (d, left) in group.zip(left.col_iter()) {
-                let weighted =
-                    |(i, value): (usize, &f64)| value * value * rows.weights.map_or(1.0, |w| w[i]);
+            for (index, d) in group.enumerate() {
                 let noise = columns.noise_in(
                     factor.dependent[d],
                     &factor.kept,
                     combinations.col_as_slice(d),
                 );
-                if left.iter().enumerate().map(weighted).sum::<f64>().sqrt() > noise {
+                if weighted_norm(left.col_as_slice(index), rows.weights) > noise {
                     return Ok(None);
                 }
             }
@@ -197,13 +198,17 @@ impl Factor {
         Ok(Some(factor))
     }
 
-    /// The factor and the slopes by Householder reflections.
-    pub(super) fn from_rows(problem: &LeastSquares, rows: Rows<'_>) -> Result<(Self, Vec<f64>)> {
+    /// The factor and the slopes by Householder reflections. The dependent columns are found,
+    /// unless they are given.
+    pub(super) fn from_rows(
+        problem: &LeastSquares,
+        rows: Rows<'_>,
+        dependent: Option<&[usize]>,
+    ) -> Result<(Self, Vec<f64>)> {
         let (p, summary) = (rows.x.n_columns(), ColumnSummary::new(rows.x, rows.weights)?);
         let mut target = Target::default();
         if let Some(y) = rows.y {
-            statlearn_core::check::finite("y", y)?;
-            let mean = ColumnSummary::new(Features::column(y), rows.weights)?.means[0];
+            let mean = ColumnSummary::target_mean(y, rows.weights)?;
             target.centre = if problem.intercept { mean } else { 0.0 };
         }
         let centred: Option<Vec<f64>> =
@@ -218,7 +223,8 @@ impl Factor {
             matrix = stacked;
         }
         let columns = Columns::new(problem, summary);
-        let Elimination { kept, cholesky, mut solved } = eliminate(matrix, &columns, rows.monitor)?;
+        let Elimination { kept, cholesky, mut solved } =
+            eliminate(matrix, &columns, dependent, rows.monitor)?;
         let mut factor = Self::new(columns, kept, cholesky, false);
         let mut slopes = vec![0.0; p];
         if rows.y.is_some() {
@@ -259,25 +265,6 @@ impl Factor {
         }
     }
 
-    /// Drops the terms that are only rounding. Those of a column in small units would otherwise
-    /// steer the minimum-norm solution.
-    fn set_combinations(&mut self, mut combinations: Mat<f64>) {
-        let blur: Vec<f64> = (0..self.kept.len())
-            .map(|k| self.inflation(k).sqrt().min(1e3) / self.columns.norms[self.kept[k]])
-            .collect();
-        for (d, &j) in self.dependent.iter().enumerate() {
-            let terms = combinations.col_as_slice_mut(d);
-            let noise =
-                self.columns.noise_in(j, &self.kept, terms).min(1e-8 * self.columns.norms[j]);
-            for (term, blur) in terms.iter_mut().zip(&blur) {
-                if term.abs() <= noise * blur || self.columns.norms[j] == 0.0 {
-                    *term = 0.0;
-                }
-            }
-        }
-        self.combinations = combinations;
-    }
-
     /// The variance inflation factor of the k-th kept column.
     pub fn inflation(&self, k: usize) -> f64 {
         self.inflations[k]
@@ -298,6 +285,11 @@ impl Factor {
         &self.columns.centre
     }
 
+    /// The root mean square of a column, about 0.
+    pub fn magnitude(&self, column: usize) -> f64 {
+        self.centre()[column].hypot(self.columns.norms[column] / self.total_weight().sqrt())
+    }
+
     /// The sum of the weights.
     pub fn total_weight(&self) -> f64 {
         self.columns.total_weight
@@ -312,6 +304,11 @@ impl Factor {
             whitening.row_mut(j).copy_from(inverse.col(k).transpose());
         }
         whitening
+    }
+
+    /// The triangle R, with RᵀR the factorised matrix of the kept columns in their order.
+    pub fn upper(&self) -> MatRef<'_, f64> {
+        self.cholesky.lower().transpose()
     }
 
     /// Solves the centred system on the kept columns, and sets the other entries to 0.
@@ -342,46 +339,6 @@ impl Factor {
     /// Roughly the relative error of a solve with this factor.
     pub fn relative_error(&self) -> f64 {
         f64::EPSILON * if self.is_squared { self.condition } else { 1e2 * self.condition.sqrt() }
-    }
-
-    /// Moves to the slopes of the same fit that are 0 on the dependent columns. Returns what must be
-    /// added to the intercept.
-    pub fn concentrate(&self, slopes: &mut [f64]) -> f64 {
-        let moved: Vec<f64> =
-            self.dependent.iter().map(|&j| std::mem::take(&mut slopes[j])).collect();
-        let added = flatten(product(self.combinations.as_ref(), as_column(&moved)).as_ref());
-        self.kept.iter().zip(&added).for_each(|(&j, added)| slopes[j] += added);
-        let at_centre = |columns: &[usize], slopes: &[f64]| -> f64 {
-            columns.iter().zip(slopes).map(|(&j, slope)| self.centre()[j] * slope).sum()
-        };
-        at_centre(&self.dependent, &moved) - at_centre(&self.kept, &added)
-    }
-
-    /// Moves from slopes that are 0 on the dependent columns to the shortest of the same fit.
-    /// Returns what must be added to the intercept.
-    pub fn shorten(&self, slopes: &mut [f64]) -> f64 {
-        let terms = self.combinations.as_ref();
-        let involved: Vec<usize> =
-            (0..terms.nrows()).filter(|&k| terms.row(k).norm_max() > 0.0).collect();
-        if involved.is_empty() {
-            return 0.0;
-        }
-        // The same fit means M·β = the given slopes, for M = [I, combinations]. With Mᵀ·P = QR, the
-        // shortest such β is Q·R⁻ᵀ·Pᵀ·slopes.
-        let r = involved.len();
-        let columns: Vec<usize> =
-            involved.iter().map(|&k| self.kept[k]).chain(self.dependent.clone()).collect();
-        let entry = |i: usize, k: usize| {
-            if i < r { f64::from(i == k) } else { terms[(involved[k], i - r)] }
-        };
-        let qr = PivotedQr::new(Mat::from_fn(columns.len(), r, entry).as_ref());
-        let mut given = Mat::from_fn(r, 1, |k, _| slopes[columns[qr.columns()[k]]]);
-        Cholesky::from_lower(qr.r_transposed()).solve_lower(given.as_mut());
-        let shortest = qr.q_times(given.as_ref());
-        let change = |(&j, &slope): (&usize, &f64)| {
-            self.centre()[j] * (std::mem::replace(&mut slopes[j], slope) - slope)
-        };
-        columns.iter().zip(shortest.col_as_slice(0)).map(change).sum()
     }
 }
 

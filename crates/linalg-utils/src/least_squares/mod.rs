@@ -8,12 +8,14 @@ mod dual;
 mod elimination;
 mod extended;
 mod factor;
+mod null_space;
 
 use statlearn_core::{Error, ErrorKind, Result};
 
 pub use dual::DualFactor;
 pub use extended::exact_residuals;
 pub use factor::Factor;
+pub use null_space::NullSpace;
 
 use crate::slices::dot;
 use crate::{Moments, Rows};
@@ -34,7 +36,8 @@ pub struct LeastSquares {
     pub ridge: f64,
 }
 
-/// The minimiser; with lost rank, the one of least ‖β‖.
+/// The minimiser; with lost rank, the one of least ‖β‖. If rounding in the dependent columns would
+/// spoil that one, they get slopes of 0.
 #[derive(Debug, Clone)]
 pub struct Solution {
     /// β.
@@ -53,6 +56,7 @@ impl LeastSquares {
         if factor.needs_refinement(&slopes, intercept) {
             self.refine(rows, &factor, &mut slopes, &mut intercept)?;
         }
+        intercept += factor.shorten(rows, &mut slopes)?;
         finish(&factor, slopes, intercept)
     }
 
@@ -74,12 +78,19 @@ impl LeastSquares {
         Ok(self.factor_and_solve(Rows { y: None, ..rows })?.0)
     }
 
-    /// As [`factor`](Self::factor), for results that no refinement follows, such as standard errors.
-    /// Dense rows go through QR sooner; sparse ones do not, since QR would fill them in.
-    pub fn precise_factor(&self, rows: Rows<'_>) -> Result<Factor> {
+    /// The factor that leaves out the given columns, in order, and keeps the others however
+    /// ill-conditioned they are.
+    pub fn factor_without(&self, rows: Rows<'_>, dependent: &[usize]) -> Result<Factor> {
+        Ok(Factor::from_rows(self, Rows { y: None, ..rows }, Some(dependent))?.0)
+    }
+
+    /// The factor without the `dependent` columns, for results that no refinement follows, such as
+    /// standard errors. Dense rows go through QR sooner; sparse ones do not, since QR fills them in.
+    pub fn precise_factor(&self, rows: Rows<'_>, dependent: &[usize]) -> Result<Factor> {
         let factor = self.factor(rows)?;
-        if factor.is_squared && factor.condition > PRECISE && !rows.x.is_sparse() {
-            return Ok(Factor::from_rows(self, Rows { y: None, ..rows })?.0);
+        let is_imprecise = factor.is_squared && factor.condition > PRECISE && !rows.x.is_sparse();
+        if is_imprecise || factor.dependent() != dependent {
+            return self.factor_without(rows, dependent);
         }
         Ok(factor)
     }
@@ -93,7 +104,7 @@ impl LeastSquares {
                 return Ok(found);
             }
         }
-        Factor::from_rows(self, rows)
+        Factor::from_rows(self, rows, None)
     }
 
     fn refine(
@@ -127,8 +138,7 @@ impl LeastSquares {
     }
 }
 
-fn finish(factor: &Factor, mut slopes: Vec<f64>, mut intercept: f64) -> Result<Solution> {
-    intercept += factor.shorten(&mut slopes);
+fn finish(factor: &Factor, slopes: Vec<f64>, intercept: f64) -> Result<Solution> {
     if !(intercept.is_finite() && slopes.iter().all(|slope| slope.is_finite())) {
         return Err(Error::new(ErrorKind::Numerical, "the coefficients overflow; rescale x or y"));
     }

@@ -69,6 +69,14 @@ impl ColumnSummary {
         }
     }
 
+    /// The weighted mean of the targets, whose errors name y.
+    pub fn target_mean(y: &[f64], weights: Option<&[f64]>) -> Result<f64> {
+        statlearn_core::check::finite("y", y)?;
+        let is_small = y.iter().all(|y| y.abs() < 1.0);
+        let summary = Self::new(Features::column(y), weights);
+        Ok(summary.map_err(|error| if is_small { origin::too_small("y") } else { error })?.means[0])
+    }
+
     pub(super) fn from_variances(
         total_weight: f64,
         means: Vec<f64>,

@@ -1,6 +1,6 @@
 //! Choosing the precisions by the evidence.
 
-use statlearn_core::faer::MatMut;
+use statlearn_core::faer::MatRef;
 use statlearn_core::{Error, ErrorKind, Result};
 use statlearn_linalg_utils::dense::product;
 
@@ -35,16 +35,17 @@ impl<'a> Evidence<'a> {
             return Err(Error::new(ErrorKind::Degenerate, message));
         }
         let coordinates = fit.coordinates(&[0.0]);
-        let residual_squares = |rows: std::ops::Range<usize>, scores: MatMut<'_, f64>| {
-            let fitted = product(scores.as_ref(), coordinates.as_ref());
-            vec![
-                rows.enumerate()
-                    .map(|(i, row)| fit.weight(row) * (fit.targets[row] - fitted[(i, 0)]).powi(2))
-                    .sum(),
-            ]
+        let residual_squares = |rows: std::ops::Range<usize>, scores: MatRef<'_, f64>| -> f64 {
+            let fitted = product(scores, coordinates.as_ref());
+            rows.enumerate()
+                .map(|(i, row)| fit.weight(row) * (fit.targets[row] - fitted[(i, 0)]).powi(2))
+                .sum()
         };
-        let unexplained =
-            if fit.interpolates() { 0.0 } else { fit.sum_over_scores(residual_squares)?[0] };
+        let unexplained = if fit.interpolates() {
+            0.0
+        } else {
+            fit.reduce_scores(residual_squares, |a, b| a + b)?
+        };
         // An exact fit still has the rounding of y for its noise.
         let rounding: f64 =
             (0..y.len()).map(|row| fit.weight(row) * (f64::EPSILON * y[row]).powi(2)).sum();

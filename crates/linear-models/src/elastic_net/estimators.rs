@@ -2,6 +2,7 @@
 
 use statlearn_core::{Accepts, Data, Features, Float, Label, Monitor, Result, check, impl_fit};
 
+use super::penalty::FURTHER;
 use super::{ACCEPTS, Grid, Settings, penalty_setters};
 use crate::coefficients::Coefficients;
 use crate::glm::fit_smooth;
@@ -61,15 +62,11 @@ impl ElasticNet {
         check::non_negative("lambda", self.lambda)?;
         self.settings.check(x.n_columns())?;
         if self.lambda == 0.0 {
-            return fit_smooth(
-                x,
-                loss,
-                &newton::Settings {
-                    intercept: self.settings.intercept,
-                    ..newton::Settings::DEFAULT
-                },
-                monitor,
-            );
+            // Newton's last digits are cheap, as a Gram matrix's are.
+            let Settings { intercept, mut stopping, .. } = self.settings;
+            stopping.tolerance *= FURTHER;
+            let settings = newton::Settings { intercept, stopping, ..newton::Settings::DEFAULT };
+            return fit_smooth(x, loss, &settings, monitor);
         }
         Ok(self.settings.solve(x, loss, &Grid::of(&[self.lambda]), monitor)?.coefficients(0))
     }

@@ -130,10 +130,12 @@ impl JointModel {
         let penalties: Vec<Penalty> = self.terms.iter().map(|&term| penalty(term)).collect();
         let mut target: Vec<f64> = self.terms.iter().map(|&term| value(term)).collect();
         self.descent.gradient = self.terms.iter().map(|&term| gradient(term)).collect();
+        // A wild row that has not lost its curvature makes the model's own decrement far smaller.
+        let own_decrement = self.descent.decrement(&target, &penalties);
         let sweeps = self.descent.minimise(
             &mut target,
             &penalties,
-            1e-4 * decrement,
+            1e-4 * decrement.min(own_decrement),
             task.most_sweeps,
             task.monitor,
         )?;

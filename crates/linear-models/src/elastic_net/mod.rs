@@ -7,8 +7,10 @@
 mod anderson;
 mod classes;
 mod columns;
+mod continuation;
 mod cv;
 mod estimators;
+mod folds;
 mod gram_descent;
 mod joint;
 mod moments_path;
@@ -29,12 +31,12 @@ pub use estimators::{ElasticNet, ElasticNetClassifier, Lasso};
 pub use path::{Path, PathModel};
 pub use path_estimator::ElasticNetPath;
 
-use statlearn_core::{Accepts, Features, Monitor, Result, check};
+use statlearn_core::{Accepts, Error, ErrorKind, Features, Monitor, Result, check};
 use statlearn_linalg_utils::Rows;
 
-use crate::Family;
 use crate::loss::Loss;
 use crate::settings::Stopping;
+use crate::{Family, newton};
 use path::SparsePath;
 
 const ACCEPTS: Accepts = Accepts::any_layout("the elastic net").with_offsets().with_trials();
@@ -71,11 +73,7 @@ impl Grid {
         const MOST: usize = 1_000_000;
         check::at_least("n_lambdas", self.len(), 1)?;
         if self.len() > MOST {
-            return Err(statlearn_core::Error::setting(
-                "n_lambdas",
-                self.len(),
-                format_args!("at most {MOST}"),
-            ));
+            return Err(Error::setting("n_lambdas", self.len(), format_args!("at most {MOST}")));
         }
         self.given
             .iter()
@@ -142,11 +140,25 @@ impl Settings {
                 Rows { x, y: Some(&y), weights: loss.weights.as_deref(), monitor }.moments()?;
             moments_path::solve(self, &moments, grid, monitor)?
         } else {
-            screening::solve(self, x, loss, grid, monitor)?
+            screening::solve(self, x, loss, grid, monitor)
+                .map_err(|error| blame_edge(error, loss))?
         };
         path.needs_offsets = loss.offsets.is_some();
         Ok(path)
     }
+}
+
+/// Descent cannot follow the edge of the means' domain, which only some links let a fit reach.
+fn blame_edge(error: Error, loss: &Loss<'_>) -> Error {
+    if error.kind() != ErrorKind::NotConverged || !newton::can_reach_edge(loss) {
+        return error;
+    }
+    let cause = format!(
+        "for the {}, a mean can reach the edge of its domain, where a lasso cannot be fitted; the \
+         default link has no such edge, and Glm can fit on it",
+        loss.family()
+    );
+    error.within(cause)
 }
 
 macro_rules! penalty_setters {

@@ -51,7 +51,9 @@ pub(super) fn solve(
     }
     let mut path = SparsePath::new(p, settings.intercept);
     path.null_loss = loss_at(&slopes, &descent.gradient);
-    let largest = Penalty::largest_lambda(settings, &summary, |j| descent.gradient[j].abs());
+    let largest = Penalty::largest_lambda(settings, &summary, summary.total_weight, |j| {
+        descent.gradient[j].abs()
+    });
     let lambdas = grid.descending(largest, summary.total_weight < p as f64);
     let (mut objective, mut reached) = (path.null_loss, largest);
     for (index, &lambda) in lambdas.iter().enumerate() {

@@ -91,6 +91,12 @@ impl SparsePath {
         Ok(())
     }
 
+    /// Continues with the solutions of a path at smaller penalties.
+    pub(super) fn append(&mut self, further: Self) {
+        self.solutions.extend(further.solutions);
+        self.losses.extend(further.losses);
+    }
+
     /// Puts the solutions in the order of `lambdas`, of which they are a descending copy.
     pub(super) fn reorder(&mut self, lambdas: &[f64]) {
         if !lambdas.is_sorted_by(|a, b| a >= b) {

@@ -1,14 +1,18 @@
 //! The lasso and the elastic net along a grid of penalties.
 
+use std::fmt::Debug;
+
 use statlearn_core::{
-    Data, Error, Features, Float, KFold, Label, Monitor, Result, Splits, impl_fit,
+    Data, Error, ErrorKind, Features, Float, KFold, Label, Monitor, Result, Splits, impl_fit,
 };
 use statlearn_linalg_utils::Moments;
 
 use super::estimators::class_loss;
+use super::folds::HeldOut;
 use super::path::SparsePath;
 use super::{
-    ACCEPTS, ElasticNetCv, Grid, Path, PathCv, Settings, cv, moments_path, penalty_setters,
+    ACCEPTS, ElasticNetCv, Grid, Path, PathCv, Settings, continuation, moments_path,
+    penalty_setters,
 };
 use crate::loss::Loss;
 use crate::settings::setters;
@@ -17,7 +21,8 @@ use crate::{Family, LinearModel, LogisticModel};
 /// The [`ElasticNet`](crate::ElasticNet) at every λ of a grid, each fit starting from the last.
 ///
 /// A whole path costs little more than its last fit. It matches `glmnet` and `cv.glmnet` with
-/// `standardize = FALSE`, and scikit-learn's `enet_path` and `ElasticNetCV`.
+/// `standardize = FALSE`, and scikit-learn's `ElasticNetCV`. Its `enet_path` fits no intercept, and
+/// matches `intercept(false)`.
 ///
 /// ```
 /// use statlearn_linear_models::{Data, ElasticNetPath, KFold};
@@ -61,7 +66,7 @@ impl ElasticNetPath {
         /// The number of penalties in the automatic grid, up to a million. The default is 100.
         n_lambdas(count: usize) => grid.count = count;
         /// The automatic grid's last penalty over its first. The default is 1e-4, or 1e-2 with more
-        /// columns than rows.
+        /// columns than rows; a cross-validation goes further where it must, unless this is set.
         min_ratio(ratio: f64) => grid.min_ratio = Some(ratio);
     }
     penalty_setters!(settings);
@@ -108,6 +113,9 @@ impl ElasticNetPath {
 
     /// Fits the path to all rows, and scores each penalty by the mean deviance of held-out rows.
     /// Each split standardises by its own training rows.
+    ///
+    /// The automatic grid goes on past its usual end while the error still falls, or while a column
+    /// in small units has yet to be given its chance.
     pub fn cross_validate<Y: Float>(&self, data: Data<'_, Y>, splits: &Splits) -> Result<PathCv> {
         ACCEPTS.supervised(&data)?;
         let y = Y::widen(data.y());
@@ -116,13 +124,16 @@ impl ElasticNetPath {
         Ok(PathCv::new(self.regression(path), &errors))
     }
 
-    /// As [`cross_validate`](Self::cross_validate), for labels of any type.
-    pub fn cross_validate_classes<L: Label>(
+    /// As [`cross_validate`](Self::cross_validate), for labels of any type. A split is scored on
+    /// the classes that its training rows have, of which there must be two.
+    pub fn cross_validate_classes<L: Label + Debug>(
         &self,
         data: Data<'_, L>,
         splits: &Splits,
     ) -> Result<PathCv<LogisticModel<L>>> {
         let (classes, loss) = class_loss(&self.settings, data)?;
+        splits.check_rows(data.n_rows())?;
+        require_two_classes(&classes, &loss, splits)?;
         let (path, errors) = self.solve_splits(data.x(), &loss, splits, data.monitor())?;
         Ok(PathCv::new(classification(path, classes), &errors))
     }
@@ -143,11 +154,17 @@ impl ElasticNetPath {
         loss: &Loss<'_>,
         splits: &Splits,
         monitor: Monitor<'_>,
-    ) -> Result<(SparsePath, Vec<cv::HeldOut>)> {
+    ) -> Result<(SparsePath, Vec<HeldOut>)> {
         self.check(x.n_columns())?;
         splits.check_rows(x.n_rows())?;
-        let (path, errors) =
-            cv::solve(&self.settings, x.without_offsets(), loss, &self.grid, splits, monitor)?;
+        let (path, errors) = continuation::cross_validate(
+            &self.settings,
+            x.without_offsets(),
+            loss,
+            &self.grid,
+            splits,
+            monitor,
+        )?;
         Ok((self.ordered(path), errors))
     }
 
@@ -162,6 +179,23 @@ impl ElasticNetPath {
 }
 
 impl_fit!(ElasticNetPath, Y: Float => Path);
+
+fn require_two_classes<L: Debug>(classes: &[L], loss: &Loss<'_>, splits: &Splits) -> Result<()> {
+    for (index, split) in splits.iter().enumerate() {
+        let codes = loss.select(&split.train).present_classes();
+        if codes.iter().flatten().count() < 2 {
+            let absent = classes.iter().zip(codes).filter(|(_, code)| code.is_none());
+            let absent: Vec<String> = absent.map(|(class, _)| format!("{class:?}")).collect();
+            let message = format!(
+                "fold {index} has no training row of class {}, which leaves too few classes to fit; \
+                 each class needs two rows or more, and stratified splits",
+                absent.join(" or ")
+            );
+            return Err(Error::new(ErrorKind::Degenerate, message));
+        }
+    }
+    Ok(())
+}
 
 fn classification<L: Label>(path: SparsePath, classes: Vec<L>) -> Path<LogisticModel<L>> {
     Path::new(path, |fitted| LogisticModel { classes, fitted, threshold: 0.5 })

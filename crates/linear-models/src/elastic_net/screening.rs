@@ -20,6 +20,7 @@ use super::{Grid, Settings};
 use crate::glm::fit_smooth;
 use crate::loss::Loss;
 use crate::newton;
+use crate::typical::TypicalColumns;
 
 /// The gradients that one product gives for little more than the cost of one.
 const WINDOW: usize = 8;
@@ -53,6 +54,8 @@ struct Follower<'a> {
     columns: Columns<'a>,
     solver: Solver<'a>,
     null_objective: f64,
+    /// The rounding error of the null fit's loss, under which no objective is resolved.
+    rounding: f64,
     /// How close each column is forecast to come to entering; above 1, it does.
     urgency: Vec<f64>,
 }
@@ -68,9 +71,10 @@ pub(super) fn solve(
     let x = by_columns.as_ref().map_or(x.without_offsets(), Features::from);
     parallel::enter(x.n_rows().saturating_mul(x.n_columns()).saturating_mul(grid.len() + 8), || {
         let summary = ColumnSummary::new(x, loss.weights.as_deref())?;
-        let design = summary.design(x, settings.intercept)?;
+        let typical = TypicalColumns::new(x, loss, &summary)?.summary;
+        let design = typical.design(x, settings.intercept)?;
         let mut shift: Vec<f64> =
-            summary.means.iter().map(|mean| f64::from(settings.intercept) * mean).collect();
+            typical.means.iter().map(|mean| f64::from(settings.intercept) * mean).collect();
         shift
             .iter_mut()
             .zip(design.late_shift())
@@ -80,9 +84,10 @@ pub(super) fn solve(
         let mut follower = Follower {
             solver: Solver::new(loss, settings.intercept, &columns)?,
             penalties: Penalty::of_columns(settings, &summary),
-            spreads: penalty::spreads(&summary, settings.intercept),
+            spreads: penalty::spreads(&typical, settings.intercept),
             urgency: vec![0.0; x.n_columns()],
             null_objective: 0.0,
+            rounding: 0.0,
             design: &design,
             settings,
             loss,
@@ -92,7 +97,12 @@ pub(super) fn solve(
         let null = follower.null_fit(x)?;
         let (verdicts, gradients) = follower.check(std::slice::from_ref(&null))?;
         follower.null_objective = verdicts[0].objective;
-        let largest = Penalty::largest_lambda(settings, &summary, |j| gradients.row(j).norm_max());
+        if !loss.is_squared() && loss.n_outputs() == 1 {
+            follower.rounding = loss.rounding(&null.eta);
+        }
+        let curvature = loss.total_curvatures(&null.eta).into_iter().fold(0.0, f64::max);
+        let largest =
+            Penalty::largest_lambda(settings, &summary, curvature, |j| gradients.row(j).norm_max());
         let lambdas = grid.descending(largest, summary.total_weight < x.n_columns() as f64);
         follower.follow(null, &gradients, largest, &lambdas)
     })
@@ -106,8 +116,11 @@ impl Follower<'_> {
             (0..p).filter(|&j| self.penalties[j].is_free() && self.spreads[j] > 0.0).collect();
         let (copy, zeros) = (x.transpose().select(&free)?, vec![0.0; n]);
         let few = if free.is_empty() { Features::column(&zeros) } else { copy.view().transpose() };
-        let settings =
-            newton::Settings { intercept: self.settings.intercept, ..newton::Settings::DEFAULT };
+        let settings = newton::Settings {
+            intercept: self.settings.intercept,
+            columns: (!free.is_empty()).then(|| free.clone()),
+            ..newton::Settings::DEFAULT
+        };
         let mut fitted = fit_smooth(few, self.loss, &settings, self.monitor)?;
         fitted.needs_offsets = false;
         let eta = fitted.predictors(few)?;
@@ -159,7 +172,8 @@ impl Follower<'_> {
             let before = path.len();
             pending = solved.into();
             for verdict in &verdicts {
-                let scale = objective_scale(verdict.objective, self.null_objective);
+                let scale =
+                    objective_scale(verdict.objective.max(self.rounding), self.null_objective);
                 let certificate = ((verdict.inside + verdict.outside) / scale).sqrt();
                 let lacks_columns =
                     verdict.outside > 0.5 * further * stopping.tolerance.powi(2) * scale;
@@ -347,10 +361,11 @@ impl Follower<'_> {
     ) -> Result<Vec<Candidate>> {
         let (stopping, null_objective, mut solved) =
             (self.settings.stopping, self.null_objective, Vec::new());
+        let rounding = self.rounding;
         let goal = |objective: f64| {
             0.5 * tightening
                 * stopping.tolerance.powi(2)
-                * objective_scale(objective, null_objective)
+                * objective_scale(objective.max(rounding), null_objective)
         };
         // Descent is sequential, so a second thread takes the next λ, from a slightly worse start.
         let together = if self.solver.is_shareable() { 2 } else { 1 };

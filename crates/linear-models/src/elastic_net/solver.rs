@@ -281,10 +281,16 @@ impl<'a> Solver<'a> {
                 .descent
                 .as_mut()
                 .is_some_and(|descent| descent.quick_step(&mut target, task.penalties));
+        // A wild row that has not lost its curvature makes the model's own decrement far smaller.
+        let of_member = |k: usize| {
+            task.penalties[k].decrement(slopes[k], gradient[k], model.weighting.diagonal[k])
+        };
+        let decrement =
+            decrement.min((0..slopes.len()).map(of_member).sum::<f64>() + pull * pull / total);
         let inner_goal = if model.descent.is_some() {
             1e-4 * decrement
         } else {
-            (1e-2 * decrement).max(0.3 * goal)
+            (1e-2 * decrement).max(0.3 * goal.min(decrement))
         };
         let sweeps =
             if is_quick { 1 } else { model.minimise(task, &mut target, pulls, inner_goal)? };

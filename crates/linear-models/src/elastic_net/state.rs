@@ -68,7 +68,7 @@ pub(super) struct Search {
 }
 
 /// Moves the `values` of one output, or of all, by the longest of 1, ½, ¼ and so on times `step` that
-/// keeps the objective within its `present` value.
+/// keeps the objective within rounding of its `present` value.
 pub(super) fn line_search(
     values: &mut [f64],
     step: &[f64],
@@ -77,6 +77,7 @@ pub(super) fn line_search(
 ) -> Search {
     const MOST_HALVINGS: i32 = 40;
     let (n_terms, width) = (penalties.len() + 1, penalties.len() + 1 + loss.n_rows());
+    let mut limit = present * (1.0 + 1e-14);
     for halvings in 0..MOST_HALVINGS {
         let length = 0.5_f64.powi(halvings);
         let write = |start: usize, target: &mut [f64]| {
@@ -91,7 +92,10 @@ pub(super) fn line_search(
         }
         let reached =
             loss.evaluate(|output, rows, eta| write(output * width + n_terms + rows.start, eta));
-        if reached.loss + penalty <= present * (1.0 + 1e-14) {
+        if halvings == 0 && reached.loss + penalty > limit && loss.n_outputs() == 1 {
+            limit += loss.rounding(&values[n_terms..]);
+        }
+        if reached.loss + penalty <= limit {
             add_scaled(values, length, step);
             return Search { halvings: halvings.into(), reached: has_moved.then_some(reached) };
         }

@@ -1,7 +1,7 @@
 //! When a quadratic model is taken afresh, and how low its rows' curvatures may be.
 
 const HIGHEST_FLOOR: f64 = 1e-6;
-const LOWEST_FLOOR: f64 = 1e-18;
+const LOWEST_FLOOR: f64 = 1e-100;
 /// A solve that takes more steps than this is held back by something.
 const MANY_ROUNDS: usize = 8;
 

@@ -2,7 +2,12 @@
 
 use statlearn_linalg_utils::simd::{Simd, Vector};
 
-use super::{Distribution, Family};
+use super::{Distribution, Family, Link};
+
+/// Under the log link, the square of a mean overflows at an η of 355.
+const LARGE_ETA: f64 = 300.0;
+/// Once the mean is e⁴⁰ times y and the shape, the loss is linear in η to the last bit.
+const LINEAR_FROM: f64 = 40.0;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Derivatives<S: Simd> {
@@ -27,13 +32,34 @@ fn log_ratio<S: Simd>(y: Vector<S, f64>, log_mean: Vector<S, f64>) -> Vector<S, 
 }
 
 impl Family {
+    /// η, or where the loss's linear tail starts if η is so far along it that the mean could overflow.
+    #[inline(always)]
+    fn clamp_to_tail<S: Simd>(
+        &self,
+        y: Vector<S, f64>,
+        eta: Vector<S, f64>,
+    ) -> Option<Vector<S, f64>> {
+        let shape = match (self.link, self.distribution) {
+            (Link::Log, Distribution::Gamma | Distribution::InverseGaussian) => 0.0,
+            (Link::Log, Distribution::NegativeBinomial { shape }) => shape,
+            _ => return None,
+        };
+        let is_large = y.constant(LARGE_ETA).lt(eta);
+        if !is_large.any() {
+            return None;
+        }
+        let tail = (y + y.constant(shape)).ln() + y.constant(LINEAR_FROM);
+        Some(is_large.select(eta.min(tail), eta))
+    }
+
     #[inline(always)]
     pub(crate) fn derivatives<S: Simd>(
         &self,
         y: Vector<S, f64>,
         eta: Vector<S, f64>,
     ) -> Derivatives<S> {
-        let at = self.link.inverse(eta);
+        let clamped = self.clamp_to_tail(y, eta);
+        let at = self.link.inverse(clamped.unwrap_or(eta));
         let (mean, one, half) = (at.mean, y.constant(1.0), y.constant(0.5));
         let error = mean - y;
         let mut result = match self.distribution {
@@ -73,8 +99,14 @@ impl Family {
                     }
                     Distribution::NegativeBinomial { shape } => {
                         let shape = y.constant(shape);
-                        let loss =
-                            log_ratio(y, part.log) + (y + shape) * (error / (y + shape)).ln_1p();
+                        // y·log(y/μ) − (y + θ)·log((y + θ)/(μ + θ)), arranged so that no terms of
+                        // the size of y cancel. The last term keeps a negative mean invalid.
+                        let relative = error / (y + shape);
+                        let of_count = y * (-shape * relative / mean).ln_1p();
+                        let zero = y.constant(0.0);
+                        let loss = zero.lt(y).select(of_count, zero)
+                            + shape * relative.ln_1p()
+                            + zero * part.log;
                         (loss, shape / (shape + mean), one + mean / (shape + mean))
                     }
                     _ => (log_ratio(y, part.log) + error, one, one),
@@ -85,6 +117,9 @@ impl Family {
                 Derivatives { loss, gradient, expected, observed }
             }
         };
+        if let Some(clamped) = clamped {
+            result.loss += result.gradient * (eta - clamped);
+        }
         if self.is_canonical() {
             result.observed = result.expected;
         }

@@ -198,11 +198,33 @@ impl Family {
         .contains(self)
     }
 
+    /// Whether the loss is convex in η, whatever y is.
+    #[inline(always)]
+    pub(crate) fn is_convex(&self) -> bool {
+        match self.distribution {
+            Distribution::Gaussian | Distribution::InverseGaussian => self.is_canonical(),
+            Distribution::Binomial => self.link.is_logarithmic() || self.link == Link::Identity,
+            Distribution::Poisson => matches!(self.link, Link::Log | Link::Identity),
+            Distribution::Gamma => matches!(self.link, Link::Log | Link::Inverse),
+            Distribution::NegativeBinomial { .. } => self.link == Link::Log,
+        }
+    }
+
     /// The direction in which η can go for ever with the loss at `y` falling; 0 if there is none.
     pub(crate) fn escape(&self, y: f64) -> f64 {
         let is_discrete = !self.has_dispersion() && self.link.is_logarithmic();
         f64::from(is_discrete && y == 1.0 && self.link.is_sigmoid())
             - f64::from(is_discrete && y == 0.0)
+    }
+
+    /// The η at which the mean reaches `y`, if `y` is on the edge of its range and that η is finite.
+    pub(crate) fn edge(&self, y: f64) -> Option<f64> {
+        let is_edge = match self.distribution {
+            Distribution::Binomial => y == 0.0 || y == 1.0,
+            Distribution::Poisson | Distribution::NegativeBinomial { .. } => y == 0.0,
+            Distribution::Gaussian | Distribution::Gamma | Distribution::InverseGaussian => false,
+        };
+        is_edge.then(|| self.link.predictor(y)).filter(|eta| eta.is_finite())
     }
 
     pub(crate) fn check(&self) -> Result<()> {

@@ -2,8 +2,8 @@
 
 use statlearn_core::faer::Mat;
 use statlearn_core::{Error, ErrorKind, Features, Result, check};
-use statlearn_linalg_utils::Design;
 use statlearn_linalg_utils::distributions::t_critical;
+use statlearn_linalg_utils::{Design, NullSpace};
 
 use super::Inference;
 use crate::{Distribution, Family, Link};
@@ -48,6 +48,9 @@ impl Inference {
     }
 
     /// Wald's interval for each of the [`terms`](Self::terms), at a `level` such as 0.95.
+    ///
+    /// It uses t where the dispersion is estimated, as R's `confint` of an `lm` does, and z where
+    /// it is 1, as `confint.default` does.
     pub fn confidence_intervals(&self, level: f64) -> Result<Vec<Interval>> {
         let critical = self.critical_value(level)?;
         Ok(self
@@ -58,13 +61,16 @@ impl Inference {
     }
 
     /// The confidence interval of the mean at each row, made on the link's scale and mapped back.
+    ///
+    /// With dependent columns, a row that breaks their dependence is an error: its mean is not
+    /// estimable.
     pub fn mean_intervals<'a>(
         &self,
         x: impl Into<Features<'a>>,
         level: f64,
     ) -> Result<Vec<Interval>> {
         let x = x.into();
-        self.model.predict(x)?;
+        self.fitted_model.predict(x)?;
         Ok(self
             .intervals(x, level, 0.0)?
             .into_iter()
@@ -88,9 +94,47 @@ impl Inference {
         self.intervals(x.into(), level, self.dispersion)
     }
 
+    /// Requires that each row has the dependences that the training rows had.
+    fn require_estimable(&self, x: Features<'_>) -> Result<()> {
+        let NullSpace { directions, tolerances } = &self.null_space;
+        if tolerances.is_empty() {
+            return Ok(());
+        }
+        let (n_null, width) = (tolerances.len(), self.root.ncols());
+        let entry = |j: usize, k: usize| {
+            if k < n_null { directions[(j, k)] } else { self.root[(j + 1, k - n_null)] }
+        };
+        let both = Mat::from_fn(self.centre.len(), n_null + width, entry);
+        let mut broken: Vec<Option<usize>> = vec![None; x.n_rows()];
+        Design::about(x, &self.centre).fill_from_bands(
+            both.as_ref(),
+            &mut broken,
+            |_, band, broken| {
+                for (i, broken) in broken.iter_mut().enumerate() {
+                    // Rounding grows with the row's Mahalanobis distance from the centre.
+                    let whitened = band.row(i).subcols(n_null, width);
+                    let distance = self.total_information.sqrt() * whitened.norm_l2();
+                    *broken = (0..n_null)
+                        .find(|&d| band[(i, d)].abs() > tolerances[d] * (1.0 + distance));
+                }
+            },
+        )?;
+        let Some((row, d)) = broken.iter().enumerate().find_map(|(row, d)| Some((row, (*d)?)))
+        else {
+            return Ok(());
+        };
+        let name = &self.names[self.model.dependent_columns()[d]];
+        let message = format!(
+            "the mean at row {row} cannot be estimated: {name} was constant or a combination of the \
+             other columns in every training row, and is not in this one"
+        );
+        Err(Error::new(ErrorKind::Degenerate, message))
+    }
+
     /// Intervals of the linear predictor, with `noise` added to its variance.
     fn intervals(&self, x: Features<'_>, level: f64, noise: f64) -> Result<Vec<Interval>> {
-        let (critical, eta) = (self.critical_value(level)?, self.model.linear_predictor(x)?);
+        let (critical, eta) = (self.critical_value(level)?, self.fitted_model.linear_predictor(x)?);
+        self.require_estimable(x)?;
         let width = self.root.ncols();
         let factor =
             |k: usize| if k < width { self.root.col(k) } else { self.spread.col(k - width) };

@@ -4,10 +4,13 @@ mod assumptions;
 mod compute;
 mod hypotheses;
 mod intervals;
+mod observations;
+mod sandwich;
 mod summary;
 
 use statlearn_core::faer::Mat;
 use statlearn_core::{Result, check};
+use statlearn_linalg_utils::NullSpace;
 use statlearn_linalg_utils::dense::product;
 use statlearn_linalg_utils::distributions::t_two_sided;
 
@@ -18,8 +21,7 @@ pub use intervals::Interval;
 use crate::LinearModel;
 use crate::coefficients::Origin;
 
-/// What R's `summary`, `confint.default`, `anova` and `influence.measures` say of an `lm` or `glm`.
-/// It prints as a table.
+/// What R's `summary`, `anova` and `influence.measures` say of an `lm` or `glm`. It prints as a table.
 ///
 /// As in R, dependent columns are left out: they have no [`Term`], and the other estimates are those
 /// of the fit without them. A figure that the data do not define is `None`.
@@ -37,18 +39,31 @@ use crate::coefficients::Origin;
 pub struct Inference {
     /// The fit with slopes of 0 on the dependent columns.
     model: LinearModel,
-    assumptions: Assumptions,
+    /// The fit as it was given, which predicts.
+    fitted_model: LinearModel,
+    errors: StandardErrors,
+    meaning: Option<WeightsAre>,
     names: Vec<String>,
+    /// For a classifier, the class whose log-odds are modelled, and the other.
+    classes: Option<[String; 2]>,
     /// `spread·rootᵀ` is the covariance of the fit at `centre` and the slopes. The factors are kept
     /// apart because their product would cancel on ill-conditioned data.
     centre: Vec<f64>,
     root: Mat<f64>,
     spread: Mat<f64>,
+    /// For robust errors, the covariance in whitened coordinates: `spread` is `root·meat`.
+    meat: Option<Mat<f64>>,
+    null_space: NullSpace,
+    /// The sum of the rows' Fisher information.
+    total_information: f64,
     inflations: Vec<Option<f64>>,
+    /// The squared length of the whitened score: how far the fit is from the exact optimum.
+    squared_score: f64,
     n_observations: f64,
     dispersion: f64,
     deviance: f64,
     null_deviance: f64,
+    explained_deviance: f64,
     log_likelihood: f64,
     rows: RowDiagnostics,
 }
@@ -59,6 +74,11 @@ struct RowDiagnostics {
     pearson: Vec<f64>,
     deviance: Vec<f64>,
     leverages: Vec<f64>,
+    y: Vec<f64>,
+    weights: Option<Vec<f64>>,
+    eta: Vec<f64>,
+    /// The derivative of half the deviance in each η.
+    gradients: Vec<f64>,
 }
 
 /// One line of the table of coefficients.
@@ -96,6 +116,11 @@ impl Inference {
         let names: Vec<String> = names.into_iter().map(|name| name.to_string()).collect();
         check::length("names", names.len(), self.names.len())?;
         Ok(Self { names, ..self })
+    }
+
+    /// Names the class whose log-odds are modelled, and the other.
+    pub(crate) fn of_classes(self, modelled: String, other: String) -> Self {
+        Self { classes: Some([modelled, other]), ..self }
     }
 
     /// The column of each term: `None` for the intercept.
@@ -194,6 +219,7 @@ impl Inference {
     }
 
     /// The log-likelihood, at a dispersion of deviance/n as in R. An exact fit makes it infinite.
+    /// Under sampling weights it is a pseudo-likelihood, which no test may use.
     pub fn log_likelihood(&self) -> f64 {
         self.log_likelihood
     }

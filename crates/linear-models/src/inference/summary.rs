@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Inference, StandardErrors};
+use super::{Inference, StandardErrors, WeightsAre};
 use crate::Family;
 
 /// Five significant digits, without an exponent where that is shorter.
@@ -20,13 +20,22 @@ pub(super) fn probability(value: f64) -> String {
 
 impl fmt::Display for Inference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (family, errors) = (self.model.family, self.assumptions.errors);
+        let (family, errors) = (self.model.family, self.errors);
         let is_least_squares = family == Family::gaussian();
         let title =
             if is_least_squares { "Least squares".to_owned() } else { format!("GLM: {family}") };
         write!(f, "{title}; {} observations", self.n_observations)?;
+        match self.meaning {
+            Some(WeightsAre::Counts) => write!(f, "; weights are counts")?,
+            Some(WeightsAre::Precisions) => write!(f, "; weights are precisions")?,
+            Some(WeightsAre::Sampling) => write!(f, "; weights are sampling weights")?,
+            None => {}
+        }
         if errors != StandardErrors::Classical {
             write!(f, "; {} standard errors", format!("{errors:?}").to_uppercase())?;
+        }
+        if let Some([modelled, other]) = &self.classes {
+            write!(f, "\nLog-odds of {modelled} against {other}")?;
         }
 
         let terms = self.terms();
@@ -73,7 +82,11 @@ impl fmt::Display for Inference {
             }
         }
         if let Some(test) = self.overall_test() {
-            write!(f, "\nAll slopes: {test}")?;
+            let kind = if errors == StandardErrors::Classical { "" } else { "Wald " };
+            write!(f, "\nAll slopes: {kind}{test}")?;
+        }
+        if self.meaning == Some(WeightsAre::Sampling) {
+            return Ok(());
         }
         write!(
             f,

@@ -13,6 +13,9 @@ use super::softmax_hessian::{SoftmaxHessian, probabilities};
 /// The multiply-adds of a Gram matrix that take as long as one of a pass over the data.
 pub(crate) const GRAM_SPEEDUP: f64 = 10.0;
 
+/// A row's curvature this far below their sum counts as 0, since its products could underflow.
+const FLAT: f64 = 1e-100;
+
 /// The inverse of the centred XᵀHX + λI, for row curvatures H.
 enum Inverse<'a> {
     Primal(Box<Factor>),
@@ -72,7 +75,11 @@ impl<'a> Block<'a> {
         let (rows, total) = (weighted_rows(problem, curvatures)?, sum(curvatures));
         let least_squares = LeastSquares { intercept: problem.intercept, ridge: problem.l2 };
         if !is_dual(problem) {
-            let factor = least_squares.factor(rows)?;
+            let mut factor = least_squares.factor(rows)?;
+            // A column that the weights bring within rounding of the others must still move.
+            if problem.l2 == 0.0 && factor.dependent() != problem.constant_columns {
+                factor = least_squares.factor_without(rows, &problem.constant_columns)?;
+            }
             let means = factor.centre().to_vec();
             return Ok(Self::new(problem, Inverse::Primal(Box::new(factor)), &means, total));
         }
@@ -135,6 +142,16 @@ impl<'a> Block<'a> {
     }
 }
 
+fn without_flat_rows(mut curvatures: Vec<f64>) -> Vec<f64> {
+    let least = FLAT * sum(&curvatures);
+    curvatures.iter_mut().for_each(|h| *h = if *h < least { 0.0 } else { *h });
+    curvatures
+}
+
+fn row_curvatures(problem: &Problem<'_>, theta: &[f64]) -> Result<Vec<f64>> {
+    Ok(without_flat_rows(problem.loss.curvatures(&problem.predictors(theta)?)))
+}
+
 fn weighted_rows<'r>(problem: &Problem<'r>, curvatures: &'r [f64]) -> Result<Rows<'r>> {
     if !sum(curvatures).is_normal() {
         return Err(problem.x.non_finite_error());
@@ -154,17 +171,14 @@ impl<'a> Curvature<'a> {
         if problem.loss.n_outputs() > 1 {
             return Ok(Self::Softmax(SoftmaxHessian::new(problem, theta)?));
         }
-        Ok(Self::Single(Block::exact(
-            problem,
-            &problem.loss.curvatures(&problem.predictors(theta)?),
-        )?))
+        Ok(Self::Single(Block::exact(problem, &row_curvatures(problem, theta)?)?))
     }
 
     /// A cheap stand-in for the Hessian at θ.
     pub(super) fn rough(problem: &Problem<'_>, theta: &[f64]) -> Result<Self> {
         let (n, m) = (problem.loss.n_rows(), problem.loss.n_outputs());
         if m == 1 {
-            let curvatures = problem.loss.curvatures(&problem.predictors(theta)?);
+            let curvatures = row_curvatures(problem, theta)?;
             return Ok(Self::Single(Block::rough(problem, &curvatures, &[1.0])?.remove(0)));
         }
         let probabilities = probabilities(problem, theta)?;

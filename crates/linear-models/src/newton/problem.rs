@@ -1,13 +1,18 @@
 //! The objective, in coordinates where the columns are roughly centred.
 
 use statlearn_core::faer::{MatMut, MatRef};
-use statlearn_core::{Features, Monitor, Report, Result, check, try_zeros};
-use statlearn_linalg_utils::slices::{add_scaled, dot, sum};
-use statlearn_linalg_utils::{ColumnSummary, Design, Factor};
+use statlearn_core::{Features, Monitor, Report, Result, try_zeros};
+use statlearn_linalg_utils::slices::{add_scaled, dot};
+use statlearn_linalg_utils::{ColumnSummary, Design};
 
 use super::Settings;
 use crate::coefficients::{Coefficients, Origin};
 use crate::loss::Loss;
+use crate::typical::TypicalColumns;
+
+/// The tolerance is on the objective of at most this many of the lightest rows. Beside heavier
+/// ones, a slope that only light rows decide would pass for converged wherever it stood.
+const MOST_LIGHT_ROWS: f64 = 1e8;
 
 pub(super) struct Problem<'a> {
     pub x: Features<'a>,
@@ -18,6 +23,12 @@ pub(super) struct Problem<'a> {
     /// Where the intercept is measured, and roughly how far each column lies from there.
     pub shift: Vec<f64>,
     pub spread: Vec<f64>,
+    pub has_wild_column: bool,
+    pub constant_columns: Vec<usize>,
+    /// The share of the objective that the decrement is measured against.
+    pub resolved_share: f64,
+    /// The user's numbers of the columns, if these are only some of them.
+    pub columns: Option<Vec<usize>>,
     pub monitor: Monitor<'a>,
 }
 
@@ -39,7 +50,8 @@ impl<'a> Problem<'a> {
     ) -> Result<Self> {
         let (p, Settings { intercept, l2, .. }) = (x.n_columns(), settings);
         try_zeros::<f64>("the coefficients", 32 * loss.n_outputs(), p + 1)?;
-        let (shift, spread) = match intercept {
+        let TypicalColumns { summary, has_wild_column } = TypicalColumns::new(x, loss, summary)?;
+        let (shift, spread): (Vec<f64>, Vec<f64>) = match intercept {
             true => (summary.means.clone(), summary.deviations.clone()),
             false => (vec![0.0; p], (0..p).map(|j| summary.magnitude(j)).collect()),
         };
@@ -49,8 +61,12 @@ impl<'a> Problem<'a> {
             loss,
             intercept: *intercept,
             l2: *l2,
+            constant_columns: (0..p).filter(|&j| spread[j] == 0.0).collect(),
+            resolved_share: (MOST_LIGHT_ROWS * loss.least_weight() / loss.total_weight()).min(1.0),
+            columns: settings.columns.clone(),
             shift,
             spread,
+            has_wild_column,
             monitor,
         })
     }
@@ -69,16 +85,15 @@ impl<'a> Problem<'a> {
     }
 
     /// θ from the user's layout: each output's intercept at 0, and then its slopes.
-    pub(super) fn theta_from(&self, given: &[f64]) -> Result<Vec<f64>> {
-        let p = self.n_columns();
-        check::length("start", given.len(), (p + 1) * self.loss.n_outputs())?;
-        check::finite("start", given)?;
+    pub(super) fn theta_from(&self, given: &[f64]) -> Vec<f64> {
         let intercept =
             |output: &[f64]| f64::from(self.intercept) * output[0] + dot(&self.shift, &output[1..]);
-        Ok(given
-            .chunks(p + 1)
+        let mut theta: Vec<f64> = given
+            .chunks(self.n_columns() + 1)
             .flat_map(|output| output[1..].iter().copied().chain([intercept(output)]))
-            .collect())
+            .collect();
+        centre_over_classes(&mut theta, self.loss.n_outputs());
+        theta
     }
 
     /// The linear predictors without offsets, one output after another.
@@ -138,39 +153,40 @@ impl<'a> Problem<'a> {
         total_curvature * (32.0 * f64::EPSILON * (unit + largest)).powi(2)
     }
 
-    /// θ in the columns' own coordinates, at its least norm among the equivalent fits.
-    pub(super) fn coefficients(
-        &self,
-        theta: &[f64],
-        basis: Option<&Factor>,
-        report: Report,
-    ) -> Result<Coefficients> {
+    /// θ in the columns' own coordinates.
+    pub(super) fn coefficients(&self, theta: &[f64], report: Report) -> Result<Coefficients> {
         let (p, m) = (self.n_columns(), self.loss.n_outputs());
         let mut theta = theta.to_vec();
-        for j in (0..=p).filter(|_| m > 1) {
-            let mean =
-                sum(&theta[j..].iter().step_by(p + 1).copied().collect::<Vec<_>>()) / m as f64;
-            theta[j..].iter_mut().step_by(p + 1).for_each(|value| *value -= mean);
-        }
+        centre_over_classes(&mut theta, m);
         let mut fitted = Coefficients::new(Vec::new(), Vec::new(), self.intercept);
         for output in theta.chunks_mut(p + 1) {
             let (slopes, intercept) = output.split_at_mut(p);
             intercept[0] -= dot(&self.shift, slopes);
-            if let Some(basis) = basis.filter(|basis| !basis.dependent().is_empty()) {
-                intercept[0] += basis.concentrate(slopes);
-                intercept[0] += basis.shorten(slopes);
-            }
             fitted.intercepts.push(intercept[0]);
             fitted.slopes.extend_from_slice(slopes);
         }
         Coefficients {
             needs_offsets: self.loss.offsets.is_some(),
             origin: if self.l2 == 0.0 { Origin::Likelihood } else { Origin::Other },
-            dependent: basis.map_or(Vec::new(), |basis| basis.dependent().to_vec()),
             report,
             ..fitted
         }
         .checked()
         .map_err(|_| self.x.non_finite_error())
+    }
+}
+
+/// Makes each coefficient sum to 0 over the classes. That changes no probability of the softmax,
+/// and gives the least ridge penalty. One linear predictor is left as it is.
+pub(super) fn centre_over_classes(theta: &mut [f64], n_outputs: usize) {
+    if n_outputs == 1 {
+        return;
+    }
+    let mut mean = vec![0.0; theta.len() / n_outputs];
+    for class in theta.chunks(mean.len()) {
+        add_scaled(&mut mean, (n_outputs as f64).recip(), class);
+    }
+    for class in theta.chunks_mut(mean.len()) {
+        add_scaled(class, -1.0, &mean);
     }
 }

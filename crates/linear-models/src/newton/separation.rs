@@ -8,24 +8,64 @@ use super::problem::Problem;
 /// A term under this share of the others is taken for what convergence has yet to remove.
 const NEGLIGIBLE: f64 = 1e-7;
 
-pub(super) fn error() -> Error {
-    let message = "no finite fit exists: a combination of the columns separates some rows perfectly, so its \
-                   coefficients grow without bound. A penalty, such as l2(1.0), gives a finite fit";
+/// A direction is worth the full test if it harms no row by more than this share of the most that it
+/// helps one. Smaller moves and terms are also left out of the message.
+const SLIGHT: f64 = 1e-4;
+
+/// The most columns or rows that a message lists.
+const MOST_LISTED: usize = 6;
+
+/// The error that names the columns of a separating `direction`, and the rows that it separates.
+pub(super) fn error(problem: &Problem<'_>, direction: &[f64]) -> Error {
+    let (n, p) = problem.x.shape();
+    let Ok(moves) = problem.predictors(direction) else { return problem.x.non_finite_error() };
+    // The softmax sees only the differences between the classes.
+    let contrast = |values: &[f64], first: usize, stride: usize| {
+        let by_class = values[first..].iter().step_by(stride);
+        let base = if problem.loss.n_outputs() > 1 { values[first] } else { 0.0 };
+        by_class.fold(0.0, |largest: f64, value| largest.max((value - base).abs()))
+    };
+    let terms = (0..p).map(|j| contrast(direction, j, p + 1) * problem.spread[j]);
+    let columns =
+        leading(terms.collect()).map(|j| problem.columns.as_ref().map_or(j, |all| all[j]));
+    let counted = |row: usize| f64::from(problem.loss.weight(row) > 0.0);
+    let rows = leading((0..n).map(|row| counted(row) * contrast(&moves, row, n)).collect());
+    let message = format!(
+        "no finite fit exists: {} can separate {} perfectly, so the coefficients grow without bound. \
+         A penalty, such as l2(1.0), gives a finite fit",
+        list("column", columns.collect()),
+        list("row", rows.collect()),
+    );
     Error::new(ErrorKind::Separation, message)
 }
 
-/// An error if the coefficients or the step prove separation. Otherwise, the most that the step
-/// moves a linear predictor against another or against 0.
-pub(super) fn check(problem: &Problem<'_>, theta: &[f64], step: &[f64]) -> Result<f64> {
-    let mut reach = 0.0;
+/// The positions of the sizes that are not slight beside the largest.
+fn leading(sizes: Vec<f64>) -> impl Iterator<Item = usize> {
+    let largest = sizes.iter().copied().fold(0.0, f64::max);
+    (0..sizes.len()).filter(move |&at| sizes[at] > SLIGHT * largest)
+}
+
+/// Such as "row 3", "rows 3, 5" or "rows 0, 1, 2, 3, 4, 5 and 94 more".
+fn list(noun: &str, numbers: Vec<usize>) -> String {
+    let listed: Vec<String> = numbers.iter().take(MOST_LISTED).map(usize::to_string).collect();
+    match numbers.len() {
+        1 => format!("{noun} {}", listed[0]),
+        count if count > MOST_LISTED => {
+            format!("{noun}s {} and {} more", listed.join(", "), count - MOST_LISTED)
+        }
+        _ => format!("{noun}s {}", listed.join(", ")),
+    }
+}
+
+/// An error if the coefficients or the step prove separation.
+pub(super) fn check(problem: &Problem<'_>, theta: &[f64], step: &[f64]) -> Result<()> {
     for direction in [theta, step] {
         let (gain, harm) = extremes(problem, &problem.predictors(direction)?, None);
-        if harm <= 1e-4 * gain && gain > 0.0 && separates(problem, direction) {
-            return Err(error());
+        if harm <= SLIGHT * gain && gain > 0.0 && separates(problem, direction) {
+            return Err(error(problem, direction));
         }
-        reach = gain.max(harm);
     }
-    Ok(reach)
+    Ok(())
 }
 
 /// The most that `moves` in the linear predictors help any row, and harm any row, beyond the `sizes`

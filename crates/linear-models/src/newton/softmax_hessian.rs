@@ -5,11 +5,12 @@ use statlearn_linalg_utils::dense::Cholesky;
 use statlearn_linalg_utils::slices::sum;
 use statlearn_linalg_utils::{ByRows, ColumnSummary, Frame, gram};
 
-use super::problem::Problem;
+use super::problem::{Problem, centre_over_classes};
 use crate::loss::to_probabilities;
 
 pub(super) struct SoftmaxHessian {
     cholesky: Cholesky,
+    n_classes: usize,
     total: f64,
     scale: f64,
 }
@@ -70,7 +71,7 @@ impl SoftmaxHessian {
             }
             if let Some(cholesky) = Cholesky::new(hessian.as_ref()) {
                 let total = sum(&problem.loss.total_curvatures(&problem.predictors(theta)?));
-                return Ok(Self { cholesky, total, scale: 1.0 });
+                return Ok(Self { cholesky, n_classes: m, total, scale: 1.0 });
             }
         }
         Err(problem.x.non_finite_error())
@@ -85,7 +86,10 @@ impl SoftmaxHessian {
     }
 
     pub(super) fn solve(&self, b: &mut [f64]) {
+        // The damping would magnify the rounding along the flat direction.
+        centre_over_classes(b, self.n_classes);
         self.cholesky.solve(b);
+        centre_over_classes(b, self.n_classes);
         b.iter_mut().for_each(|value| *value /= self.scale);
     }
 }

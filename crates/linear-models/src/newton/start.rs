@@ -1,16 +1,13 @@
 //! The first point and the first curvature.
 
 use statlearn_core::{Error, ErrorKind, Features, Monitor, Result};
-use statlearn_linalg_utils::{ColumnSummary, Factor, LeastSquares, Rows};
+use statlearn_linalg_utils::{ColumnSummary, LeastSquares, Rows};
 
 use super::curvature::{Curvature, exact_cost};
 use super::problem::{Point, Problem};
-use super::{MOST_FACTORED, Settings, Solver};
+use super::{DEAR, MOST_FACTORED, Settings, Solver};
 use crate::loss::Loss;
 use crate::settings::Stopping;
-
-/// A Hessian that costs more passes than this is put off while a rough one may do.
-const DEAR: f64 = 25.0;
 
 /// Runs of rows spread over the data, if a small share of them pins the fit down well.
 fn sample_rows(x: Features<'_>, loss: &Loss<'_>) -> Option<Vec<usize>> {
@@ -24,26 +21,33 @@ fn sample_rows(x: Features<'_>, loss: &Loss<'_>) -> Option<Vec<usize>> {
 }
 
 impl<'a> Solver<'a> {
-    pub(super) fn start(
+    /// Starts at the fit of a sample, with its curvature, unless the sample is of no use.
+    pub(super) fn from_sample(
+        x: Features<'a>,
+        loss: &'a Loss<'a>,
+        settings: &Settings,
+        monitor: Monitor<'a>,
+    ) -> Result<Option<Self>> {
+        let (Some(rows), None) = (sample_rows(x, loss), &settings.start) else { return Ok(None) };
+        match Self::from_rows(x, loss, settings, &rows, monitor) {
+            // Whatever is wrong with the sample, all the rows will say better.
+            Err(error) if error.kind() != ErrorKind::Cancelled => Ok(None),
+            outcome => outcome,
+        }
+    }
+
+    /// Starts at the user's coefficients, or else at the null model.
+    pub(super) fn from_null(
         x: Features<'a>,
         loss: &'a Loss<'a>,
         settings: &Settings,
         monitor: Monitor<'a>,
     ) -> Result<Self> {
-        if let Some(rows) = sample_rows(x, loss).filter(|_| settings.start.is_none()) {
-            match Self::from_sample(x, loss, settings, &rows, monitor) {
-                Ok(Some(solver)) => return Ok(solver),
-                Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
-                // Whatever is wrong with the sample, all the rows will say better.
-                Ok(None) | Err(_) => {}
-            }
-        }
         let summary = ColumnSummary::new(x, loss.weights.as_deref())?;
         Self::cold(Problem::new(x, loss, settings, &summary, monitor)?, settings)
     }
 
     fn cold(problem: Problem<'a>, settings: &Settings) -> Result<Self> {
-        let basis = basis(&problem)?;
         let point = first_point(&problem, settings)?;
         let is_fresh = exact_cost(&problem) <= DEAR;
         let curvature = if is_fresh {
@@ -51,11 +55,10 @@ impl<'a> Solver<'a> {
         } else {
             Curvature::rough(&problem, &point.theta)
         }?;
-        Ok(Self { problem, point, curvature, basis, is_fresh })
+        Ok(Self { problem, point, curvature, is_fresh })
     }
 
-    /// Starts at the fit of a sample, with its curvature, unless the sample misleads.
-    fn from_sample(
+    fn from_rows(
         x: Features<'a>,
         loss: &'a Loss<'a>,
         settings: &Settings,
@@ -66,13 +69,19 @@ impl<'a> Solver<'a> {
         let summary = ColumnSummary::new(few.view(), few_loss.weights.as_deref())?;
         let share = summary.total_weight / loss.total_weight();
         let few_settings = Settings { l2: settings.l2 * share, ..settings.clone() };
+        // A sample of full rank shows that all the rows have it.
+        if settings.l2 == 0.0 {
+            let rows =
+                Rows { x: few.view(), y: None, weights: few_loss.weights.as_deref(), monitor };
+            let factor = LeastSquares { intercept: settings.intercept, ridge: 0.0 }.factor(rows)?;
+            if !factor.dependent().is_empty() {
+                return Ok(None);
+            }
+        }
         let mut small = Solver::cold(
             Problem::new(few.view(), &few_loss, &few_settings, &summary, monitor)?,
             settings,
         )?;
-        if small.basis.as_ref().is_some_and(|basis| !basis.dependent().is_empty()) {
-            return Ok(None);
-        }
         // There is no use in converging past the sample's own error.
         let tolerance = 0.3 * (small.point.theta.len() as f64 / rows.len() as f64).sqrt();
         if !small.run(Stopping { tolerance, max_iterations: 30, ..settings.stopping })?.converged()
@@ -94,35 +103,8 @@ impl<'a> Solver<'a> {
         let is_sound = point.value * share <= 2.0 * small.point.value
             && point.gradient.iter().all(|g| g.is_finite());
         let curvature = curvature.scaled(share.recip()).filter(|_| is_sound);
-        Ok(curvature.map(|curvature| Self {
-            problem,
-            point,
-            curvature,
-            basis: None,
-            is_fresh: false,
-        }))
+        Ok(curvature.map(|curvature| Self { problem, point, curvature, is_fresh: false }))
     }
-}
-
-fn basis(problem: &Problem<'_>) -> Result<Option<Factor>> {
-    if problem.l2 > 0.0 {
-        return Ok(None);
-    }
-    let (n, p) = problem.x.shape();
-    if n.min(p) > 3 * MOST_FACTORED {
-        let message = format!(
-            "without a penalty, the rank of {n} × {p} features must be found, and the limit for that is {} rows or columns; set l2",
-            3 * MOST_FACTORED
-        );
-        return Err(Error::new(ErrorKind::TooLarge, message));
-    }
-    let rows = Rows {
-        x: problem.x,
-        y: None,
-        weights: problem.loss.weights.as_deref(),
-        monitor: problem.monitor,
-    };
-    LeastSquares { intercept: problem.intercept, ridge: 0.0 }.factor(rows).map(Some)
 }
 
 /// The user's start, or the null model, or else least squares on the link's scale.
@@ -134,7 +116,7 @@ fn first_point(problem: &Problem<'_>, settings: &Settings) -> Result<Point> {
         Error::new(ErrorKind::InvalidData, format!("{cause}, for the {}", loss.family()))
     };
     if let Some(start) = &settings.start {
-        let point = problem.evaluate(problem.theta_from(start)?)?;
+        let point = problem.evaluate(problem.theta_from(start))?;
         return Some(point)
             .filter(is_valid)
             .ok_or_else(|| invalid("start puts a mean outside its domain"));
@@ -145,7 +127,10 @@ fn first_point(problem: &Problem<'_>, settings: &Settings) -> Result<Point> {
             output[p] = intercept;
         }
         if theta.iter().any(|value| value.is_infinite()) && !loss.family().has_dispersion() {
-            let message = "y is on the edge of its range in every row, or a class has no rows, so the intercept is infinite";
+            let message = match loss.weighted_mean(|row| loss.y[row]) {
+                0.0 => "y is 0 in every row, so the intercept is infinite",
+                _ => "every trial is a success, so the intercept is infinite",
+            };
             return Err(Error::new(ErrorKind::Degenerate, message));
         }
     }
@@ -168,7 +153,7 @@ fn first_point(problem: &Problem<'_>, settings: &Settings) -> Result<Point> {
         };
         let solution = LeastSquares { intercept: problem.intercept, ridge: 0.0 }.solve(rows)?;
         let point = problem.evaluate(
-            problem.theta_from(&[&[solution.intercept], &solution.slopes[..]].concat())?,
+            problem.theta_from(&[&[solution.intercept], &solution.slopes[..]].concat()),
         )?;
         if is_valid(&point) {
             return Ok(point);

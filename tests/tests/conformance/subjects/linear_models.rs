@@ -29,8 +29,10 @@ fn classification(
 fn inference(name: &str, target: Target, family: Family) -> Subject {
     Subject::new(name, target, move |input| {
         let model = Glm::new(family).fit_with(input.data)?;
-        let inference = model
-            .inference_with(input.data, Assumptions::new().standard_errors(StandardErrors::Hc1))?;
+        let inference = model.inference_with(
+            input.data,
+            Assumptions::from(WeightsAre::Counts).standard_errors(StandardErrors::Hc1),
+        )?;
         let statistics = inference.terms().into_iter().skip(1).filter_map(|term| term.statistic);
         Ok(Outcome::Figures(statistics.chain(inference.r_squared()).collect()))
     })

@@ -53,6 +53,7 @@ impl Accepts {
 
     /// Checks training data without targets.
     pub fn unsupervised(&self, data: &Data<'_>) -> Result<()> {
+        data.check_contiguous()?;
         let (n_rows, n_columns) = (data.n_rows(), data.x().n_columns());
         if n_rows == 0 || n_columns == 0 {
             let missing = if n_rows == 0 { "rows" } else { "columns" };

@@ -17,11 +17,13 @@ const TRIMMED: u32 = u32::MAX;
 /// assert_eq!(Assignments::from(&["b", "a"]).labels()?, [1, 0]);
 /// # Ok::<(), statlearn_core::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Assignments {
     codes: Vec<u32>,
     n_clusters: usize,
 }
+
+crate::brief_debug!(Assignments { codes, n_clusters });
 
 impl Assignments {
     /// The code of a trimmed row in [`codes`](Self::codes).

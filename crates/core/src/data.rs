@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use crate::{Features, Monitor, OwnedFeatures, Progress, Result, check};
+use crate::{Error, ErrorKind, Features, Monitor, OwnedFeatures, Progress, Result, Series, check};
 
 /// Everything that a fit can be given: features, targets, weights, binomial trials and a progress
 /// callback. It borrows them all, and is checked by the estimator that gets it.
@@ -18,14 +18,17 @@ use crate::{Features, Monitor, OwnedFeatures, Progress, Result, check};
 /// let data = Data::new(&[[1.0], [2.0]], &["no", "yes"]).weights(&[3.0, 1.0]).progress(&show);
 /// assert_eq!(data.total_weight(), 4.0);
 /// ```
-#[derive(Debug)]
 pub struct Data<'a, Y = ()> {
     x: Features<'a>,
     y: &'a [Y],
     weights: Option<&'a [f64]>,
     trials: Option<&'a [f64]>,
     monitor: Monitor<'a>,
+    /// The name of a part that could not be borrowed as a slice, which the estimator reports.
+    strided: Option<&'static str>,
 }
+
+crate::brief_debug!(Data<'a, Y> { x, y, weights, trials });
 
 impl<Y> Clone for Data<'_, Y> {
     fn clone(&self) -> Self {
@@ -44,20 +47,29 @@ impl<'a> Data<'a> {
 
 impl<'a, Y> Data<'a, Y> {
     /// Features with a target for each row: a number, or a class label.
-    pub fn new(x: impl Into<Features<'a>>, y: &'a [Y]) -> Self {
-        Self { x: x.into(), y, weights: None, trials: None, monitor: Monitor::default() }
+    pub fn new(x: impl Into<Features<'a>>, y: &'a (impl Series<Item = Y> + ?Sized)) -> Self {
+        Self {
+            x: x.into(),
+            y: y.contiguous().unwrap_or_default(),
+            weights: None,
+            trials: None,
+            monitor: Monitor::default(),
+            strided: y.contiguous().is_none().then_some("y"),
+        }
     }
 
     /// Sets a weight for each row. Weight 3 means three copies of the row, and 0 means none.
     #[must_use]
-    pub fn weights(self, weights: &'a [f64]) -> Self {
-        Self { weights: Some(weights), ..self }
+    pub fn weights(self, weights: &'a (impl Series<Item = f64> + ?Sized)) -> Self {
+        let strided = weights.contiguous().is_none().then_some("weights").or(self.strided);
+        Self { weights: Some(weights.contiguous().unwrap_or_default()), strided, ..self }
     }
 
     /// Sets the number of binomial trials in each row, of which `y` counts the successes.
     #[must_use]
-    pub fn trials(self, trials: &'a [f64]) -> Self {
-        Self { trials: Some(trials), ..self }
+    pub fn trials(self, trials: &'a (impl Series<Item = f64> + ?Sized)) -> Self {
+        let strided = trials.contiguous().is_none().then_some("trials").or(self.strided);
+        Self { trials: Some(trials.contiguous().unwrap_or_default()), strided, ..self }
     }
 
     /// Sets a callback that long fits call, from any thread. `ControlFlow::Break` cancels the fit.
@@ -109,7 +121,8 @@ impl<'a, Y> Data<'a, Y> {
 
     /// The same data with other targets.
     pub fn with_y<Z>(self, y: &'a [Z]) -> Data<'a, Z> {
-        Data { x: self.x, y, weights: self.weights, trials: self.trials, monitor: self.monitor }
+        let Self { x, weights, trials, monitor, strided, .. } = self;
+        Data { x, y, weights, trials, monitor, strided }
     }
 
     /// The same data without targets.
@@ -123,6 +136,16 @@ impl<'a, Y> Data<'a, Y> {
         Self { monitor, ..self }
     }
 
+    /// Requires that every part could be borrowed.
+    pub(crate) fn check_contiguous(&self) -> Result<()> {
+        let Some(part) = self.strided else { return Ok(()) };
+        let message = format!(
+            "the values of {part} are not side by side, as in a column of a row-major array, so Data \
+             cannot borrow them; pass a copy from to_vec()"
+        );
+        Err(Error::new(ErrorKind::Unsupported, message))
+    }
+
     /// Without the trials and offsets, which belong to a pipeline's last step.
     pub(crate) fn for_transform(self) -> Self {
         Self { x: self.x.without_offsets(), trials: None, ..self }
@@ -133,6 +156,7 @@ impl<'a, Y> Data<'a, Y> {
     where
         Y: Clone,
     {
+        self.check_contiguous()?;
         let x = self.x.select(rows)?;
         let y = (!self.y.is_empty()).then_some(self.y);
         Ok(OwnedData {
@@ -157,13 +181,15 @@ pub(crate) fn pick<T: Clone>(
 }
 
 /// The owned counterpart of [`Data`], from [`Data::select`].
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct OwnedData<Y = ()> {
     x: OwnedFeatures,
     y: Vec<Y>,
     weights: Option<Vec<f64>>,
     trials: Option<Vec<f64>>,
 }
+
+crate::brief_debug!(OwnedData<Y> { x, y, weights, trials });
 
 impl<Y> OwnedData<Y> {
     /// Borrows it.

@@ -37,7 +37,7 @@ pub trait Transform {
 }
 
 /// Gives an estimator with an inherent `fit_with` its short `fit` and its [`Fit`] impl:
-/// `impl_fit!(Ols, Y: Float => OlsModel)` if it is supervised, `impl_fit!(Pca => PcaModel)` if not.
+/// `impl_fit!(Ols, Y: Number => OlsModel)` if it is supervised, `impl_fit!(Pca => PcaModel)` if not.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! impl_fit {
@@ -48,9 +48,10 @@ macro_rules! impl_fit {
             pub fn fit<'a, $target: $bound>(
                 &self,
                 x: impl Into<$crate::Features<'a>>,
-                y: &'a [$target],
+                y: &(impl $crate::Series<Item = $target> + ?Sized),
             ) -> $crate::Result<$model> {
-                self.fit_with($crate::Data::new(x, y))
+                let x: $crate::Features<'a> = x.into();
+                y.with_slice(|y| self.fit_with($crate::Data::new(x, y)))
             }
         }
 

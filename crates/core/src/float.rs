@@ -1,16 +1,17 @@
 //! The two floating-point types.
 
-use std::borrow::Cow;
 use std::fmt::{Debug, Display};
 use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use faer::MatRef;
 
+use crate::Number;
 use crate::features::{Dense, OwnedValues, Values};
 
 /// `f32` or `f64`. The trait is sealed.
 pub trait Float:
     Sealed
+    + Number
     + bytemuck::Pod
     + Default
     + PartialOrd
@@ -41,14 +42,6 @@ pub trait Float:
 
     /// The same number as an `f64`.
     fn to_f64(self) -> f64;
-
-    /// The same numbers as `f64`, borrowed where they already are.
-    fn widen(values: &[Self]) -> Cow<'_, [f64]> {
-        match Self::values(values) {
-            Values::F64(values) => Cow::Borrowed(values),
-            Values::F32(values) => values.iter().map(|&value| f64::from(value)).collect(),
-        }
-    }
 }
 
 /// Moves the precision from the type into a tag, so that no solver compiles in the user's crate.

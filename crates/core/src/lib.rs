@@ -32,6 +32,7 @@
 
 mod accepts;
 mod assignments;
+mod brief;
 pub mod check;
 mod data;
 mod error;
@@ -41,16 +42,22 @@ mod float;
 mod labels;
 mod memory;
 mod metric;
+mod number;
 mod pipeline;
 mod progress;
 mod random;
 mod report;
 #[cfg(feature = "serde")]
 pub mod saved;
+mod series;
 mod splits;
+#[cfg(feature = "ndarray")]
+mod to_ndarray;
 
 pub use accepts::Accepts;
 pub use assignments::Assignments;
+#[doc(hidden)]
+pub use brief::Brief;
 pub use data::{Data, OwnedData};
 pub use error::{Error, ErrorKind, Result};
 pub use estimator::{Fit, Predict, Probabilities, Transform};
@@ -60,8 +67,12 @@ pub use float::Float;
 pub use labels::{EncodedLabels, Label, labels_from_floats};
 pub use memory::{try_mat, try_reserve_mat, try_zeros};
 pub use metric::Metric;
+pub use number::Number;
 pub use pipeline::{Pipeline, PipelineModel};
 pub use progress::{Monitor, Progress};
 pub use random::{DEFAULT_SEED, Random, random_stream};
 pub use report::Report;
+pub use series::Series;
 pub use splits::{Bootstrap, HoldOut, KFold, LeaveOneOut, Split, Splits};
+#[cfg(feature = "ndarray")]
+pub use to_ndarray::ToNdarray;

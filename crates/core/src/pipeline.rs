@@ -2,7 +2,9 @@
 
 use faer::Mat;
 
-use crate::{Data, Features, Fit, OwnedFeatures, Predict, Probabilities, Result, Transform};
+use crate::{
+    Data, Features, Fit, OwnedFeatures, Predict, Probabilities, Result, Series, Transform,
+};
 
 /// A transform followed by another step. Longer chains come from [`then`](Pipeline::then).
 ///
@@ -30,12 +32,13 @@ impl<A, B> Pipeline<A, B> {
     pub fn fit<'a, Y>(
         &self,
         x: impl Into<Features<'a>>,
-        y: &'a [Y],
+        y: &(impl Series<Item = Y> + ?Sized),
     ) -> Result<<Self as Fit<Y>>::Model>
     where
         Self: Fit<Y>,
     {
-        self.fit_with(Data::new(x, y))
+        let x: Features<'a> = x.into();
+        y.with_slice(|y| self.fit_with(Data::new(x, y)))
     }
 
     /// Fits every step in turn.

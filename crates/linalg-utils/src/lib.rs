@@ -54,6 +54,8 @@ pub use pages::{
 };
 pub use spectrum::{Spectrum, TRUSTED_RATIO, Weighted};
 pub use standardize::{Standardize, StandardizeModel};
+#[cfg(feature = "ndarray")]
+pub use statlearn_core::ToNdarray;
 pub use statlearn_core::{
-    Data, Error, ErrorKind, Features, Fit, Float, OwnedFeatures, Result, Transform, faer,
+    Data, Error, ErrorKind, Features, Fit, Float, Number, OwnedFeatures, Result, Transform, faer,
 };

@@ -93,11 +93,13 @@ fn cannot_centre() -> Error {
 }
 
 /// A fitted [`Standardize`], which maps x to (x − mean)/scale.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct StandardizeModel {
     frame: Frame,
     scales: Vec<f64>,
 }
+
+statlearn_core::brief_debug!(StandardizeModel { frame, scales });
 
 impl StandardizeModel {
     /// From known means and positive scales.

@@ -16,7 +16,7 @@ pub(crate) enum Origin {
 }
 
 /// An intercept and slopes for each of one or more linear predictors.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Coefficients {
     pub(crate) intercepts: Vec<f64>,
     /// One predictor's slopes after another.
@@ -27,6 +27,16 @@ pub struct Coefficients {
     pub(crate) dependent: Vec<usize>,
     pub(crate) report: Report,
 }
+
+statlearn_core::brief_debug!(Coefficients {
+    intercepts,
+    slopes,
+    has_intercept,
+    needs_offsets,
+    origin,
+    dependent,
+    report
+});
 
 impl Coefficients {
     /// From known values.

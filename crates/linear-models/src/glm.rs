@@ -2,7 +2,7 @@
 
 use statlearn_core::faer::Mat;
 use statlearn_core::{
-    Accepts, Data, Error, ErrorKind, Features, Float, Monitor, Report, Result, check, impl_fit,
+    Accepts, Data, Error, ErrorKind, Features, Monitor, Number, Report, Result, check, impl_fit,
 };
 use statlearn_linalg_utils::dense::as_column;
 use statlearn_linalg_utils::distributions::digamma;
@@ -80,7 +80,7 @@ impl Glm {
     newton_setters!();
 
     /// Fits data with weights, trials or offsets.
-    pub fn fit_with<Y: Float>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
+    pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
         self.fit_widened(data.with_y(&Y::widen(data.y())))
     }
 
@@ -148,7 +148,7 @@ impl Glm {
     }
 
     /// The objective, gradient and Hessian at the intercept and then the slopes in `coefficients`.
-    pub fn objective<Y: Float>(
+    pub fn objective<Y: Number>(
         &self,
         data: Data<'_, Y>,
         coefficients: &[f64],
@@ -202,7 +202,7 @@ impl Glm {
     }
 }
 
-impl_fit!(Glm, Y: Float => LinearModel);
+impl_fit!(Glm, Y: Number => LinearModel);
 
 /// Minimises any loss with a ridge penalty. A squared loss needs no iteration.
 pub(crate) fn fit_smooth(

@@ -1,6 +1,6 @@
 //! Ordinary least squares and ridge regression.
 
-use statlearn_core::{Accepts, Data, Features, Float, Monitor, Result, check, impl_fit};
+use statlearn_core::{Accepts, Data, Features, Monitor, Number, Result, check, impl_fit};
 use statlearn_linalg_utils::{LeastSquares, Moments, Rows};
 
 use crate::coefficients::Coefficients;
@@ -50,7 +50,7 @@ impl Ols {
     }
 
     /// Fits data with weights or offsets.
-    pub fn fit_with<Y: Float>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
+    pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
         self.0.fit_as("Ols", data.with_y(&Y::widen(data.y())))
     }
 
@@ -60,7 +60,7 @@ impl Ols {
     }
 }
 
-impl_fit!(Ols, Y: Float => LinearModel);
+impl_fit!(Ols, Y: Number => LinearModel);
 
 /// Ridge regression: minimises Σ wᵢ(yᵢ − b − xᵢ·β)² + λ‖β‖².
 ///
@@ -91,7 +91,7 @@ impl Ridge {
     intercept_setter!(intercept);
 
     /// Fits data with weights or offsets.
-    pub fn fit_with<Y: Float>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
+    pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
         self.fit_as("Ridge", data.with_y(&Y::widen(data.y())))
     }
 
@@ -147,4 +147,4 @@ impl Ridge {
     }
 }
 
-impl_fit!(Ridge, Y: Float => LinearModel);
+impl_fit!(Ridge, Y: Number => LinearModel);

@@ -61,11 +61,13 @@ pub use linear_model::LinearModel;
 pub use logistic::Logistic;
 pub use logistic_model::LogisticModel;
 pub use ridge_path::{RidgePath, RidgePathModel};
+#[cfg(feature = "ndarray")]
+pub use statlearn_core::ToNdarray;
 #[cfg(feature = "serde")]
 pub use statlearn_core::saved;
 pub use statlearn_core::{
-    Data, Error, ErrorKind, Features, Fit, Float, KFold, Label, OwnedFeatures, Pipeline,
-    PipelineModel, Predict, Probabilities, Progress, Report, Result, Splits, faer,
+    Data, Error, ErrorKind, Features, Fit, Float, KFold, Label, Number, OwnedFeatures, Pipeline,
+    PipelineModel, Predict, Probabilities, Progress, Report, Result, Series, Splits, faer,
     labels_from_floats,
 };
 pub use statlearn_linalg_utils::{Moments, Standardize, StandardizeModel};

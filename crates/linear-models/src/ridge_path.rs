@@ -1,7 +1,7 @@
 //! Ridge regression at many penalties, with exact leave-one-out errors.
 
 use statlearn_core::{
-    Accepts, Data, Error, ErrorKind, Features, Float, Result, check, impl_fit, impl_model,
+    Accepts, Data, Error, ErrorKind, Features, Number, Result, check, impl_fit, impl_model,
 };
 use statlearn_linalg_utils::Rows;
 
@@ -66,7 +66,7 @@ impl RidgePath {
     intercept_setter!(intercept);
 
     /// Fits data with weights or offsets.
-    pub fn fit_with<Y: Float>(&self, data: Data<'_, Y>) -> Result<RidgePathModel> {
+    pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<RidgePathModel> {
         self.fit_widened(data.with_y(&Y::widen(data.y())))
     }
 
@@ -113,7 +113,7 @@ impl RidgePath {
     }
 }
 
-impl_fit!(RidgePath, Y: Float => RidgePathModel);
+impl_fit!(RidgePath, Y: Number => RidgePathModel);
 
 /// The errors at the user's penalties, at each of which every row must be predictable.
 fn given_penalties(fit: &SpectralFit<'_>, lambdas: &[f64]) -> Result<Vec<SquaredErrors>> {
@@ -162,7 +162,7 @@ fn undefined(fit: &SpectralFit<'_>, at: &SquaredErrors) -> Error {
 }
 
 /// The fits of a [`RidgePath`]. It predicts with the one of least leave-one-out error.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct RidgePathModel {
     lambdas: Vec<f64>,
     models: Vec<LinearModel>,
@@ -170,6 +170,14 @@ pub struct RidgePathModel {
     leave_one_out: Vec<f64>,
     gcv: Vec<Option<f64>>,
 }
+
+statlearn_core::brief_debug!(RidgePathModel {
+    lambdas,
+    models,
+    degrees_of_freedom,
+    leave_one_out,
+    gcv
+});
 
 impl RidgePathModel {
     /// The penalties.

@@ -17,7 +17,7 @@ const COPY: &str = "a sparse copy of x";
 /// assert_eq!(rows.line(0), (&[0, 2][..], &[5.0, 1.5][..]));
 /// # Ok::<(), statlearn_core::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Compressed {
     axis: Axis,
     line_length: usize,
@@ -25,6 +25,8 @@ pub struct Compressed {
     positions: Vec<u32>,
     values: Vec<f64>,
 }
+
+crate::brief_debug!(Compressed { axis, line_length, starts, positions, values });
 
 impl Compressed {
     /// A matrix without lines, whose lines will have `line_length` positions.

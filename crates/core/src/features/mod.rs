@@ -30,11 +30,13 @@ use crate::{Error, ErrorKind, Float, Result, try_mat, try_zeros};
 /// assert_eq!(rows.to_mat()?, flat.to_mat()?);
 /// # Ok::<(), statlearn_core::Error>(())
 /// ```
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub struct Features<'a> {
     storage: Storage<'a>,
     offsets: Option<&'a [f64]>,
 }
+
+crate::brief_debug!(Features<'a> { storage, offsets });
 
 /// How [`Features`] are stored, for solvers that read them in place.
 #[derive(Debug, Clone, Copy)]

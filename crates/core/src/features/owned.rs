@@ -30,11 +30,13 @@ enum OwnedStorage {
 /// assert_eq!(x.to_mat()?.col(1).sum(), 6.0);
 /// # Ok::<(), statlearn_core::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct OwnedFeatures {
     storage: OwnedStorage,
     offsets: Option<Vec<f64>>,
 }
+
+crate::brief_debug!(OwnedFeatures { storage, offsets });
 
 impl OwnedFeatures {
     /// Takes a flat vector that holds one row after another.

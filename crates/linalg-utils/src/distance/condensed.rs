@@ -23,11 +23,13 @@ use crate::{dispatch, parallel, try_huge_zeros};
 /// assert_eq!(distances.get(2, 1), Some(4.0));
 /// # Ok::<(), statlearn_core::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Distances {
     values: Vec<f64>,
     n_points: usize,
 }
+
+statlearn_core::brief_debug!(Distances { values, n_points });
 
 impl Distances {
     /// Measures all pairs of the dense rows of `x`, from their differences, in O(n²·p) time. If

@@ -5,7 +5,7 @@ mod columns;
 mod origin;
 
 use faer::{Mat, MatRef};
-use statlearn_core::{Accepts, Data, Error, ErrorKind, Float, Result};
+use statlearn_core::{Accepts, Data, Error, ErrorKind, Number, Result};
 
 pub use accumulate::Rows;
 pub use columns::ColumnSummary;
@@ -33,7 +33,7 @@ use crate::{dispatch, slices};
 /// assert_eq!(here.covariance()?[(0, 1)], 2.0);
 /// # Ok::<(), statlearn_linalg_utils::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Moments {
     total_weight: f64,
     has_target: bool,
@@ -44,6 +44,15 @@ pub struct Moments {
     drift: Vec<f64>,
     products: Mat<f64>,
 }
+
+statlearn_core::brief_debug!(Moments {
+    total_weight,
+    has_target,
+    precision,
+    origin,
+    drift,
+    products
+});
 
 impl Default for Moments {
     fn default() -> Self {
@@ -66,7 +75,7 @@ impl Moments {
     }
 
     /// Adds rows with their targets, for regression. After an error, nothing has changed.
-    pub fn add<Y: Float>(&mut self, data: Data<'_, Y>) -> Result<()> {
+    pub fn add<Y: Number>(&mut self, data: Data<'_, Y>) -> Result<()> {
         statlearn_core::check::length("y", data.y().len(), data.n_rows())?;
         self.add_rows(data.without_y(), Some(&Y::widen(data.y())))
     }

@@ -1,6 +1,6 @@
 //! The posterior mode under a stated prior.
 
-use statlearn_core::{Accepts, Data, Float, Result, check, impl_fit};
+use statlearn_core::{Accepts, Data, Number, Result, check, impl_fit};
 
 use crate::settings::intercept_setter;
 use crate::{Lasso, LinearModel, Ridge};
@@ -50,7 +50,7 @@ impl MapRegression {
     intercept_setter!(intercept);
 
     /// Fits data with weights or offsets.
-    pub fn fit_with<Y: Float>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
+    pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
         check::positive("noise_deviation", self.noise_deviation)?;
         Accepts::any_layout("MapRegression").with_offsets().supervised(&data)?;
         let variance = self.noise_deviation.powi(2);
@@ -69,4 +69,4 @@ impl MapRegression {
     }
 }
 
-impl_fit!(MapRegression, Y: Float => LinearModel);
+impl_fit!(MapRegression, Y: Number => LinearModel);

@@ -4,7 +4,7 @@ mod evidence;
 mod map;
 mod posterior;
 
-use statlearn_core::{Accepts, Data, Float, Result, check, impl_fit};
+use statlearn_core::{Accepts, Data, Number, Result, check, impl_fit};
 use statlearn_linalg_utils::Rows;
 
 use evidence::Evidence;
@@ -61,7 +61,7 @@ impl BayesianRidge {
     intercept_setter!(intercept);
 
     /// Fits data with weights or offsets.
-    pub fn fit_with<Y: Float>(&self, data: Data<'_, Y>) -> Result<BayesianModel> {
+    pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<BayesianModel> {
         self.fit_widened(data.with_y(&Y::widen(data.y())))
     }
 
@@ -109,4 +109,4 @@ impl BayesianRidge {
     }
 }
 
-impl_fit!(BayesianRidge, Y: Float => BayesianModel);
+impl_fit!(BayesianRidge, Y: Number => BayesianModel);

@@ -9,7 +9,7 @@ use statlearn_linalg_utils::{ByRows, Design, Frame};
 use crate::LinearModel;
 
 /// The Gaussian posterior of a [`BayesianRidge`](crate::BayesianRidge).
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct BayesianModel {
     pub(super) mean: LinearModel,
     pub(super) prior_precision: f64,
@@ -23,6 +23,17 @@ pub struct BayesianModel {
     pub(super) axes: Mat<f64>,
     pub(super) variances: Vec<f64>,
 }
+
+statlearn_core::brief_debug!(BayesianModel {
+    mean,
+    prior_precision,
+    noise_precision,
+    log_evidence,
+    centre,
+    centre_variance,
+    axes,
+    variances
+});
 
 impl BayesianModel {
     pub(super) fn checked(self) -> Result<Self> {

@@ -1,6 +1,6 @@
 //! Choosing the penalty by cross-validation.
 
-use statlearn_core::{Data, Float, KFold, Result, impl_fit};
+use statlearn_core::{Data, KFold, Number, Result, impl_fit};
 
 use super::folds::{HeldOut, mean_error};
 use super::{ElasticNetPath, Grid, Path, PathModel};
@@ -26,12 +26,14 @@ pub enum Selection {
 }
 
 /// A [`Path`] on all rows, with the held-out error of each penalty.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct PathCv<M = LinearModel> {
     path: Path<M>,
     errors: Vec<f64>,
     standard_errors: Vec<f64>,
 }
+
+statlearn_core::brief_debug!(PathCv<M> { path, errors, standard_errors });
 
 impl<M: PathModel> PathCv<M> {
     pub(super) fn new(path: Path<M>, folds: &[HeldOut]) -> Self {
@@ -122,13 +124,13 @@ impl ElasticNetCv {
     }
 
     /// Fits data with weights, trials or offsets.
-    pub fn fit_with<Y: Float>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
+    pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
         super::ACCEPTS.supervised(&data)?;
         Ok(self.path.cross_validate(data, &self.folds.split(data.n_rows())?)?.model(self.rule))
     }
 }
 
-impl_fit!(ElasticNetCv, Y: Float => LinearModel);
+impl_fit!(ElasticNetCv, Y: Number => LinearModel);
 
 #[cfg(feature = "serde")]
 mod wire {

@@ -1,6 +1,6 @@
 //! The lasso and the elastic net at one penalty.
 
-use statlearn_core::{Accepts, Data, Features, Float, Label, Monitor, Result, check, impl_fit};
+use statlearn_core::{Accepts, Data, Features, Label, Monitor, Number, Result, check, impl_fit};
 
 use super::penalty::FURTHER;
 use super::{ACCEPTS, Grid, Settings, penalty_setters};
@@ -44,7 +44,7 @@ impl ElasticNet {
     }
 
     /// Fits data with weights, trials or offsets.
-    pub fn fit_with<Y: Float>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
+    pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
         ACCEPTS.supervised(&data)?;
         let (y, family) = (Y::widen(data.y()), self.settings.family);
         Ok(LinearModel {
@@ -72,7 +72,7 @@ impl ElasticNet {
     }
 }
 
-impl_fit!(ElasticNet, Y: Float => LinearModel);
+impl_fit!(ElasticNet, Y: Number => LinearModel);
 
 /// The lasso: minimises Σ wᵢ(yᵢ − b − xᵢ·β)²/(2Σwᵢ) + λ‖β‖₁, or the same with a family's deviance.
 ///
@@ -105,12 +105,12 @@ impl Lasso {
     }
 
     /// Fits data with weights, trials or offsets.
-    pub fn fit_with<Y: Float>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
+    pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
         self.net.fit_with(data)
     }
 }
 
-impl_fit!(Lasso, Y: Float => LinearModel);
+impl_fit!(Lasso, Y: Number => LinearModel);
 
 /// An [`ElasticNet`] or [`Lasso`] on the mean negative log-likelihood of two or more classes.
 ///

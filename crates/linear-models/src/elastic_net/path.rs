@@ -151,13 +151,15 @@ impl<L: Label> HasCoefficients for LogisticModel<L> {
 }
 
 /// The fits of an [`ElasticNetPath`](crate::ElasticNetPath). Only their nonzero slopes are stored.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Path<M = LinearModel> {
     /// The first model, which lends the others its family or classes.
     first: M,
     lambdas: Vec<f64>,
     sparse: SparsePath,
 }
+
+statlearn_core::brief_debug!(Path<M> { first, lambdas, sparse });
 
 impl<M: PathModel> Path<M> {
     pub(super) fn new(sparse: SparsePath, model: impl FnOnce(Coefficients) -> M) -> Self {

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use statlearn_core::{
-    Data, Error, ErrorKind, Features, Float, KFold, Label, Monitor, Result, Splits, impl_fit,
+    Data, Error, ErrorKind, Features, KFold, Label, Monitor, Number, Result, Splits, impl_fit,
 };
 use statlearn_linalg_utils::Moments;
 
@@ -77,7 +77,7 @@ impl ElasticNetPath {
     }
 
     /// Fits data with weights, trials or offsets.
-    pub fn fit_with<Y: Float>(&self, data: Data<'_, Y>) -> Result<Path> {
+    pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<Path> {
         ACCEPTS.supervised(&data)?;
         let y = Y::widen(data.y());
         Ok(self.regression(self.solve(
@@ -116,7 +116,7 @@ impl ElasticNetPath {
     ///
     /// The automatic grid goes on past its usual end while the error still falls, or while a column
     /// in small units has yet to be given its chance.
-    pub fn cross_validate<Y: Float>(&self, data: Data<'_, Y>, splits: &Splits) -> Result<PathCv> {
+    pub fn cross_validate<Y: Number>(&self, data: Data<'_, Y>, splits: &Splits) -> Result<PathCv> {
         ACCEPTS.supervised(&data)?;
         let y = Y::widen(data.y());
         let loss = Loss::new(self.settings.family, data.with_y(&y))?;
@@ -178,7 +178,7 @@ impl ElasticNetPath {
     }
 }
 
-impl_fit!(ElasticNetPath, Y: Float => Path);
+impl_fit!(ElasticNetPath, Y: Number => Path);
 
 fn require_two_classes<L: Debug>(classes: &[L], loss: &Loss<'_>, splits: &Splits) -> Result<()> {
     for (index, split) in splits.iter().enumerate() {

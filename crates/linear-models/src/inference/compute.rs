@@ -1,7 +1,7 @@
 //! Computes an [`Inference`] from a model and its data.
 
 use statlearn_core::faer::{Mat, Scale};
-use statlearn_core::{Accepts, Data, Error, ErrorKind, Features, Float, Monitor, Result};
+use statlearn_core::{Accepts, Data, Error, ErrorKind, Features, Monitor, Number, Result};
 use statlearn_linalg_utils::dense::product;
 use statlearn_linalg_utils::slices::{dot, sum};
 use statlearn_linalg_utils::{Factor, LeastSquares, Rows};
@@ -24,13 +24,13 @@ impl LinearModel {
     ///
     /// It takes O(np²) time. For weighted data, or for robust standard errors, use
     /// [`inference_with`](Self::inference_with).
-    pub fn inference<Y: Float>(&self, data: Data<'_, Y>) -> Result<Inference> {
+    pub fn inference<Y: Number>(&self, data: Data<'_, Y>) -> Result<Inference> {
         self.inference_with(data, Assumptions::new())
     }
 
     /// As [`inference`](Self::inference), given a [`WeightsAre`], a [`StandardErrors`], or both as
     /// [`Assumptions`].
-    pub fn inference_with<Y: Float>(
+    pub fn inference_with<Y: Number>(
         &self,
         data: Data<'_, Y>,
         assumptions: impl Into<Assumptions>,

@@ -35,7 +35,7 @@ use crate::coefficients::Origin;
 /// assert!((dose.estimate - 0.8).abs() < 1e-12 && (dose.p_value.unwrap() - 0.2).abs() < 1e-12);
 /// # Ok::<(), statlearn_linear_models::Error>(())
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Inference {
     /// The fit with slopes of 0 on the dependent columns.
     model: LinearModel,
@@ -67,6 +67,16 @@ pub struct Inference {
     log_likelihood: f64,
     rows: RowDiagnostics,
 }
+
+statlearn_core::brief_debug!(Inference {
+    model,
+    names,
+    errors,
+    meaning,
+    n_observations,
+    dispersion,
+    deviance
+});
 
 #[derive(Debug, Clone)]
 struct RowDiagnostics {

@@ -29,6 +29,7 @@
 //! | build a hierarchy, from rows or [`Distances`] | [`Agglomerative`], [`Divisive`], [`Dendrogram`] |
 
 mod choosing;
+mod columns;
 mod components;
 mod hierarchy;
 mod kmeans;
@@ -45,8 +46,8 @@ pub use components::{
 pub use hierarchy::{Agglomerative, Dendrogram, Divisive, Linkage, Merge};
 pub use kmeans::{KMeans, KMeansModel, KMeansStream};
 pub use mixture::{
-    Component, Draw, Ellipse, IntoSamples, Iteration, Memberships, Mixture, MixtureModel, Sample,
-    SampleData, Samples, Start, Trimming,
+    Component, Draw, Ellipse, IntoSamples, Invariance, Iteration, Memberships, Mixture,
+    MixtureModel, Sample, SampleData, Samples, Start, Trimming,
 };
 #[cfg(feature = "serde")]
 pub use statlearn_core::saved;

@@ -27,3 +27,15 @@ pub(crate) fn best_of<R: Send, L: PartialOrd>(
         |left, right| Ok(better(left?, right?)),
     )
 }
+
+/// Runs `attempt` on each start, side by side where [`best_of`] would.
+pub(crate) fn each<S: Send, R: Send>(
+    starts: Vec<S>,
+    (n_rows, work): (usize, usize),
+    attempt: impl Fn(S) -> R + Sync,
+) -> Vec<R> {
+    if n_rows > MANY_ROWS || starts.len() <= parallel::block_length(work) {
+        return starts.into_iter().map(attempt).collect();
+    }
+    parallel::map(starts, attempt)
+}

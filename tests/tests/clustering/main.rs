@@ -4,6 +4,7 @@ mod choosing;
 mod components;
 mod hierarchies;
 mod kmeans;
+mod mixture_defaults;
 mod mixtures;
 mod profiles;
 mod references;

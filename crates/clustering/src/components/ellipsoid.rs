@@ -9,6 +9,10 @@ use statlearn_linalg_utils::distance::SquaredDifference;
 use super::tiles::{self, GROUP};
 use super::{Rows, check_center, out_of_range};
 
+/// The share of itself by which each variance grows, so that dependent columns leave a determinant that
+/// is good to 10⁻⁷, below EM's tolerance.
+const RELATIVE_RIDGE: f64 = 1e-9;
+
 /// A symmetric matrix.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Shape {
@@ -23,6 +27,16 @@ impl Shape {
             Self::Diagonal(_) => 0.0,
             Self::Full(matrix) => matrix[(row, column)],
         }
+    }
+
+    /// The `least` ridge for each column, and for a full matrix [`RELATIVE_RIDGE`] too.
+    pub fn ridge_for_dependence(&self, least: &[f64]) -> Vec<f64> {
+        let share = if matches!(self, Self::Full(_)) { RELATIVE_RIDGE } else { 0.0 };
+        least
+            .iter()
+            .enumerate()
+            .map(|(j, least)| least + share * self.entry(j, j).max(0.0))
+            .collect()
     }
 
     /// Replaces each stored entry with `change(row, column, entry)`.
@@ -149,15 +163,18 @@ impl Ellipsoid {
 
     /// Whether the ridge makes up most of the variance along one of the whitening directions.
     fn has_direction_within(&self, ridge: &[f64]) -> bool {
-        match &self.whitening {
-            Whitening::Axes(factors) => {
-                factors.iter().zip(ridge).any(|(factor, ridge)| factor * ridge * factor > 0.5)
-            }
-            Whitening::Triangle(_, packed) => (0..self.n_features).any(|i| {
+        self.whitened_variances(ridge).any(|share| share > 0.5)
+    }
+
+    /// The diagonal of L⁻¹DL⁻ᵀ for D = diag(`variances`). Its sum is the trace of Σ⁻¹D.
+    pub fn whitened_variances(&self, variances: &[f64]) -> impl Iterator<Item = f64> {
+        (0..variances.len()).map(move |i| match &self.whitening {
+            Whitening::Axes(factors) => factors[i] * variances[i] * factors[i],
+            Whitening::Triangle(_, packed) => {
                 let row = Self::group(packed, i / GROUP).iter().map(|column| column[i % GROUP]);
-                row.zip(ridge).map(|(entry, ridge)| entry * ridge * entry).sum::<f64>() > 0.5
-            }),
-        }
+                row.zip(variances).map(|(entry, variance)| entry * variance * entry).sum()
+            }
+        })
     }
 
     #[inline(always)]

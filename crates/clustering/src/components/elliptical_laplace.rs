@@ -11,8 +11,8 @@ use statlearn_linalg_utils::parallel;
 
 use super::ellipsoid::{Ellipsoid, Shape};
 use super::scatter::{Weighting, moments};
-use super::{Rows, check_features, log_density_of_row, negligible_variances};
-use crate::{Component, Draw, Memberships};
+use super::{Rows, check_features, log_density_of_row, negligible_variances, rounding_variance};
+use crate::{Component, Draw, Invariance, Memberships};
 
 /// A row nearer to the centre than this, in Mahalanobis distance, is reweighted as if it lay here.
 const NEAREST: f64 = 1e-9;
@@ -37,6 +37,8 @@ const MOST_REWEIGHTINGS: usize = 1000;
 pub struct EllipticalLaplace {
     /// What is added to the diagonal of S, once the data are known.
     ridge: Vec<f64>,
+    /// The part of `ridge` that smoothing adds; empty without it.
+    rounding: Vec<f64>,
 }
 
 /// The centre μ and the shape S of one elliptical Laplace distribution.
@@ -95,8 +97,10 @@ impl EllipticalLaplace {
             Weighting::new(rows, &pulls, pulls.iter().sum(), previous.map(Parameters::center));
         let (center, mut shape) =
             moments(rows, std::slice::from_ref(&weighting), false, monitor)?.remove(0);
-        shape.map(|i, j, entry| entry * weighting.total + if i == j { self.ridge[j] } else { 0.0 });
-        Ellipsoid::estimated(&center, shape, &self.ridge).map(EllipticalLaplaceParameters)
+        shape.map(|_, _, entry| entry * weighting.total);
+        let ridge = shape.ridge_for_dependence(&self.ridge);
+        shape.map(|i, j, entry| if i == j { entry + ridge[j] } else { entry });
+        Ellipsoid::estimated(&center, shape, &ridge).map(EllipticalLaplaceParameters)
     }
 }
 
@@ -143,6 +147,7 @@ impl Component for EllipticalLaplace {
                 .iter()
                 .map(|variance| share * variance)
                 .collect(),
+            rounding: Vec::new(),
         })
     }
 
@@ -173,6 +178,23 @@ impl Component for EllipticalLaplace {
 
     fn is_collapsed(&self, parameters: &Parameters) -> bool {
         parameters.0.collapsed
+    }
+
+    fn invariance(&self) -> Invariance {
+        Invariance::Linear
+    }
+
+    fn smoothed(&self, widths: &[f64]) -> Option<Self> {
+        // The covariance is (p + 1)·S.
+        let share = 1.0 / (widths.len() + 1) as f64;
+        let rounding: Vec<f64> = widths.iter().map(|&it| share * rounding_variance(it)).collect();
+        let ridge = self.ridge.iter().zip(&rounding).map(|(ridge, more)| ridge + more).collect();
+        Some(Self { ridge, rounding })
+    }
+
+    /// The penalty under which adding the rounding to S is the M-step.
+    fn smoothing_loss(&self, parameters: &Parameters) -> f64 {
+        parameters.0.whitened_variances(&self.rounding).sum::<f64>() / 2.0
     }
 }
 

@@ -10,8 +10,8 @@ use statlearn_linalg_utils::dense::SymmetricEigen;
 
 use super::ellipsoid::{Ellipsoid, Shape};
 use super::scatter::{Weighting, moments};
-use super::{Rows, check_features, negligible_variances};
-use crate::{Component, Draw, Memberships};
+use super::{Rows, check_features, negligible_variances, rounding_variance};
+use crate::{Component, Draw, Invariance, Memberships};
 
 /// How the covariances of [`Gaussian`] components are constrained.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
@@ -50,6 +50,8 @@ pub struct Gaussian {
     pub(super) max_eigenvalue_ratio: Option<f64>,
     /// What is added to each variance, once the data are known.
     ridge: Vec<f64>,
+    /// The part of `ridge` that smoothing adds; empty without it.
+    rounding: Vec<f64>,
 }
 
 /// The mean and covariance of one Gaussian.
@@ -102,8 +104,9 @@ impl Gaussian {
 
     /// Adds this amount to every variance, as scikit-learn's `reg_covar` does.
     ///
-    /// By default each feature gets a millionth of its own squared scale (its median absolute
-    /// deviation, as a Gaussian's σ), so that a change of units does not change the clusters.
+    /// By default each feature gets a millionth of the square of the least gap between its values, and
+    /// in a full matrix a billionth of its variance in the component. So neither a change of units nor
+    /// the distance between the clusters changes their variances.
     #[must_use]
     pub fn regularization(self, amount: f64) -> Self {
         Self { regularization: Some(amount), ridge: Vec::new(), ..self }
@@ -122,7 +125,7 @@ impl Gaussian {
     }
 
     pub(crate) fn with_covariance(&self, covariance: Covariance) -> Self {
-        Self { covariance, ridge: Vec::new(), ..*self }
+        Self { covariance, ridge: Vec::new(), rounding: Vec::new(), ..*self }
     }
 
     fn estimate(
@@ -143,8 +146,13 @@ impl Gaussian {
             });
             shapes = vec![pooled];
         }
-        for shape in &mut shapes {
-            shape.map(|i, j, entry| if i == j { entry.max(0.0) + self.ridge[j] } else { entry });
+        let ridge_of = |shape: &Shape| match self.regularization {
+            Some(_) => self.ridge.clone(),
+            None => shape.ridge_for_dependence(&self.ridge),
+        };
+        let ridges: Vec<Vec<f64>> = shapes.iter().map(ridge_of).collect();
+        for (shape, ridge) in shapes.iter_mut().zip(&ridges) {
+            shape.map(|i, j, entry| if i == j { entry.max(0.0) + ridge[j] } else { entry });
             if let (Covariance::Spherical, Shape::Diagonal(variances)) = (self.covariance, shape) {
                 let mean = variances.iter().sum::<f64>() / variances.len() as f64;
                 variances.fill(mean);
@@ -153,14 +161,12 @@ impl Gaussian {
         if let Some(ratio) = self.max_eigenvalue_ratio {
             bound_eigenvalues(&mut shapes, &shares, ratio)?;
         }
-        let build = |(mean, shape): (&Vec<f64>, &Shape)| {
-            Ellipsoid::estimated(mean, shape.clone(), &self.ridge)
+        let build = |(j, mean): (usize, &Vec<f64>)| {
+            // Tied components share the one shape.
+            let own = j % shapes.len();
+            Ellipsoid::estimated(mean, shapes[own].clone(), &ridges[own]).map(GaussianParameters)
         };
-        means
-            .iter()
-            .zip(shapes.iter().cycle())
-            .map(|pair| build(pair).map(GaussianParameters))
-            .collect()
+        means.iter().enumerate().map(build).collect()
     }
 }
 
@@ -297,6 +303,25 @@ impl Component for Gaussian {
 
     fn is_collapsed(&self, parameters: &GaussianParameters) -> bool {
         parameters.0.collapsed
+    }
+
+    fn invariance(&self) -> Invariance {
+        match self.covariance {
+            _ if self.max_eigenvalue_ratio.is_some() => Invariance::None,
+            Covariance::Full | Covariance::Tied => Invariance::Linear,
+            Covariance::Diagonal => Invariance::Units,
+            Covariance::Spherical => Invariance::None,
+        }
+    }
+
+    fn smoothed(&self, widths: &[f64]) -> Option<Self> {
+        let rounding: Vec<f64> = widths.iter().copied().map(rounding_variance).collect();
+        let ridge = self.ridge.iter().zip(&rounding).map(|(ridge, more)| ridge + more).collect();
+        Some(Self { ridge, rounding, ..*self })
+    }
+
+    fn smoothing_loss(&self, parameters: &GaussianParameters) -> f64 {
+        parameters.0.whitened_variances(&self.rounding).sum::<f64>() / 2.0
     }
 }
 

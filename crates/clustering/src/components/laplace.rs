@@ -17,7 +17,7 @@ use crate::{Component, Draw, Memberships};
 /// [`Mixture`](crate::Mixture) of rows.
 ///
 /// Each μⱼ is a weighted median, and each bⱼ the mean deviation from it, but at least a thousandth
-/// of the column's scale. An iteration costs O(n·k·p).
+/// of the least gap between the column's values. An iteration costs O(n·k·p).
 ///
 /// ```
 /// use statlearn_clustering::{Laplace, Mixture};
@@ -31,6 +31,8 @@ use crate::{Component, Draw, Memberships};
 pub struct Laplace {
     /// The least scale of each feature, once the data are known.
     floors: Vec<f64>,
+    /// What smoothing adds to each scale; empty without it.
+    rounding: Vec<f64>,
 }
 
 /// The centre μ and the scales b of one axis-aligned Laplace distribution.
@@ -98,6 +100,7 @@ impl Laplace {
         let component = |index: usize| {
             let (center, mut scales): (Vec<f64>, Vec<f64>) =
                 columns.iter().map(|column| column[index]).unzip();
+            scales.iter_mut().zip(&self.rounding).for_each(|(scale, more)| *scale += more);
             let collapsed = scales.iter().zip(&self.floors).any(|(scale, floor)| scale < floor);
             scales
                 .iter_mut()
@@ -151,6 +154,7 @@ impl Component for Laplace {
     fn adapt(&self, rows: Rows<'_>, weights: Option<&[f64]>) -> Result<Self> {
         Ok(Self {
             floors: negligible_variances(rows, weights)?.into_iter().map(f64::sqrt).collect(),
+            rounding: Vec::new(),
         })
     }
 
@@ -188,6 +192,17 @@ impl Component for Laplace {
 
     fn is_collapsed(&self, parameters: &LaplaceParameters) -> bool {
         parameters.collapsed
+    }
+
+    fn smoothed(&self, widths: &[f64]) -> Option<Self> {
+        // The mean distance of a point of an interval from its middle.
+        let rounding = widths.iter().map(|width| width / 4.0).collect();
+        Some(Self { floors: self.floors.clone(), rounding })
+    }
+
+    /// The penalty under which adding the rounding to each scale is the M-step.
+    fn smoothing_loss(&self, parameters: &LaplaceParameters) -> f64 {
+        self.rounding.iter().zip(&parameters.rates).map(|(more, rate)| more * rate).sum()
     }
 }
 

@@ -15,9 +15,10 @@ mod scatter;
 mod tiles;
 
 use statlearn_core::{Error, ErrorKind, Result, check};
-use statlearn_linalg_utils::{parallel, selection};
+use statlearn_linalg_utils::parallel;
 
 use crate::Samples;
+use crate::columns::ColumnScales;
 pub use bernoulli::{Bernoulli, BernoulliParameters};
 pub use elliptical_laplace::{EllipticalLaplace, EllipticalLaplaceParameters};
 pub use gaussian::{Covariance, Gaussian, GaussianParameters};
@@ -28,7 +29,7 @@ pub use replicated::{Replicated, UnweightedComponent};
 
 type Rows<'a> = Samples<'a, [f64]>;
 
-/// A spread below this share of its column's scale counts as none.
+/// A spread below this share of the least gap between its column's values counts as none.
 const NEGLIGIBLE_SPREAD: f64 = 1e-3;
 
 /// Runs `task(index, values)` on each column.
@@ -52,31 +53,20 @@ fn map_columns<R: Send>(rows: Rows<'_>, task: impl Fn(usize, &mut [f64]) -> R + 
     parallel::map(groups, of_columns).into_iter().flatten().collect()
 }
 
-/// Each column's median and a positive scale that outliers do not sway: the median absolute
-/// deviation, as a Gaussian's σ. If most values are equal it is the mean deviation, and if all are, 1.
-pub(crate) fn column_scales(rows: Rows<'_>, weights: Option<&[f64]>) -> Vec<(f64, f64)> {
-    map_columns(rows, |_, values| {
-        let center = selection::median(values, weights).unwrap_or_default();
-        values.iter_mut().for_each(|value| *value = (*value - center).abs().min(f64::MAX));
-        let mut scale = 1.4826 * selection::median(values, weights).unwrap_or_default();
-        if scale == 0.0 {
-            let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
-            let total: f64 = (0..values.len()).map(weight).sum();
-            scale = values.iter().enumerate().map(|(row, value)| weight(row) / total * value).sum();
-        }
-        (center, if scale > 0.0 { scale.clamp(f64::MIN_POSITIVE, f64::MAX) } else { 1.0 })
-    })
-}
-
 /// The variance of a negligible spread in each column.
 fn negligible_variances(rows: Rows<'_>, weights: Option<&[f64]>) -> Result<Vec<f64>> {
-    let scales = column_scales(rows, weights).into_iter();
+    let columns = ColumnScales::of_each(rows, weights).into_iter();
     let variances: Vec<f64> =
-        scales.map(|(_, scale)| (NEGLIGIBLE_SPREAD * scale).powi(2)).collect();
+        columns.map(|column| (NEGLIGIBLE_SPREAD * column.resolution).powi(2)).collect();
     if !variances.iter().all(|variance| (1e-290..1e290).contains(variance)) {
         return Err(out_of_range());
     }
     Ok(variances)
+}
+
+/// The variance of a value that is spread evenly over an interval: Sheppard's correction.
+fn rounding_variance(width: f64) -> f64 {
+    width * width / 12.0
 }
 
 fn out_of_range() -> Error {

@@ -98,10 +98,29 @@ pub trait Component: Clone + Send + Sync {
         memberships.fit_each(previous, |component, _| self.fit(samples, memberships.of(component)))
     }
 
-    /// Whether a component's likelihood would be unbounded but for regularisation. Starts that end
-    /// with fewer such components are preferred, and the report names them.
+    /// Whether a component's likelihood would be unbounded but for regularisation. The report names
+    /// such components. Unless the family can be [`smoothed`](Self::smoothed), starts that end with
+    /// fewer of them are preferred.
     fn is_collapsed(&self, _parameters: &Self::Parameters) -> bool {
         false
+    }
+
+    /// For rows: the changes of coordinates that leave the family as it is. Random starts look for
+    /// clusters in several such coordinates.
+    fn invariance(&self) -> Invariance {
+        Invariance::Units
+    }
+
+    /// For rows: this adapted family, but fitted as if each value were spread evenly over an interval
+    /// of its column's width. No component can then collapse, so random starts are compared under it.
+    fn smoothed(&self, _widths: &[f64]) -> Option<Self> {
+        None
+    }
+
+    /// For a [`smoothed`](Self::smoothed) family, how much that spreading lowers a row's mean
+    /// log-density under one component.
+    fn smoothing_loss(&self, _parameters: &Self::Parameters) -> f64 {
+        0.0
     }
 
     /// The logarithm of a prior on the components, which EM adds to its objective.
@@ -140,6 +159,18 @@ pub trait Component: Clone + Send + Sync {
         _components: &mut [Self::Parameters],
     ) {
     }
+}
+
+/// The changes of coordinates under which a family of distributions of rows stays the same.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Invariance {
+    /// Any linear map, as for Gaussians with full covariances.
+    Linear,
+    /// A change of each column's unit, as for independent features.
+    Units,
+    /// Not even that, as for spherical Gaussians.
+    None,
 }
 
 /// The shares and the components that a fit starts from.

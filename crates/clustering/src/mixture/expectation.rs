@@ -2,7 +2,7 @@
 
 use statlearn_core::{Assignments, Error, ErrorKind, Monitor, Result};
 use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, padded};
-use statlearn_linalg_utils::slices::dot_in;
+use statlearn_linalg_utils::slices::{dot, dot_in};
 use statlearn_linalg_utils::{dispatch, parallel, prefer_huge_pages};
 
 use super::posterior::{BLOCK, IMPOSSIBLE, LogDensities, Posterior, fact, runs};
@@ -154,6 +154,20 @@ impl<'a> Expectation<'a> {
             return Err(self.impossible_sample());
         }
         Ok(scores)
+    }
+
+    /// The log-likelihood of the samples, divided between the components as their weight is.
+    pub fn log_likelihood_by_component(&self) -> Vec<f64> {
+        let memberships = self.memberships();
+        (0..self.totals.len()).map(|j| dot(memberships.of(j), self.fact(fact::MIXTURE))).collect()
+    }
+
+    /// 1, unless the weights are too small to be counts. Then it is their mean.
+    pub fn weight_of_a_row(&self) -> f64 {
+        self.weights.map_or(1.0, |weights| {
+            let n_positive = weights.iter().filter(|&&weight| weight > 0.0).count();
+            (weights.iter().sum::<f64>() / n_positive as f64).min(1.0)
+        })
     }
 
     fn fact(&self, fact: usize) -> &[f64] {

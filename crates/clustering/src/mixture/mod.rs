@@ -9,18 +9,16 @@ mod posterior;
 mod samples;
 #[cfg(feature = "serde")]
 mod saved;
+mod scaling;
+mod search;
 mod starts;
 
-use statlearn_core::{
-    Assignments, DEFAULT_SEED, Data, Error, ErrorKind, Fit, Result, check, random_stream,
-};
+use statlearn_core::{Assignments, DEFAULT_SEED, Data, Error, ErrorKind, Fit, Result, check};
 use statlearn_linalg_utils::parallel;
 
-use crate::restarts::best_of;
 use crate::{Covariance, Gaussian, trimming};
-pub use component::{Component, Draw, Memberships, Start};
-use em::Em;
-use expectation::Expectation;
+pub use component::{Component, Draw, Invariance, Memberships, Start};
+use em::{Em, Problem};
 pub use model::{Iteration, MixtureModel};
 pub use outliers::Ellipse;
 pub use samples::{IntoSamples, Sample, SampleData, Samples};
@@ -46,7 +44,8 @@ struct Settings {
     hard: bool,
     trim: f64,
     rule: Trimming,
-    restarts: usize,
+    /// `None` for the default.
+    restarts: Option<usize>,
     max_iterations: usize,
     tolerance: f64,
     seed: u64,
@@ -63,13 +62,15 @@ enum Beginning<P> {
 ///
 /// Soft EM maximises the log-likelihood Σ wᵢ log Σⱼ πⱼp(xᵢ | Θⱼ), and [`hard`](Self::hard) EM the
 /// classification likelihood Σ wᵢ maxⱼ log πⱼp(xᵢ | Θⱼ), over the samples that
-/// [`trim`](Self::trim) keeps. The default is scikit-learn's `GaussianMixture(k, n_init=10)` and R's
-/// `mclust::Mclust(x, k, "VVV")`; hard and trimmed, it is `tclust::tclust`.
+/// [`trim`](Self::trim) keeps. The default model is that of scikit-learn's `GaussianMixture(k)` and R's
+/// `mclust::Mclust(x, k, "VVV")`. Hard and trimmed, with a
+/// [`max_eigenvalue_ratio`](Gaussian::max_eigenvalue_ratio) of 12, it is that of `tclust::tclust`.
 ///
 /// An iteration costs O(n·k·p²) with full covariances and O(n·k·p) with diagonal ones, and the
 /// responsibilities take O(n·k) memory. X must be dense. It is copied unless it is row-major `f64`,
-/// and once more, briefly, for random starts. Those come from short runs of k-means++ on columns of
-/// a common scale, trimmed as the mixture is.
+/// and once more, briefly, for random starts. Those come from short runs of k-means++ under several
+/// scalings of the columns, trimmed as the mixture is. They are compared as if each value were spread
+/// over the interval that it was rounded from, so that none wins by collapsing on tied values.
 ///
 /// It is a local search, so it returns its best start even if that has not converged; the
 /// [`report`](MixtureModel::report) says so, and names components that emptied or collapsed.
@@ -112,7 +113,7 @@ impl<C: Component> Mixture<C> {
             hard: false,
             trim: 0.0,
             rule: Trimming::default(),
-            restarts: 10,
+            restarts: None,
             max_iterations: 500,
             tolerance: 1e-6,
             seed: DEFAULT_SEED,
@@ -144,10 +145,11 @@ impl<C: Component> Mixture<C> {
         self.with(|settings| settings.rule = rule)
     }
 
-    /// Sets the number of random starts, of which the best is kept. The default is 10.
+    /// Sets the number of random starts, of which the best is kept. The default is 10, or 3 if those
+    /// all find the same, well separated clusters.
     #[must_use]
     pub fn restarts(self, restarts: usize) -> Self {
-        self.with(|settings| settings.restarts = restarts)
+        self.with(|settings| settings.restarts = Some(restarts))
     }
 
     /// Sets the most iterations of each start. The default is 500.
@@ -193,54 +195,21 @@ impl<C: Component> Mixture<C> {
         let (settings, n) = (self.settings, samples.len());
         settings.check(n, weights)?;
         let given = self.checked_start(samples)?;
-        let work = (samples.width() + 8).pow(2) / 2 + 32;
-        let total_work = n.saturating_mul(settings.k).saturating_mul(10 * work);
-        parallel::enter(total_work, || {
-            let family = &self.family.adapt(samples, weights)?;
-            let partitions = match (&self.beginning, samples.rows()) {
-                (Beginning::Labels(labels), _) => vec![labels.clone()],
-                (Beginning::Random, Some(rows)) => {
-                    starts::partitions(settings, rows, weights, monitor)?
+        let problem = Problem { family: &self.family, samples, weights, settings, monitor };
+        parallel::enter(problem.size().1, || {
+            let problem = Problem { family: &self.family.adapt(samples, weights)?, ..problem };
+            let (mut em, state) = match (given, &self.beginning, samples.rows()) {
+                (Some(state), ..) => (Em::new(problem)?, state),
+                (None, Beginning::Labels(labels), _) => {
+                    let mut em = Em::new(problem)?;
+                    let state = em.start_from_partition(labels)?;
+                    (em, state)
                 }
-                _ => Vec::new(),
+                (None, _, Some(rows)) => return search::best_fit(problem, rows),
+                (None, _, None) => return starts::best_fit(problem),
             };
-            let attempt = |start: usize| {
-                let expectation = Expectation::new(settings, (n, work), weights, monitor)?;
-                let mut em = Em { family, samples, settings, monitor, expectation };
-                let random = &mut random_stream(settings.seed, start as u64);
-                let state = if let Some(given) = &given {
-                    given.clone()
-                } else if let Some(codes) = partitions.get(start).map(Assignments::codes) {
-                    em.expectation.assign(|sample, component| {
-                        f64::from(codes[sample] as usize == component)
-                    })?;
-                    em.maximize(&[])?
-                } else if let Some(own) = family.start(samples, weights, settings.k, random) {
-                    let (shares, components) = own?;
-                    check::length("the family's start", components.len(), settings.k)?;
-                    (model::normalized(&shares, settings.k)?, components)
-                } else {
-                    starts::scatter(settings, start, &mut em.expectation)?;
-                    em.maximize(&[])?
-                };
-                em.run(state)
-            };
-            let starts = match (&given, partitions.len()) {
-                (Some(_), _) => 1,
-                (None, 0) => settings.restarts,
-                (None, different) => different,
-            };
-            // Without regularisation a start can end singular. That fails the fit only if all do.
-            let tolerant = |start: usize| match attempt(start) {
-                Err(error) if error.kind() != ErrorKind::Degenerate => Err(error),
-                outcome => Ok(outcome),
-            };
-            let loss = |outcome: &Result<(MixtureModel<C>, f64)>| {
-                outcome.as_ref().map_or((usize::MAX, 0.0), |(model, objective)| {
-                    (model.n_degenerate(), -objective)
-                })
-            };
-            best_of(starts, (n, total_work), tolerant, loss)?.map(|(model, _)| model)
+            let path = em.run(state)?;
+            em.into_model(path, None)
         })
     }
 
@@ -270,9 +239,13 @@ impl<C: Component> Mixture<C> {
 }
 
 impl Settings {
+    fn n_starts(&self) -> usize {
+        self.restarts.unwrap_or(10)
+    }
+
     fn check(&self, n_samples: usize, weights: Option<&[f64]>) -> Result<()> {
         check::at_least("k", self.k, 1)?;
-        check::at_least("restarts", self.restarts, 1)?;
+        check::at_least("restarts", self.n_starts(), 1)?;
         check::at_least("max_iterations", self.max_iterations, 1)?;
         check::non_negative("tolerance", self.tolerance)?;
         trimming::check_share(self.trim)?;

@@ -74,6 +74,16 @@ pub(super) fn normalized(shares: &[f64], k: usize) -> Result<Vec<f64>> {
     Ok(shares.iter().map(|share| share / total).collect())
 }
 
+/// The number of components that emptied or collapsed.
+pub(super) fn n_degenerate<C: Component>(
+    family: &C,
+    shares: &[f64],
+    components: &[C::Parameters],
+) -> usize {
+    let pairs = shares.iter().zip(components);
+    pairs.filter(|&(&share, parameters)| share == 0.0 || family.is_collapsed(parameters)).count()
+}
+
 impl<C: Component> MixtureModel<C> {
     pub(super) fn fitted(
         family: C,
@@ -155,7 +165,8 @@ impl<C: Component> MixtureModel<C> {
         self.bic() + 2.0 * (self.log_likelihood() - self.classification_likelihood())
     }
 
-    /// Each iteration of the best start.
+    /// Each iteration of the best start. In the first iterations of a random start, each density is
+    /// averaged, in logarithms, over the rounding of the row.
     pub fn trace(&self) -> &[Iteration] {
         &self.training.trace
     }
@@ -166,10 +177,7 @@ impl<C: Component> MixtureModel<C> {
     }
 
     pub(crate) fn n_degenerate(&self) -> usize {
-        let pairs = self.shares.iter().zip(&self.components);
-        pairs
-            .filter(|&(&share, parameters)| share == 0.0 || self.family.is_collapsed(parameters))
-            .count()
+        n_degenerate(&self.family, &self.shares, &self.components)
     }
 
     /// The likeliest component of each sample. After a trimmed fit, samples that fit worse than

@@ -4,57 +4,76 @@ use rand::RngExt;
 use rand::distr::Distribution;
 use rand::distr::weighted::WeightedIndex;
 use statlearn_core::{
-    Assignments, Data, Error, ErrorKind, Features, Monitor, Result, random_stream,
+    Assignments, Data, Error, ErrorKind, Features, Monitor, Result, check, random_stream,
 };
-use statlearn_linalg_utils::{Frame, try_huge_zeros};
 
+use super::em::{Em, Problem};
 use super::expectation::Expectation;
-use super::{Samples, Settings};
+use super::model::normalized;
+use super::{Component, MixtureModel, Settings};
 use crate::KMeans;
-use crate::components::column_scales;
+use crate::restarts::best_of;
 
 /// Enough to tell the clusters apart, while starts stay different and cheap.
 const LLOYD_ITERATIONS: usize = 10;
 
-/// The different partitions that short runs of trimmed k-means give. Columns are brought to a
-/// common robust scale, so that their units do not matter.
-pub(super) fn partitions(
+/// The partition that a short run of trimmed k-means gives, on row-major `values` of `width` columns.
+pub(super) fn partition(
     settings: Settings,
-    rows: Samples<'_, [f64]>,
+    start: usize,
+    (values, width): (&[f64], usize),
     weights: Option<&[f64]>,
     monitor: Monitor<'_>,
-) -> Result<Vec<Assignments>> {
-    let (n, p) = (rows.len(), rows.n_features());
-    let (shift, scale) = column_scales(rows, weights)
-        .into_iter()
-        .map(|(center, scale)| (center, 1.0 / scale))
-        .unzip();
-    let mut scaled: Vec<f64> = try_huge_zeros("a scaled copy of x", n, p)?;
-    Frame { shift, scale }.pack_rows(rows.as_mat().into(), 0..n, &mut scaled, p);
-    // Whatever lies farther out than this is as good as infinitely far.
-    scaled.iter_mut().for_each(|value| *value = value.clamp(-1e100, 1e100));
-    let data = Data::unlabeled(Features::row_major(&scaled, p)?).with_monitor(monitor);
+) -> Result<Assignments> {
+    let data = Data::unlabeled(Features::row_major(values, width)?).with_monitor(monitor);
     let data = weights.map_or(data, |weights| data.weights(weights));
-    let kmeans =
-        KMeans::new(settings.k).restarts(1).trim(settings.trim).max_iterations(LLOYD_ITERATIONS);
-    let mut found: Vec<(f64, Assignments)> = Vec::new();
-    for start in 0..settings.restarts {
-        let seed = random_stream(settings.seed, start as u64).random();
-        let model = kmeans.clone().seed(seed).fit_with(data)?;
-        if found.iter().all(|(inertia, _)| (inertia - model.inertia()).abs() > 1e-12 * inertia) {
-            // Predicting keeps all copies of a row at the edge of the trimming, as it does a heavy row.
-            found.push((model.inertia(), model.predict(data.x())?));
-        }
+    let model = KMeans::new(settings.k)
+        .restarts(1)
+        .trim(settings.trim)
+        .max_iterations(LLOYD_ITERATIONS)
+        .seed(random_stream(settings.seed, start as u64).random())
+        .fit_with(data)?;
+    if settings.trim == 0.0 {
+        return Ok(model.assignments().clone());
     }
-    Ok(found.into_iter().map(|(_, partition)| partition).collect())
+    // Predicting keeps all copies of a row at the edge of the trimming, as it does a heavy row.
+    model.predict(data.x())
+}
+
+/// The best fit to samples that are not rows, from the family's own starts or from scattered ones.
+pub(super) fn best_fit<C: Component>(problem: Problem<'_, C>) -> Result<MixtureModel<C>> {
+    let Problem { family, samples, weights, settings, .. } = problem;
+    let attempt = |start: usize| {
+        let mut em = Em::new(problem)?;
+        let random = &mut random_stream(settings.seed, start as u64);
+        let state = if let Some(own) = family.start(samples, weights, settings.k, random) {
+            let (shares, components) = own?;
+            check::length("the family's start", components.len(), settings.k)?;
+            (normalized(&shares, settings.k)?, components)
+        } else {
+            scatter(settings, start, &mut em.expectation)?;
+            em.maximize(&[])?
+        };
+        let path = em.run(state)?;
+        let objective = path.objective;
+        Ok((em.into_model(path, None)?, objective))
+    };
+    // A start can end singular. That fails the fit only if all do.
+    let tolerant = |start: usize| -> Result<Result<(MixtureModel<C>, f64)>> {
+        match attempt(start) {
+            Err(error) if Error::kind(&error) != ErrorKind::Degenerate => Err(error),
+            outcome => Ok(outcome),
+        }
+    };
+    let loss = |outcome: &Result<(MixtureModel<C>, f64)>| match outcome {
+        Ok((model, objective)) => (model.n_degenerate(), -objective),
+        Err(_) => (usize::MAX, 0.0),
+    };
+    best_of(settings.n_starts(), problem.size(), tolerant, loss)?.map(|(model, _)| model)
 }
 
 /// Gives each component one random sample, and as much weight again spread over all of them.
-pub(super) fn scatter(
-    settings: Settings,
-    start: usize,
-    expectation: &mut Expectation<'_>,
-) -> Result<()> {
+fn scatter(settings: Settings, start: usize, expectation: &mut Expectation<'_>) -> Result<()> {
     let weights = expectation.memberships().kept().to_vec();
     let chooser = WeightedIndex::new(&weights)
         .map_err(|cause| Error::new(ErrorKind::InvalidData, cause.to_string()))?;

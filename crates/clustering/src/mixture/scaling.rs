@@ -1,0 +1,180 @@
+//! The coordinates in which k-means looks for a start.
+//!
+//! Each choice hides some clusters, so the starts take them in turn. None depends on the units.
+
+use statlearn_core::Result;
+use statlearn_core::faer::{Mat, MatMut, MatRef, Scale};
+use statlearn_linalg_utils::dense::{SymmetricEigen, product, set_product};
+use statlearn_linalg_utils::slices::dot;
+use statlearn_linalg_utils::{Frame, parallel, try_huge_zeros};
+
+use super::{Invariance, Samples};
+use crate::columns::{ColumnScales, SAMPLE_SIZE, sample_rows};
+
+/// Whatever lies farther out than this is as good as infinitely far.
+const FARTHEST: f64 = 1e100;
+/// Whitening drops directions with less than this share of the largest variance, which hold only
+/// the rounding of dependent columns.
+const LEAST_VARIANCE: f64 = 1e-10;
+/// All pairs of this many rows cost about as much as a few iterations of EM.
+const MOST_PAIRED: usize = 256;
+/// β·√p. Squared distances between whitened rows vary by about √p, so only the nearest pairs have
+/// weight. With 1 or 2 in its place, parallel clusters in the plane are often missed.
+const DECAY: f64 = 3.0;
+/// Rows are rotated this many at a time, so that no second copy of x is needed.
+const BLOCK: usize = 256;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Scaling {
+    /// The columns as they are.
+    None,
+    /// Each column over its [extent](ColumnScales::extent), which favours columns with wide gaps.
+    Extent,
+    /// Each column over its range (Milligan and Cooper, 1988), which keeps rare values small.
+    Range,
+    /// Each column over its standard deviation.
+    Deviation,
+    /// Uncorrelated columns of variance 1, which shows clusters that differ in shape and not in size.
+    Whitened,
+    /// Whitened, and then stretched in the directions in which neighbouring rows differ least, which
+    /// shows long clusters that lie side by side.
+    Local,
+}
+
+impl Scaling {
+    /// The scaling of one start.
+    pub fn of_start(start: usize, invariance: Invariance) -> Self {
+        use Scaling::{Deviation, Extent, Local, Range, Whitened};
+        let turns: &[Self] = match invariance {
+            Invariance::Linear => {
+                &[Range, Extent, Deviation, Local, Whitened, Range, Local, Whitened, Extent, Local]
+            }
+            Invariance::Units => &[Range, Deviation, Extent],
+            Invariance::None => &[Self::None, Range, Self::None, Extent],
+        };
+        turns[start % turns.len()]
+    }
+
+    /// A row-major copy of the rows in these coordinates.
+    pub fn apply(
+        self,
+        rows: Samples<'_, [f64]>,
+        weights: Option<&[f64]>,
+        columns: &[ColumnScales],
+    ) -> Result<Vec<f64>> {
+        let (n, p) = (rows.len(), rows.n_features());
+        let widest = columns.iter().map(|column| column.high - column.low).fold(0.0, f64::max);
+        let unit = |column: &ColumnScales| match self {
+            Self::None => widest,
+            Self::Extent => column.extent,
+            Self::Range => column.range(),
+            Self::Deviation | Self::Whitened | Self::Local => column.deviation,
+        };
+        let factor = |column| Some(unit(column).recip()).filter(|f| f.is_normal()).unwrap_or(1.0);
+        let frame = Frame {
+            shift: columns.iter().map(|column| column.low).collect(),
+            scale: columns.iter().map(factor).collect(),
+        };
+        let rotation = match self {
+            Self::Whitened => Some(Winsorized::new(rows, weights, columns, &frame).whitening()?),
+            Self::Local => Some(Winsorized::new(rows, weights, columns, &frame).local_metric()?),
+            Self::None | Self::Extent | Self::Range | Self::Deviation => None,
+        };
+        let mut scaled: Vec<f64> = try_huge_zeros("a scaled copy of x", n, p)?;
+        let task_rows = parallel::block_length(8 * p).next_multiple_of(BLOCK);
+        parallel::for_each_chunk(&mut scaled, task_rows * p, |start, values| {
+            for (index, block) in values.chunks_mut(BLOCK * p).enumerate() {
+                let (first, height) = (start / p + index * BLOCK, block.len() / p);
+                frame.pack_rows(rows.as_mat().into(), first..first + height, block, p);
+                block.iter_mut().for_each(|value| *value = value.clamp(-FARTHEST, FARTHEST));
+                if let Some(rotation) = &rotation {
+                    let before = block.to_vec();
+                    set_product(
+                        MatMut::from_column_major_slice_mut(block, p, height),
+                        rotation.transpose(),
+                        MatRef::from_column_major_slice(&before, p, height),
+                    );
+                }
+            }
+        });
+        Ok(scaled)
+    }
+}
+
+/// A sample of the scaled rows, with far values moved in, and each row's share of its weight.
+struct Winsorized {
+    rows: Mat<f64>,
+    shares: Vec<f64>,
+}
+
+impl Winsorized {
+    fn new(
+        rows: Samples<'_, [f64]>,
+        weights: Option<&[f64]>,
+        columns: &[ColumnScales],
+        frame: &Frame,
+    ) -> Self {
+        let sample = sample_rows(rows.len(), weights, SAMPLE_SIZE.max(4 * columns.len()));
+        let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
+        let total: f64 = sample.iter().map(|&row| weight(row)).sum();
+        let entry = |i: usize, j: usize| {
+            let value = rows.at(sample[i])[j].clamp(columns[j].low, columns[j].high);
+            ((value - frame.shift[j]) * frame.scale[j]).min(FARTHEST)
+        };
+        Self {
+            rows: Mat::from_fn(sample.len(), columns.len(), entry),
+            shares: sample.iter().map(|&row| weight(row) / total).collect(),
+        }
+    }
+
+    /// A matrix W for which the rows times W have the identity for covariance.
+    fn whitening(&self) -> Result<Mat<f64>> {
+        let mut centered = self.rows.clone();
+        for j in 0..centered.ncols() {
+            let values = centered.col_as_slice_mut(j);
+            let mean = dot(values, &self.shares);
+            for (value, share) in values.iter_mut().zip(&self.shares) {
+                *value = (*value - mean) * share.sqrt();
+            }
+        }
+        inverse_power(&product(centered.transpose(), centered.as_ref()), 0.5)
+    }
+
+    /// Whitening, and then the inverse of Σ exp(−β‖zᵢ − zⱼ‖²)(zᵢ − zⱼ)(zᵢ − zⱼ)ᵀ. Near pairs mostly
+    /// share a cluster, so that estimates the covariance within clusters (Caussinus and Ruiz, 1993).
+    fn local_metric(&self) -> Result<Mat<f64>> {
+        let whitening = self.whitening()?;
+        let chosen = sample_rows(self.shares.len(), None, MOST_PAIRED);
+        let (m, p) = (chosen.len(), self.rows.ncols());
+        let rows = Mat::from_fn(m, p, |i, j| self.rows[(chosen[i], j)]);
+        let z = product(rows.as_ref(), whitening.as_ref());
+        let inner = product(z.as_ref(), z.transpose());
+        let decay = DECAY / (p as f64).sqrt();
+        // The sum over pairs is ZᵀLZ, for the Laplacian L of the pairs' weights.
+        let mut laplacian = Mat::zeros(m, m);
+        for j in 0..m {
+            for i in 0..j {
+                let squared_distance = inner[(i, i)] + inner[(j, j)] - 2.0 * inner[(i, j)];
+                let shares = self.shares[chosen[i]] * self.shares[chosen[j]];
+                let weight = shares * (-decay * squared_distance.max(0.0)).exp();
+                (laplacian[(i, j)], laplacian[(j, i)]) = (-weight, -weight);
+                laplacian[(i, i)] += weight;
+                laplacian[(j, j)] += weight;
+            }
+        }
+        let mut scatter = product(z.transpose(), product(laplacian.as_ref(), z.as_ref()).as_ref());
+        scatter *= Scale(scatter.norm_max().max(f64::MIN_POSITIVE).recip());
+        Ok(product(whitening.as_ref(), inverse_power(&scatter, 1.0)?.as_ref()))
+    }
+}
+
+/// VΛ^−power for the symmetric matrix VΛVᵀ, without its negligible directions.
+fn inverse_power(matrix: &Mat<f64>, power: f64) -> Result<Mat<f64>> {
+    let SymmetricEigen { values, vectors } = SymmetricEigen::new(matrix.as_ref())?;
+    let factor = |&value: &f64| match value > LEAST_VARIANCE * values[0] {
+        true => value.powf(-power),
+        false => 0.0,
+    };
+    let factors: Vec<f64> = values.iter().map(factor).collect();
+    Ok(Mat::from_fn(values.len(), values.len(), |i, j| vectors[(i, j)] * factors[j]))
+}

@@ -242,3 +242,18 @@ fn bad_input_is_refused_with_its_cause() {
         "metric",
     );
 }
+
+#[test]
+fn divisive_heights_are_diameters_on_heavy_tails() {
+    let noise = statlearn_tests::normal_mat(1, 400, 3);
+    let x = Mat::from_fn(400, 3, |i, j| (3.0 * noise[(i, j)]).exp());
+    let distances = Distances::new(&x, Metric::Euclidean).unwrap();
+    let mut members: Vec<Vec<usize>> = (0..400).map(|leaf| vec![leaf]).collect();
+    for merge in Divisive::new().fit_distances(&distances).unwrap().merges() {
+        let both = [&members[merge.left][..], &members[merge.right]].concat();
+        let pairs = both.iter().flat_map(|&a| both.iter().map(move |&b| (a, b)));
+        let diameter = pairs.filter_map(|(a, b)| distances.get(a, b)).fold(0.0, f64::max);
+        assert_eq!(merge.height, diameter);
+        members.push(both);
+    }
+}

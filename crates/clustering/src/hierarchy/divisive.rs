@@ -5,6 +5,10 @@ use statlearn_linalg_utils::distance::{Distances, MetricPoints};
 
 use super::{Dendrogram, Link};
 
+const SMALL_CLUSTER: usize = 16;
+/// A sum that has shrunk to this share of what it was has lost three digits.
+const LEAST_SHARE_LEFT: f64 = 1e-3;
+
 /// Divisive analysis (Kaufman and Rousseeuw, 1990): R's `cluster::diana`.
 ///
 /// Each cluster splits in two, at the height of its diameter. The point farthest on average from the
@@ -63,9 +67,6 @@ struct Member {
     /// The sum when it was last added up afresh, which bounds its rounding error.
     fresh_sum: f64,
     to_splinter: f64,
-    /// The greatest distance, if the `farthest` point is still in the cluster; else an upper bound.
-    reach: f64,
-    farthest: usize,
 }
 
 struct Splitter<'a> {
@@ -77,14 +78,7 @@ struct Splitter<'a> {
 
 fn divide(distances: &Distances, monitor: Monitor<'_>) -> Result<Dendrogram> {
     let n = distances.n_points();
-    let blank = |point| Member {
-        point,
-        sum: 0.0,
-        fresh_sum: 0.0,
-        to_splinter: 0.0,
-        reach: 0.0,
-        farthest: point,
-    };
+    let blank = |point| Member { point, sum: 0.0, fresh_sum: 0.0, to_splinter: 0.0 };
     let mut all: Vec<Member> = (0..n).map(blank).collect();
     let huge = distances.condensed().iter().fold(false, |any, &distance| any | (distance > 1e280));
     let splitter =
@@ -92,19 +86,28 @@ fn divide(distances: &Distances, monitor: Monitor<'_>) -> Result<Dendrogram> {
     for a in 0..n {
         let (own, others) = all[a..].split_at_mut(1);
         for (other, &distance) in others.iter_mut().zip(distances.after(a)) {
-            own[0].meet(other.point, distance * splitter.scale);
-            other.meet(a, distance * splitter.scale);
+            own[0].meet(distance * splitter.scale);
+            other.meet(distance * splitter.scale);
         }
     }
-    let (mut links, mut pending) = (Vec::with_capacity(n), vec![all]);
-    while let Some(mut cluster) = pending.pop() {
+    // Each cluster waits with the number of the split that made it.
+    let mut pending = vec![(all, 0)];
+    let mut links = Vec::with_capacity(n);
+    let mut parents = Vec::with_capacity(n);
+    while let Some((mut cluster, parent)) = pending.pop() {
         if cluster.len() > 1 {
-            let height = splitter.diameter(&mut cluster) / splitter.scale;
+            splitter.renew_sums(&mut cluster);
             let splinter = splitter.split(&mut cluster, links.len())?;
-            links
-                .push(Link { height, leaves: [cluster[0].point as u32, splinter[0].point as u32] });
-            pending.extend([cluster, splinter]);
+            let height = greatest_between(distances, &splinter, &cluster);
+            let leaves = [cluster[0].point as u32, splinter[0].point as u32];
+            pending.extend([(cluster, links.len()), (splinter, links.len())]);
+            links.push(Link { height, leaves });
+            parents.push(parent);
         }
+    }
+    // A diameter lies between the two parts or within one, so each pair is looked at only once.
+    for (split, &parent) in parents.iter().enumerate().rev() {
+        links[parent].height = links[parent].height.max(links[split].height);
     }
     // Parts are no wider than their whole, and among equals must come before it.
     links.reverse();
@@ -114,13 +117,17 @@ fn divide(distances: &Distances, monitor: Monitor<'_>) -> Result<Dendrogram> {
 
 impl Member {
     #[inline]
-    fn meet(&mut self, other: usize, distance: f64) {
+    fn meet(&mut self, distance: f64) {
         self.sum += distance;
         self.fresh_sum = self.sum;
-        if distance > self.reach {
-            (self.reach, self.farthest) = (distance, other);
-        }
     }
+}
+
+fn greatest_between(distances: &Distances, first: &[Member], second: &[Member]) -> f64 {
+    let from = |a: &Member| {
+        second.iter().filter_map(|b| distances.get(a.point, b.point)).fold(0.0, f64::max)
+    };
+    first.iter().map(from).fold(0.0, f64::max)
 }
 
 /// The first position of the greatest value.
@@ -136,29 +143,15 @@ impl Splitter<'_> {
         self.distances.get(a, b).unwrap_or_default() * self.scale
     }
 
-    fn measure(&self, cluster: &mut [Member], index: usize) {
-        let point = cluster[index].point;
-        let mut member = Member { sum: 0.0, reach: 0.0, farthest: point, ..cluster[index] };
-        cluster
-            .iter()
-            .for_each(|other| member.meet(other.point, self.distance(point, other.point)));
-        cluster[index] = member;
-    }
-
-    /// Also renews the sums that have lost too many digits. Clusters are in the order of their points.
-    fn diameter(&self, cluster: &mut [Member]) -> f64 {
+    /// Adds up afresh the sums that have lost too many digits, and all in a small cluster, where ties
+    /// are likely. Clusters are in the order of their points.
+    fn renew_sums(&self, cluster: &mut [Member]) {
         for index in 0..cluster.len() {
-            if cluster.len() <= 16 || cluster[index].sum < 1e-3 * cluster[index].fresh_sum {
-                self.measure(cluster, index);
+            let Member { point, sum, fresh_sum, .. } = cluster[index];
+            if cluster.len() <= SMALL_CLUSTER || sum < LEAST_SHARE_LEFT * fresh_sum {
+                let sum = cluster.iter().map(|other| self.distance(point, other.point)).sum();
+                cluster[index] = Member { sum, fresh_sum: sum, ..cluster[index] };
             }
-        }
-        loop {
-            let (index, reach) = first_greatest(cluster.iter().map(|member| member.reach));
-            if cluster.binary_search_by_key(&cluster[index].farthest, |member| member.point).is_ok()
-            {
-                return reach;
-            }
-            self.measure(cluster, index);
         }
     }
 

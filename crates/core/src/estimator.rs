@@ -22,6 +22,11 @@ pub trait Predict {
 
     /// Predicts each row of `x`.
     fn predict(&self, x: Features<'_>) -> Result<Self::Output>;
+
+    /// `x` as the step that predicts sees it, if other steps transform it first.
+    fn prepared(&self, _x: Features<'_>) -> Result<Option<OwnedFeatures>> {
+        Ok(None)
+    }
 }
 
 /// A classifier that gives the probability of each class.

@@ -124,6 +124,11 @@ impl<A: Transform, B: Predict> Predict for PipelineModel<A, B> {
     fn predict(&self, x: Features<'_>) -> Result<B::Output> {
         PipelineModel::predict(self, x)
     }
+
+    fn prepared(&self, x: Features<'_>) -> Result<Option<OwnedFeatures>> {
+        let prepared = self.prepare(x)?;
+        Ok(Some(self.last.prepared(prepared.view())?.unwrap_or(prepared)))
+    }
 }
 
 impl<A: Transform, B: Probabilities> Probabilities for PipelineModel<A, B> {

@@ -133,3 +133,21 @@ fn many_rows_and_many_clusters() -> Result<()> {
     assert_eq!(renamed.adjusted_mutual_information(Normalization::Arithmetic)?, 1.0);
     Ok(())
 }
+
+#[test]
+fn a_pipeline_is_scored_on_what_it_clustered() -> Result<()> {
+    let noise = normal(1, 400);
+    let corner = |row: usize, j: usize| 10.0 * (row >> j & 1) as f64 + noise[2 * row + j];
+    let x: Vec<[f64; 2]> = (0..200).map(|row| [1000.0 * corner(row, 0), corner(row, 1)]).collect();
+    let (data, sweep) = (Data::unlabeled(&x), SilhouetteSweep::new(2..=6));
+    let scaled = Standardize::new().fit(&x)?.transform(&x)?;
+    let expected = sweep.fit(Data::unlabeled(&scaled), KMeans::new)?;
+    let piped = sweep.fit(data, |k| Pipeline::new(Standardize::new(), KMeans::new(k)))?;
+    assert_eq!((piped.best_k(), piped.scores()), (4, expected.scores()));
+
+    let inner = |k| Pipeline::new(Standardize::new(), KMeans::new(k));
+    let sparse = statlearn_core::Compressed::new(&x, statlearn_core::Axis::Rows)?;
+    let nested = |k| Pipeline::new(statlearn_decomposition::Pca::new(2), inner(k));
+    assert_eq!(sweep.fit(Data::unlabeled(&sparse), nested)?.best_k(), 4);
+    Ok(())
+}

@@ -152,3 +152,43 @@ fn folds_report_progress_and_name_a_failure() -> Result<()> {
     assert_fails(run(Data::new(&x, &[0, 1, 0, 1]).progress(&stop)), Cancelled, "fold");
     Ok(())
 }
+
+/// Predicts nothing, so that the score is a mean over the held-out rows.
+struct Nothing;
+
+impl Fit<f64> for Nothing {
+    type Model = ();
+
+    fn fit_with(&self, _: Data<'_, f64>) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn more_repeats_do_not_shrink_the_standard_error() -> Result<()> {
+    // The mean of 400 values of ±1 has the standard error 1/√399.
+    let y: Vec<f64> = (0..400).map(|row| if row % 2 == 0 { 1.0 } else { -1.0 }).collect();
+    let data = Data::new(Features::column(&y), &y);
+    let mean =
+        |_: &(), test: Data<'_, f64>| Ok(test.y().iter().sum::<f64>() / test.n_rows() as f64);
+    let scores = |splits: Splits| cross_validate(&Nothing, data, &splits, mean);
+    let exact = 399.0_f64.sqrt().recip();
+    assert_close(scores(LeaveOneOut::new().split(400)?)?.standard_error()?, exact, 1e-14);
+    let repeated = KFold::new(5).repeats(200).split(400)?;
+    let searched = GridSearch::minimize([()]).fit(|()| Nothing, data, &repeated, mean)?;
+    assert_close(searched.best_scores().standard_error()?, exact, 0.004);
+    for splits in [repeated, HoldOut::new(0.3).repeats(1000).split(400)?] {
+        assert_close(scores(splits)?.standard_error()?, exact, 0.004);
+    }
+
+    let folds = scores(KFold::new(5).split(400)?)?;
+    assert_close(folds.standard_error()?, folds.standard_deviation()? / 5.0_f64.sqrt(), 1e-15);
+    let bootstrap = scores(Bootstrap::new(1000).split(400)?)?;
+    assert_eq!(bootstrap.standard_error()?, bootstrap.standard_deviation()?);
+    assert!(format!("{bootstrap:.2}").ends_with("± 0.07"));
+
+    let bare = Scores::new(vec![0.8, 1.0])?;
+    assert_fails(bare.standard_error(), Degenerate, "of_splits");
+    assert_eq!(format!("{bare:.2}"), "0.90 (standard deviation 0.14)");
+    Ok(())
+}

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use statlearn_core::{Assignments, Data, Error, Fit, Metric, Predict, Result, check};
+use statlearn_core::{
+    Assignments, Data, Error, Fit, Metric, OwnedFeatures, Predict, Result, check,
+};
 use statlearn_linalg_utils::distance::Distances;
 
 use super::silhouette::{Silhouette, of_distances, of_points};
@@ -46,7 +48,8 @@ impl SilhouetteSweep {
         Self { metric, ..self }
     }
 
-    /// Fits `clusterer(k)` for each k, and scores its predictions for the same rows.
+    /// Fits `clusterer(k)` for each k, and scores its predictions for the same rows. Those of a pipeline are
+    /// scored on the columns that its last step clustered.
     pub fn fit<Y, E>(
         &self,
         data: Data<'_, Y>,
@@ -59,8 +62,10 @@ impl SilhouetteSweep {
             let model = clusterer(k).fit_with(data)?;
             Ok((model.predict(data.x())?, model))
         };
-        self.run(data.n_rows(), cluster, |clusters| {
-            of_points(data.without_y(), clusters, self.metric)
+        self.run(data.n_rows(), cluster, |clusters, model| {
+            let prepared = model.prepared(data.x())?;
+            let x = prepared.as_ref().map_or(data.x(), OwnedFeatures::view);
+            of_points(data.without_y().with_x(x), clusters, self.metric)
         })
     }
 
@@ -70,7 +75,8 @@ impl SilhouetteSweep {
         data: Data<'_, Y>,
         mut cut: impl FnMut(usize) -> Result<Assignments>,
     ) -> Result<Sweep> {
-        let score = |clusters: &Assignments| of_points(data.without_y(), clusters, self.metric);
+        let score =
+            |clusters: &Assignments, _: &()| of_points(data.without_y(), clusters, self.metric);
         self.run(data.n_rows(), |k| Ok((cut(k)?, ())), score)
     }
 
@@ -80,7 +86,8 @@ impl SilhouetteSweep {
         distances: &Distances,
         mut cut: impl FnMut(usize) -> Result<Assignments>,
     ) -> Result<Sweep> {
-        let score = |clusters: &Assignments| of_distances(distances, clusters, Weighted::default());
+        let score =
+            |clusters: &Assignments, _: &()| of_distances(distances, clusters, Weighted::default());
         self.run(distances.n_points(), |k| Ok((cut(k)?, ())), score)
     }
 
@@ -88,7 +95,7 @@ impl SilhouetteSweep {
         &self,
         n_rows: usize,
         mut cluster: impl FnMut(usize) -> Result<(Assignments, M)>,
-        score: impl Fn(&Assignments) -> Result<Silhouette>,
+        score: impl Fn(&Assignments, &M) -> Result<Silhouette>,
     ) -> Result<Sweep<M>> {
         check::at_least("the number of candidates for k", self.candidates.len(), 1)?;
         if let Some(k) = self.candidates.iter().find(|k| !(2..=n_rows).contains(k)) {
@@ -97,7 +104,7 @@ impl SilhouetteSweep {
         let mut attempt = |k: usize| -> Result<Sweep<M>> {
             let within = |error: Error| error.within(format_args!("k = {k}"));
             let (assignments, model) = cluster(k).map_err(within)?;
-            let silhouette = score(&assignments).map_err(within)?;
+            let silhouette = score(&assignments, &model).map_err(within)?;
             Ok(Sweep { scores: Vec::new(), best_k: k, silhouette, assignments, model })
         };
         let mut best = attempt(self.candidates[0])?;

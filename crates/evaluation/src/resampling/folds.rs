@@ -41,7 +41,7 @@ pub fn cross_validate<Y: Clone + Sync, E: Fit<Y> + Sync>(
     splits: &Splits,
     score: impl Fn(&E::Model, Data<'_, Y>) -> Result<f64> + Sync,
 ) -> Result<Scores> {
-    Scores::new(map_folds(estimator, data, splits, score)?)
+    Scores::of_splits(map_folds(estimator, data, splits, score)?, splits)
 }
 
 /// [`cross_validate`] for anything other than one number: several metrics at once, a confusion

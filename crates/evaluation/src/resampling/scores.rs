@@ -2,33 +2,80 @@
 
 use std::fmt;
 
-use statlearn_core::{Error, ErrorKind, Result, check};
+use statlearn_core::{Error, ErrorKind, Result, Splits, check};
 
 use crate::Weighted;
 use crate::weighted::undefined;
 
-/// A score for each fold. It prints as mean ± standard error.
+/// A score for each split. It prints as mean ± [standard error](Self::standard_error).
 ///
 /// ```
-/// let scores = statlearn_evaluation::Scores::new(vec![0.8, 1.0])?;
+/// use statlearn_evaluation::{KFold, Scores};
+///
+/// let scores = Scores::of_splits(vec![0.8, 1.0], &KFold::new(2).split(10)?)?;
 /// assert_eq!(format!("{scores:.2}"), "0.90 ± 0.10");
 /// # Ok::<(), statlearn_evaluation::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Scores {
     values: Vec<f64>,
+    resampling: Resampling,
+}
+
+/// How the splits share rows, which decides what the scores' spread says about their mean.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Resampling {
+    Unknown,
+    /// Training rows are drawn with replacement.
+    Bootstrap,
+    /// Rows are held out: `test_size` on average, of `effective_size` in all. That is (Σm)²/Σm², where
+    /// each row is held out m times.
+    HeldOut {
+        test_size: f64,
+        effective_size: f64,
+    },
+}
+
+impl Resampling {
+    pub fn of(splits: &Splits) -> Self {
+        let mut times_held_out = vec![0.0; splits.n_rows()];
+        for mut split in splits.iter() {
+            split.train.sort_unstable();
+            if split.train.windows(2).any(|pair| pair[0] == pair[1]) {
+                return Self::Bootstrap;
+            }
+            split.test.iter().for_each(|&row| times_held_out[row] += 1.0);
+        }
+        let total: f64 = times_held_out.iter().sum();
+        let squares: f64 = times_held_out.iter().map(|times| times * times).sum();
+        Self::HeldOut {
+            test_size: total / splits.len() as f64,
+            effective_size: total * total / squares,
+        }
+    }
 }
 
 impl Scores {
-    /// From one finite score for each fold, such as one of the metrics that
+    /// From one finite score for each of these splits, such as one of the metrics that
     /// [`map_folds`](crate::map_folds) gave.
+    pub fn of_splits(values: Vec<f64>, splits: &Splits) -> Result<Self> {
+        check::length("the list of scores", values.len(), splits.len())?;
+        Self::under(values, Resampling::of(splits))
+    }
+
+    /// From finite scores of unknown splits. They have no standard error, and print with their
+    /// standard deviation.
     pub fn new(values: Vec<f64>) -> Result<Self> {
+        Self::under(values, Resampling::Unknown)
+    }
+
+    pub(super) fn under(values: Vec<f64>, resampling: Resampling) -> Result<Self> {
         check::at_least("the number of scores", values.len(), 1)?;
         if let Some(fold) = values.iter().position(|score| !score.is_finite()) {
             let message = format!("fold {fold}: the score is {}, but must be finite", values[fold]);
             return Err(Error::new(ErrorKind::Numerical, message));
         }
-        Ok(Self { values })
+        Ok(Self { values, resampling })
     }
 
     /// The score of each fold.
@@ -42,8 +89,7 @@ impl Scores {
         Weighted::default().mean(self.values.len(), &fill)
     }
 
-    /// The standard deviation of the folds' scores, with divisor k − 1. Over bootstrap samples,
-    /// this is the spread to quote.
+    /// The standard deviation of the folds' scores, with divisor k − 1.
     pub fn standard_deviation(&self) -> Result<f64> {
         let n_folds = self.values.len() as f64;
         if n_folds < 2.0 {
@@ -52,10 +98,28 @@ impl Scores {
         Ok(Weighted::default().mean_and_spread(&self.values).1 * (n_folds / (n_folds - 1.0)).sqrt())
     }
 
-    /// The standard deviation over √k. Folds share training rows, and repeats share test rows too,
-    /// so it understates the true uncertainty.
+    /// The standard error of the mean, from the sampling of the rows. More repeats do not shrink it.
+    ///
+    /// For k folds it is the standard deviation s over √k, and for bootstrap samples s itself. For J
+    /// splits that each hold out t of n rows it is s·√((1 − 1/J)·t/(n − t)), which tends to Nadeau and
+    /// Bengio's (2003) correction. Splits also share training rows, so it is somewhat too small for an
+    /// unstable model.
     pub fn standard_error(&self) -> Result<f64> {
-        Ok(self.standard_deviation()? / (self.values.len() as f64).sqrt())
+        let deviation = self.standard_deviation()?;
+        match self.resampling {
+            Resampling::Bootstrap => Ok(deviation),
+            Resampling::HeldOut { test_size, effective_size } if effective_size > test_size => {
+                let share = 1.0 - 1.0 / self.values.len() as f64;
+                Ok(deviation * (share * test_size / (effective_size - test_size)).sqrt())
+            }
+            Resampling::HeldOut { .. } => {
+                Err(undefined("the standard error", "all splits hold out the same rows"))
+            }
+            Resampling::Unknown => Err(undefined(
+                "the standard error",
+                "it depends on how the splits share rows; build the scores with Scores::of_splits",
+            )),
+        }
     }
 }
 
@@ -63,6 +127,10 @@ impl fmt::Display for Scores {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let digits = f.precision().unwrap_or(4);
         write!(f, "{:.digits$}", self.mean())?;
-        self.standard_error().map_or(Ok(()), |error| write!(f, " ± {error:.digits$}"))
+        match (self.standard_error(), self.standard_deviation()) {
+            (Ok(error), _) => write!(f, " ± {error:.digits$}"),
+            (_, Ok(deviation)) => write!(f, " (standard deviation {deviation:.digits$})"),
+            _ => Ok(()),
+        }
     }
 }

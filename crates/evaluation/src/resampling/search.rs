@@ -6,6 +6,7 @@ use statlearn_core::{Data, Fit, Result, Splits, check};
 
 use super::Scores;
 use super::folds::run_folds;
+use super::scores::Resampling;
 
 /// Every pair of an item of `first` and one of `second`. Nest it for more settings.
 ///
@@ -80,8 +81,9 @@ impl<C: Sync> GridSearch<C> {
         let values = run_folds(data, splits, candidates.len(), |index, train, test| {
             score(&estimator(&candidates[index]).fit_with(train)?, test)
         })?;
+        let resampling = Resampling::of(splits);
         let summarize = |(index, values): (usize, &[f64])| {
-            Scores::new(values.to_vec())
+            Scores::under(values.to_vec(), resampling)
                 .map_err(|error| error.within(format_args!("candidate {index}")))
         };
         let scores: Vec<Scores> =

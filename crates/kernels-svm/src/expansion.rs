@@ -17,6 +17,8 @@ pub(crate) struct Terms {
     pub coefficients: Vec<f64>,
     /// In the space's coordinates.
     pub intercept: f64,
+    /// Under a linear kernel, w, if the terms would not give it accurately.
+    pub plane: Option<Vec<f64>>,
 }
 
 #[derive(Debug, Clone)]
@@ -130,6 +132,10 @@ fn collapse(space: &Space, vectors: &Rows<'_, f64>, functions: &[Terms]) -> Resu
     let mut weights: Vec<f64> = try_zeros("the hyperplanes", functions.len(), space.n_features)?;
     dispatch!(
         |simd| for (plane, terms) in weights.chunks_exact_mut(space.n_features).zip(functions) {
+            if let Some(given) = &terms.plane {
+                plane.copy_from_slice(given);
+                continue;
+            }
             for (&vector, &coefficient) in terms.vectors.iter().zip(&terms.coefficients) {
                 vectors.add_to(simd, vector, coefficient, plane);
             }

@@ -34,8 +34,12 @@ impl KernelFunction {
         check::length("coefficients", coefficients.len(), centres.n_rows())?;
         check::finite("coefficients", coefficients)?;
         let rows: Vec<usize> = (0..centres.n_rows()).collect();
-        let terms =
-            Terms { vectors: rows.clone(), coefficients: coefficients.to_vec(), intercept: 0.0 };
+        let terms = Terms {
+            vectors: rows.clone(),
+            coefficients: coefficients.to_vec(),
+            intercept: 0.0,
+            plane: None,
+        };
         Ok(Self {
             expansion: Expansion::new(space, Some(centres.select(&rows)?), rows, vec![terms])?,
         })

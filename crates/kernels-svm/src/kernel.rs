@@ -49,7 +49,9 @@ pub(crate) enum Form {
 /// | [`sigmoid`](Self::sigmoid) | tanh(γ a·b + c) | 1/Σ variances | 0 |
 ///
 /// The sums run over the columns of the training data, so the default does not depend on their
-/// unit or origin. On centred columns it is scikit-learn's `gamma="scale"`.
+/// unit or origin. They leave out wild rows: those 30 times farther from the nearest 90% than these are
+/// from their mean. Without such rows, on centred columns, it is scikit-learn's `gamma="scale"`.
+/// `e1071::svm` takes γ = 1/p.
 ///
 /// ```
 /// let gram = statlearn_kernels_svm::Kernel::polynomial(2).gamma(1.0).gram(&[[-1.0], [1.0]])?;
@@ -170,7 +172,7 @@ impl Kernel {
             Accepts::dense("a custom or precomputed kernel").prediction(x, x.n_columns())?;
             return Ok(Space::new(self.clone(), x.n_columns(), Some(vec![0.0; x.n_columns()])));
         }
-        let ColumnSummary { means, deviations, .. } = ColumnSummary::new(x, weights)?;
+        let ColumnSummary { means, deviations, .. } = crate::bulk::summary(x, weights)?;
         let mut kernel = self.clone();
         if self.gamma.is_none() && self.has_gamma() {
             let is_laplacian = self.form == Form::Laplacian;

@@ -25,6 +25,7 @@
 //!
 //! None of them scales the columns. Put `Standardize` before them in a [`Pipeline`].
 
+mod bulk;
 mod classes;
 mod expansion;
 mod function;
@@ -38,6 +39,7 @@ mod polynomial;
 #[cfg(feature = "serde")]
 mod saved_form;
 mod settings;
+mod shrunk;
 mod smo;
 mod space;
 mod svc;

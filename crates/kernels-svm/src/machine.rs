@@ -51,7 +51,7 @@ impl<'a> Machine<'a> {
     }
 
     /// βᵢ for each of [`support_rows`](Self::support_rows): αᵢyᵢ in a classifier. This is
-    /// scikit-learn's `dual_coef_`.
+    /// scikit-learn's `dual_coef_`, which with three or more classes has the opposite sign.
     pub fn dual_coefficients(&self) -> &'a [f64] {
         &self.terms().coefficients
     }
@@ -139,7 +139,7 @@ macro_rules! kernel_machine_methods {
             self.machines.expansion.space.n_features
         }
 
-        /// The SMO steps taken, and the largest violation of the optimality conditions.
+        /// The SMO steps and pivots taken, and the largest violation of the optimality conditions.
         pub fn report(&self) -> &$crate::Report {
             &self.machines.report
         }

@@ -11,7 +11,7 @@ use crate::training::Training;
 /// Finds a region that holds all but about a share ν of the rows.
 ///
 /// It minimises ½‖w‖² + Σ vᵢ·max(0, −f(xᵢ)) + b·ν·Σvᵢ for weights v. That is LIBSVM's scale, so
-/// decision values match those of scikit-learn's `OneClassSVM` and e1071's
+/// at the same γ decision values match those of scikit-learn's `OneClassSVM` and e1071's
 /// `svm(type = "one-classification", scale = FALSE)`. Cost and memory are as for
 /// [`Svc`](crate::Svc); it copies x.
 ///
@@ -74,6 +74,7 @@ impl OneClassSvm {
             variables,
             kink: 0.0,
             unit: unit.max(f64::MIN_POSITIVE),
+            spread: unit,
         };
         Ok(OneClassModel { machines: training.fit_one(&problem, 0.0)? })
     }

@@ -95,7 +95,7 @@ impl Expansion {
                 VectorsV1::Dense(values)
             }
         };
-        let save = |Terms { vectors, coefficients, intercept }| TermsV1 {
+        let save = |Terms { vectors, coefficients, intercept, .. }| TermsV1 {
             vectors,
             coefficients,
             intercept,
@@ -112,7 +112,9 @@ impl Expansion {
         }
     }
 
-    fn from_wire(wire: ExpansionV1, n_functions: usize) -> Result<Self> {
+    /// `planes` has an entry for each function.
+    fn from_wire(wire: ExpansionV1, planes: Vec<Option<Vec<f64>>>) -> Result<Self> {
+        let n_functions = planes.len();
         let ExpansionV1 { gamma, offset, n_features, origin, rows, functions, .. } = wire;
         let form = match wire.form {
             FormV1::Linear => Form::Linear,
@@ -164,12 +166,15 @@ impl Expansion {
             check::finite("the coefficients", coefficients)?;
             check::number("the intercept", *intercept)?;
         }
-        let load = |TermsV1 { vectors, coefficients, intercept }| Terms {
+        let is_plane = |w: &Vec<f64>| space.kernel.form == Form::Linear && w.len() == n_features;
+        require(planes.iter().flatten().all(is_plane), "the kernel and the hyperplanes")?;
+        let load = |(TermsV1 { vectors, coefficients, intercept }, plane)| Terms {
             vectors,
             coefficients,
             intercept,
+            plane,
         };
-        Self::new(space, vectors, rows, functions.into_iter().map(load).collect())
+        Self::new(space, vectors, rows, functions.into_iter().zip(planes).map(load).collect())
     }
 }
 
@@ -187,21 +192,35 @@ struct MachinesV1 {
     report: Report,
 }
 
+#[derive(Serialize, Deserialize)]
+struct MachinesV2 {
+    machines: MachinesV1,
+    /// For each machine under a linear kernel, w, if its terms would not give it accurately.
+    planes: Vec<Option<Vec<f64>>>,
+}
+
+impl MachinesV1 {
+    fn migrate(self) -> Result<MachinesV2> {
+        Ok(MachinesV2 { planes: vec![None; self.figures.len()], machines: self })
+    }
+}
+
 impl Machines {
-    fn to_wire(&self) -> MachinesV1 {
+    fn to_wire(&self) -> MachinesV2 {
         let save =
             |&Figures { squared_norm, primal, dual }| FiguresV1 { squared_norm, primal, dual };
-        MachinesV1 {
+        let machines = MachinesV1 {
             expansion: self.expansion.to_wire(),
             figures: self.figures.iter().map(save).collect(),
             report: self.report.clone(),
-        }
+        };
+        let planes = self.expansion.functions.iter().map(|terms| terms.plane.clone()).collect();
+        MachinesV2 { machines, planes }
     }
 
-    fn from_wire(
-        MachinesV1 { expansion, figures, report }: MachinesV1,
-        count: usize,
-    ) -> Result<Self> {
+    fn from_wire(MachinesV2 { machines, planes }: MachinesV2, count: usize) -> Result<Self> {
+        let MachinesV1 { expansion, figures, report } = machines;
+        check::length("the hyperplanes", planes.len(), count)?;
         let load =
             |FiguresV1 { squared_norm, primal, dual }| Figures { squared_norm, primal, dual };
         let figures: Vec<Figures> = figures.into_iter().map(load).collect();
@@ -209,23 +228,27 @@ impl Machines {
             figures.len() == count && figures.iter().all(Figures::is_finite),
             "the objectives",
         )?;
-        Ok(Self { expansion: Expansion::from_wire(expansion, count)?, figures, report })
+        Ok(Self { expansion: Expansion::from_wire(expansion, planes)?, figures, report })
     }
 }
 
 macro_rules! one_machine {
     ($($model:ident as $name:literal),*) => {$(
         impl $model {
-            fn to_wire(&self) -> MachinesV1 {
+            fn to_wire(&self) -> MachinesV2 {
                 self.machines.to_wire()
             }
 
-            fn from_wire(wire: MachinesV1) -> Result<Self> {
+            fn from_wire(wire: MachinesV2) -> Result<Self> {
                 Ok(Self { machines: Machines::from_wire(wire, 1)? })
             }
         }
 
-        saved_model!($model as $name, version 1 as MachinesV1);
+        saved_model!(
+            $model as $name,
+            version 2 as MachinesV2,
+            version 1 as MachinesV1 => MachinesV1::migrate,
+        );
     )*};
 }
 
@@ -237,7 +260,7 @@ impl KernelFunction {
     }
 
     fn from_wire(wire: ExpansionV1) -> Result<Self> {
-        let expansion = Expansion::from_wire(wire, 1)?;
+        let expansion = Expansion::from_wire(wire, vec![None])?;
         let is_whole = expansion.functions[0].vectors.len() == expansion.rows.len();
         require(is_whole && expansion.vectors.is_some(), "the centres and their coefficients")?;
         Ok(Self { expansion })
@@ -246,19 +269,26 @@ impl KernelFunction {
 
 saved_model!(KernelFunction as "KernelFunction", version 1 as ExpansionV1);
 
-/// In each classifier's layout, the classes are bare labels in version 1, and [`ClassesV1`] in
-/// version 2.
+/// In each classifier's layout, the classes are bare labels in version 1, and [`ClassesV1`] after it.
+/// The machines are [`MachinesV1`] up to version 2.
 #[derive(Serialize, Deserialize)]
-struct SvcLayout<C> {
+struct SvcLayout<C, M = MachinesV2> {
     classes: C,
-    machines: MachinesV1,
+    machines: M,
     support_share: f64,
 }
 
-impl<L: Serialize> SvcLayout<Vec<L>> {
-    fn migrate(self) -> Result<SvcLayout<ClassesV1>> {
+impl<L: Serialize> SvcLayout<Vec<L>, MachinesV1> {
+    fn migrate_v1(self) -> Result<SvcLayout<ClassesV1>> {
         let Self { classes, machines, support_share } = self;
-        Ok(SvcLayout { classes: ClassesV1::new(&classes)?, machines, support_share })
+        SvcLayout { classes: ClassesV1::new(&classes)?, machines, support_share }.migrate_v2()
+    }
+}
+
+impl SvcLayout<ClassesV1, MachinesV1> {
+    fn migrate_v2(self) -> Result<SvcLayout<ClassesV1>> {
+        let Self { classes, machines, support_share } = self;
+        Ok(SvcLayout { classes, machines: machines.migrate()?, support_share })
     }
 }
 
@@ -286,8 +316,9 @@ impl<L: Label> SvcModel<L> {
 
 saved_model!(
     SvcModel<L: Label> as "SvcModel",
-    version 2 as SvcLayout<ClassesV1>,
-    version 1 as SvcLayout<Vec<L>> => SvcLayout::migrate,
+    version 3 as SvcLayout<ClassesV1>,
+    version 2 as SvcLayout<ClassesV1, MachinesV1> => SvcLayout::migrate_v2,
+    version 1 as SvcLayout<Vec<L>, MachinesV1> => SvcLayout::migrate_v1,
 );
 
 #[derive(Serialize, Deserialize)]
@@ -297,14 +328,20 @@ struct SigmoidV1 {
 }
 
 #[derive(Serialize, Deserialize)]
-struct CalibratedLayout<C> {
-    svc: SvcLayout<C>,
+struct CalibratedLayout<C, M = MachinesV2> {
+    svc: SvcLayout<C, M>,
     sigmoids: Vec<SigmoidV1>,
 }
 
-impl<L: Serialize> CalibratedLayout<Vec<L>> {
-    fn migrate(self) -> Result<CalibratedLayout<ClassesV1>> {
-        Ok(CalibratedLayout { svc: self.svc.migrate()?, sigmoids: self.sigmoids })
+impl<L: Serialize> CalibratedLayout<Vec<L>, MachinesV1> {
+    fn migrate_v1(self) -> Result<CalibratedLayout<ClassesV1>> {
+        Ok(CalibratedLayout { svc: self.svc.migrate_v1()?, sigmoids: self.sigmoids })
+    }
+}
+
+impl CalibratedLayout<ClassesV1, MachinesV1> {
+    fn migrate_v2(self) -> Result<CalibratedLayout<ClassesV1>> {
+        Ok(CalibratedLayout { svc: self.svc.migrate_v2()?, sigmoids: self.sigmoids })
     }
 }
 
@@ -333,8 +370,9 @@ impl<L: Label> CalibratedSvcModel<L> {
 
 saved_model!(
     CalibratedSvcModel<L: Label> as "CalibratedSvcModel",
-    version 2 as CalibratedLayout<ClassesV1>,
-    version 1 as CalibratedLayout<Vec<L>> => CalibratedLayout::migrate,
+    version 3 as CalibratedLayout<ClassesV1>,
+    version 2 as CalibratedLayout<ClassesV1, MachinesV1> => CalibratedLayout::migrate_v2,
+    version 1 as CalibratedLayout<Vec<L>, MachinesV1> => CalibratedLayout::migrate_v1,
 );
 
 #[derive(Serialize, Deserialize)]

@@ -70,7 +70,7 @@ macro_rules! kernel_machine_settings {
                 self
             }
 
-            /// Sets the most SMO steps for one machine. The default is 100 for each row, and at
+            /// Sets the most SMO steps and pivots for one machine. The default is 100 for each row, and at
             /// least 10 million.
             #[must_use]
             pub fn max_iterations(mut self, max_iterations: usize) -> Self {

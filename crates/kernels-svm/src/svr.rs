@@ -4,6 +4,7 @@ use statlearn_core::{
     Accepts, Data, Error, ErrorKind, Features, Float, Result, check, impl_fit, impl_model,
 };
 use statlearn_linalg_utils::ColumnSummary;
+use statlearn_linalg_utils::selection::median;
 
 use crate::Machine;
 use crate::machine::{Machines, kernel_machine_methods};
@@ -11,10 +12,14 @@ use crate::settings::{Settings, kernel_machine_settings};
 use crate::smo::{Problem, Variable};
 use crate::training::Training;
 
+/// The tolerance's unit is at least this share of y's spread, to stay clear of y's own rounding.
+const FINEST_UNIT: f64 = 1e-8;
+
 /// Support vector regression: it minimises ½‖w‖² + C·Σ vᵢ·max(0, |yᵢ − f(xᵢ)| − ε), for weights v.
 ///
-/// It matches scikit-learn's `SVR` and e1071's `svm(type = "eps-regression", scale = FALSE)`, except
-/// that the tolerance is relative to the standard deviation of y. Cost and memory are as for
+/// At the same γ it matches scikit-learn's `SVR` and e1071's
+/// `svm(type = "eps-regression", scale = FALSE)`. The tolerance is relative to the median absolute
+/// deviation of y, or to C·K(x, x) if that is less. Cost and memory are as for
 /// [`Svc`](crate::Svc); it copies x.
 ///
 /// ```
@@ -68,22 +73,36 @@ impl Svr {
         let out_of_range = |_| {
             Error::new(ErrorKind::Numerical, "the variance of y overflows or underflows; rescale y")
         };
-        let ColumnSummary { means, deviations, .. } =
-            ColumnSummary::new(Features::column(y), data.sample_weights()).map_err(out_of_range)?;
+        ColumnSummary::new(Features::column(y), data.sample_weights()).map_err(out_of_range)?;
+        let (center, spread) = center_and_spread(y, data.sample_weights());
         let (points, costs) =
             crate::classes::costs(data.n_rows(), data.sample_weights(), |_| self.c)?;
+        // Where most of y is one value, a wild one is the spread. But no row moves f by more than
+        // its cost times the kernel, however wild it is.
+        let influence = median(&costs, None).unwrap_or(0.0) * training.typical_value(&points)?;
+        let unit = influence.max(FINEST_UNIT * spread).min(spread);
         let problem = Problem {
-            targets: points.iter().map(|&row| y[row] - means[0]).collect(),
+            targets: points.iter().map(|&row| y[row] - center).collect(),
             points,
             variables: costs
                 .iter()
                 .map(|&cost| Variable { value: 0.0, lower: -cost, upper: cost })
                 .collect(),
             kink: self.epsilon,
-            unit: deviations[0].max(f64::MIN_POSITIVE),
+            unit: unit.max(f64::MIN_POSITIVE),
+            spread,
         };
-        Ok(SvrModel { machines: training.fit_one(&problem, means[0])? })
+        Ok(SvrModel { machines: training.fit_one(&problem, center)? })
     }
+}
+
+/// The median of y, and the median of its distances from that, without the zeros.
+fn center_and_spread(y: &[f64], weights: Option<&[f64]>) -> (f64, f64) {
+    let center = median(y, weights).unwrap_or(0.0);
+    let distances: Vec<f64> = y.iter().map(|value| (value - center).abs()).collect();
+    let weight = |row: usize| f64::from(distances[row] > 0.0) * weights.map_or(1.0, |w| w[row]);
+    let weights: Vec<f64> = (0..y.len()).map(weight).collect();
+    (center, median(&distances, Some(&weights)).unwrap_or(0.0))
 }
 
 /// A fitted [`Svr`].

@@ -1,11 +1,16 @@
 //! What every kernel machine does between its checks and its model.
 
 use statlearn_core::{Data, Error, ErrorKind, Features, Report, Result, try_zeros};
+use statlearn_linalg_utils::selection::median;
 use statlearn_linalg_utils::{ByRows, parallel};
 
 use crate::expansion::{Expansion, Terms};
+use crate::hyperplanes::Hyperplanes;
+use crate::kernel::Form;
 use crate::machine::{Figures, Machines};
+use crate::output::Output;
 use crate::settings::Settings;
+use crate::shrunk;
 use crate::smo::{Heartbeat, KernelMatrix, Limits, Problem, Solution};
 use crate::space::Space;
 
@@ -66,7 +71,7 @@ impl<'a> Training<'a> {
         })
     }
 
-    /// The mean of |K(x, x)| over a few evenly spaced points.
+    /// The median of |K(x, x)| over a few evenly spaced points.
     pub fn typical_value(&self, points: &[usize]) -> Result<f64> {
         if self.space.kernel.is_radial() {
             return Ok(1.0);
@@ -79,8 +84,10 @@ impl<'a> Training<'a> {
             &mut square[..few.len() * stride],
             heartbeat,
         )?;
-        Ok(square.iter().step_by(stride + 1).map(|value| value.abs()).sum::<f64>()
-            / few.len() as f64)
+        let diagonal = square.iter().step_by(stride + 1).take(few.len());
+        let sizes: Vec<f64> =
+            diagonal.map(|value| value.abs()).filter(|&size| size > 0.0).collect();
+        Ok(median(&sizes, None).unwrap_or(0.0))
     }
 
     /// Solves a problem, and makes a missed tolerance an error unless that is allowed.
@@ -90,16 +97,52 @@ impl<'a> Training<'a> {
         matrix: &KernelMatrix<'_>,
         limits: Limits<'_>,
     ) -> Result<Solution> {
-        let solution = problem.solve(matrix, limits)?;
-        let remedy = if solution.steps < limits.most_steps {
-            "rounding in the kernel's values is as large as the tolerance: standardise the columns, \
-             lower c or raise the tolerance"
-        } else {
-            "unscaled columns or a large c are the usual cause: standardise, lower c or raise max_iterations"
-        };
+        let mut solution = problem.solve(matrix, limits)?;
+        let is_lost_in_rounding =
+            solution.violation > limits.tolerance && solution.steps < limits.most_steps;
+        if is_lost_in_rounding && self.space.kernel.form == Form::Linear {
+            let shrunk = shrunk::solve(problem, self.x.view(), self.space.origin(), limits)?;
+            solution = shrunk.unwrap_or(solution);
+        }
         let report = self.report(solution.steps, solution.violation);
-        report.require_convergence(self.settings.allow_unconverged, self.method, remedy)?;
+        if !report.converged() {
+            let remedy = self.remedy(solution.steps >= limits.most_steps);
+            report.require_convergence(self.settings.allow_unconverged, self.method, &remedy)?;
+        }
         Ok(solution)
+    }
+
+    /// A solution's decision values at any training rows.
+    pub fn evaluate(
+        &self,
+        problem: &Problem,
+        solution: &Solution,
+        rows: &[usize],
+        matrix: &KernelMatrix<'_>,
+    ) -> Result<Vec<f64>> {
+        if let Some(plane) = &solution.plane {
+            let origin = self.space.origin().map(<[f64]>::to_vec);
+            let planes = Hyperplanes::new(plane.clone(), vec![solution.intercept], origin)?;
+            return planes.map_rows(self.x.view().select(rows)?.view(), Output::Values);
+        }
+        let heartbeat = Heartbeat { monitor: self.limits.monitor, iterations: solution.steps };
+        let terms = problem.points.iter().zip(&solution.values).filter(|term| *term.1 != 0.0);
+        let (sources, factors): (Vec<usize>, Vec<f64>) = terms.unzip();
+        let sums = matrix.multiply(rows, &sources, &factors, false, heartbeat)?;
+        Ok(sums.into_iter().map(|sum| sum + solution.intercept).collect())
+    }
+
+    fn remedy(&self, is_out_of_steps: bool) -> String {
+        let or_lower_c = if self.method == "OneClassSvm" { "" } else { ", lower c" };
+        if is_out_of_steps {
+            return format!("it ran out of steps: raise max_iterations{or_lower_c}");
+        }
+        let cause = "rounding in the kernel's values is as large as the tolerance";
+        if self.space.kernel.is_radial() || self.space.is_precomputed() {
+            return format!("{cause}: raise the tolerance{or_lower_c}");
+        }
+        let largest = crate::bulk::largest_value(self.x.view());
+        format!("{cause}, and {largest}: standardise the columns{or_lower_c}, raise the tolerance")
     }
 
     fn report(&self, steps: usize, violation: f64) -> Report {
@@ -152,7 +195,12 @@ pub(crate) struct Fitted {
 impl Fitted {
     pub fn new(problem: &Problem, solution: &Solution) -> Self {
         let Solution { intercept, steps, violation, .. } = *solution;
-        let mut terms = Terms { vectors: Vec::new(), coefficients: Vec::new(), intercept };
+        let mut terms = Terms {
+            vectors: Vec::new(),
+            coefficients: Vec::new(),
+            intercept,
+            plane: solution.plane.clone(),
+        };
         let (mut squared_norm, mut linear, mut loss, mut sum) = (0.0, 0.0, 0.0, 0.0);
         for (index, (&value, &residual)) in
             solution.values.iter().zip(&solution.residuals).enumerate()
@@ -173,6 +221,10 @@ impl Fitted {
         let primal = squared_norm / 2.0 + loss + intercept * sum;
         let figures = Figures { squared_norm, primal, dual: linear - squared_norm / 2.0 };
         Self { terms, figures, steps, violation }
+    }
+
+    pub fn primal(&self) -> f64 {
+        self.figures.primal
     }
 }
 

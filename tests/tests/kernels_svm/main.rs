@@ -4,6 +4,7 @@ mod examples;
 mod kernels;
 mod optimality;
 mod reference;
+mod unscaled;
 
 use statlearn_kernels_svm::{ErrorKind, Result};
 

@@ -1,7 +1,6 @@
 //! Dual coordinate descent with shrinking (Hsieh and others, 2008).
 //!
-//! A free intercept is handled by the method of multipliers: it is penalised about a centre, and
-//! the centre follows it after each pass.
+//! The intercept and any large columns form a [`Border`].
 
 use rand::seq::SliceRandom;
 use statlearn_core::{DEFAULT_SEED, Result, random_stream};
@@ -9,36 +8,30 @@ use statlearn_linalg_utils::dispatch;
 use statlearn_linalg_utils::simd::Simd;
 
 use super::Loss;
-use super::problem::{Intercept, Outcome, Problem, Sums};
-use crate::space::Rows;
+use super::border::{Border, SplitRows};
+use super::problem::{Outcome, Problem, Sums};
 
 struct Descent<'a> {
     problem: &'a Problem<'a>,
-    rows: &'a Rows<'a, f64>,
+    rows: &'a SplitRows<'a>,
+    /// Its entries for the border are current only after an audit.
     plane: Vec<f64>,
     /// Each multiplier over its cost.
     shares: Vec<f64>,
-    /// How far b moves for each unit of Σαy.
-    stiffness: f64,
-    balance: f64,
+    border: Border,
 }
 
 /// It gives up after visiting as many rows as `patience` full passes have.
 pub(super) fn solve(
     problem: &Problem<'_>,
-    rows: &Rows<'_, f64>,
+    rows: &SplitRows<'_>,
     patience: usize,
 ) -> Result<Outcome> {
     let (n_rows, n_columns) = problem.x.shape();
     let all: Vec<usize> = (0..n_rows).filter(|&row| problem.signed_costs[row] != 0.0).collect();
-    let mean_square = 2.0 * all.iter().map(|&row| rows.norms[row]).sum::<f64>() / all.len() as f64;
-    let is_free = problem.intercept == Intercept::Free;
-    // However small the costs, an imbalance of all of them must move b by a margin's width.
-    let total_cost: f64 = problem.signed_costs.iter().map(|cost| cost.abs()).sum();
-    let stiffness =
-        if is_free { (mean_square / 10.0).max(total_cost.recip()) } else { problem.constant() };
+    let border = Border::new(problem, rows, &all)?;
     let (plane, shares) = (vec![0.0; n_columns + 1], vec![0.0; n_rows]);
-    let mut descent = Descent { problem, rows, plane, shares, stiffness, balance: 0.0 };
+    let mut descent = Descent { problem, rows, plane, shares, border };
     let (mut random, mut active) = (random_stream(DEFAULT_SEED, 0), all.clone());
     let (mut passes, mut visits, mut reach, mut aim) =
         (0, 0, f64::INFINITY, 0.1_f64.min(1e3 * problem.tolerance));
@@ -54,6 +47,7 @@ pub(super) fn solve(
             continue;
         }
         let (sums, contentment) = dispatch!(|simd| descent.audit(simd, &all));
+        descent.border.write(&mut descent.plane);
         let objective = problem.primal(&descent.plane, &sums);
         let gap = (objective - problem.dual(&sums)) / objective;
         if !gap.is_finite() {
@@ -81,7 +75,7 @@ impl Descent<'_> {
     /// A row's margin, and the slope of the dual in its multiplier.
     #[inline(always)]
     fn slope<S: Simd>(&self, simd: S, row: usize) -> (f64, f64) {
-        let value = self.rows.dot(simd, row, &self.plane) + self.plane[self.plane.len() - 1];
+        let value = self.rows.rest.dot(simd, row, &self.plane) + self.border.value(row);
         let margin = self.problem.signed_costs[row].signum() * value;
         (
             margin,
@@ -108,10 +102,10 @@ impl Descent<'_> {
     /// largest violation.
     #[inline(always)]
     fn pass<S: Simd>(&mut self, simd: S, active: &mut Vec<usize>, reach: f64) -> f64 {
-        let (last, mut violation, mut n_kept) = (self.plane.len() - 1, 0.0_f64, 0);
+        let (mut violation, mut n_kept) = (0.0_f64, 0);
         for at in 0..active.len() {
             // The hardware cannot foresee a shuffled order.
-            self.rows.prefetch(active[(at + 3).min(active.len() - 1)]);
+            self.rows.rest.prefetch(active[(at + 3).min(active.len() - 1)]);
             let row = active[at];
             let (signed_cost, slope) = (self.problem.signed_costs[row], self.slope(simd, row).1);
             let contentment = self.contentment(row, slope);
@@ -122,19 +116,15 @@ impl Descent<'_> {
             }
             violation = violation.max(-contentment);
             let own = if self.problem.loss == Loss::Hinge { f64::MIN_POSITIVE } else { 0.5 };
-            let curvature = signed_cost.abs() * (2.0 * self.rows.norms[row] + self.stiffness) + own;
+            let squared_norm = 2.0 * self.rows.rest.norms[row] + self.border.squared_norm(row);
+            let curvature = signed_cost.abs() * squared_norm + own;
             let share = (self.shares[row] + slope / curvature).clamp(0.0, self.ceiling());
             let change = signed_cost * (share - std::mem::replace(&mut self.shares[row], share));
-            self.rows.add_to(simd, row, change, &mut self.plane);
-            self.plane[last] += self.stiffness * change;
-            self.balance += change;
+            self.rows.rest.add_to(simd, row, change, &mut self.plane);
+            self.border.add_row(row, change);
         }
         active.truncate(n_kept);
-        if self.problem.intercept == Intercept::Free {
-            self.plane[last] += self.stiffness * self.balance;
-            violation = violation.max((self.stiffness * self.balance).abs());
-        }
-        violation
+        violation.max(self.border.recenter())
     }
 
     /// Fresh sums over all rows, and each row's contentment.
@@ -147,7 +137,8 @@ impl Descent<'_> {
                 (self.problem.signed_costs[row], self.shares[row], self.slope(simd, row));
             let class = sums.add_row(self.problem.loss, signed_cost, margin, share);
             if share > 0.0 {
-                self.rows.add_to(simd, row, signed_cost * share, &mut sums.pulls[class]);
+                self.rows.rest.add_to(simd, row, signed_cost * share, &mut sums.pulls[class]);
+                self.rows.add_large_to(row, signed_cost * share, &mut sums.pulls[class]);
                 sums.pulls[class][last] += signed_cost * share * self.problem.constant();
             }
             contentment.push(self.contentment(row, slope));

@@ -1,13 +1,15 @@
 //! The linear support vector classifier.
 
+mod border;
 mod coordinate;
 mod model;
 mod newton;
 mod problem;
 
 use statlearn_core::{Data, Label, Report, Result, check, impl_fit, try_zeros};
-use statlearn_linalg_utils::{ByRows, ColumnSummary, Frame, parallel};
+use statlearn_linalg_utils::{ByRows, Frame, parallel};
 
+use border::SplitRows;
 pub use model::LinearSvcModel;
 use problem::{Intercept, Outcome, Problem};
 
@@ -30,8 +32,9 @@ pub enum Loss {
 /// ½‖w‖² + C·Σ vᵢ·loss(yᵢ(w·xᵢ + b)), for yᵢ = ±1 and weights v.
 ///
 /// Many classes get a hyperplane each, against the rest. By default it is the same model as
-/// [`Svc`](crate::Svc) with a linear kernel. With [`penalize_intercept`](Self::penalize_intercept),
-/// it is scikit-learn's `LinearSVC` and R's `LiblineaR`.
+/// [`Svc`](crate::Svc) with a linear kernel. With [`penalize_intercept`](Self::penalize_intercept)
+/// and [`Loss::SquaredHinge`], it is scikit-learn's `LinearSVC()`; with the first alone,
+/// `LinearSVC(loss="hinge")`.
 ///
 /// Up to about a thousand columns, it takes Newton steps of O(np) plus O(p²) for each row near the
 /// margin, and copies at most a third of x. Wider or sparse data get dual coordinate descent on a copy, at
@@ -163,7 +166,7 @@ impl LinearSvc {
         };
         let suits_newton = n_columns <= 64 || (is_dense && n_columns <= 1024.min(n_rows));
         let space = Space::new(Kernel::linear(), n_columns, is_dense.then(|| frame.shift.clone()));
-        let rows = (!suits_newton).then(|| Rows::all(&space, x)).transpose()?;
+        let rows = (!suits_newton).then(|| Rows::all(&space, x)).transpose()?.map(SplitRows::new);
         let fit = |plane: usize| {
             let positive = (coded.n_classes - n_planes + plane) as u32;
             let signed = |(&code, &cost): (&u32, &f64)| if code == positive { cost } else { -cost };
@@ -190,8 +193,17 @@ impl LinearSvc {
         let gap = fits.iter().map(|fit| fit.gap).fold(0.0, f64::max);
         let report = Report::new(fits.iter().map(|fit| fit.passes).sum(), gap <= self.tolerance)
             .with_certificate(gap);
-        let remedy = "unscaled columns or a large c are the usual cause: standardise or lower c";
-        report.require_convergence(self.allow_unconverged, "LinearSvc", remedy)?;
+        if !report.converged() {
+            let remedy = match fits.iter().any(|fit| fit.passes >= self.max_iterations) {
+                true => "it ran out of passes: raise max_iterations, lower c".to_owned(),
+                false => format!(
+                    "rounding keeps the duality gap open, and {}: standardise the columns, lower c, \
+                     raise the tolerance",
+                    crate::bulk::largest_value(x)
+                ),
+            };
+            report.require_convergence(self.allow_unconverged, "LinearSvc", &remedy)?;
+        }
         weights
             .chunks_exact_mut(n_columns)
             .zip(&fits)
@@ -207,12 +219,12 @@ fn centred_frame(x: statlearn_core::Features<'_>, rows: &[usize]) -> Result<Fram
     let few: Vec<usize> = rows.iter().copied().step_by(rows.len().div_ceil(512)).collect();
     // An error must name a row by its place in x, not in the sample.
     let place = |error| x.check_finite().err().unwrap_or(error);
-    Ok(Frame::shifted(ColumnSummary::new(x.select(&few)?.view(), None).map_err(place)?.means))
+    Ok(Frame::shifted(crate::bulk::summary(x.select(&few)?.view(), None).map_err(place)?.means))
 }
 
 impl Problem<'_> {
     /// Coordinate descent crawls on ill-conditioned data, so it hands over where Newton can go on.
-    fn solve(&self, rows: Option<&Rows<'_, f64>>) -> Result<Outcome> {
+    fn solve(&self, rows: Option<&SplitRows<'_>>) -> Result<Outcome> {
         let n_columns = self.x.n_columns();
         let Some(rows) = rows else { return newton::solve(self, None) };
         let can_hand_over = n_columns <= MOST_NEWTON_COLUMNS;

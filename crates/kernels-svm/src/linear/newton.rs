@@ -141,6 +141,9 @@ impl<'a> Newton<'a> {
             if objective < best.objective {
                 (best.plane, best.objective) = (self.plane.clone(), objective);
             }
+            if let Some((plane, objective)) = self.separating().filter(|it| it.1 < best.objective) {
+                (best.plane, best.objective) = (plane, objective);
+            }
             bound = bound.max(problem.dual(&now.sums));
             let gap = ((best.objective - bound) / best.objective).max(0.0);
             n_idle = if gap < best.gap || has_fallen { 0 } else { n_idle + 1 };
@@ -169,6 +172,23 @@ impl<'a> Newton<'a> {
             travelled += movement;
             now = self.solve_near_margin(now, movement)?;
         }
+    }
+
+    /// If the plane separates the classes, the multiple of it that has no loss, and its objective.
+    /// Where ‖w‖² is tiny beside C, a margin that rounds to just under 1 would keep the gap open.
+    fn separating(&self) -> Option<(Vec<f64>, f64)> {
+        /// Well above the rounding of a margin, and far below any tolerance.
+        const CLEARANCE: f64 = 1e-11;
+        let mut least = f64::INFINITY;
+        for (&margin, &cost) in self.margins.iter().zip(self.problem.signed_costs) {
+            least = if cost == 0.0 { least } else { least.min(margin) };
+            if least <= 0.0 || self.settled.is_some() {
+                return None;
+            }
+        }
+        let plane: Vec<f64> = self.plane.iter().map(|w| w * (1.0 + CLEARANCE) / least).collect();
+        let objective = self.problem.penalized_dot(&plane, &plane) / 2.0;
+        Some((plane, objective))
     }
 
     #[inline(always)]

@@ -16,11 +16,11 @@ pub(super) struct WorkingSet<'a> {
     stride: usize,
     pub variables: Vec<Variable>,
     pub residuals: Aligned<f64>,
-    diagonal: Aligned<f64>,
+    pub diagonal: Aligned<f64>,
     /// Added to a residual, these give the gain from raising a variable and the loss from lowering it.
     rise_offsets: Aligned<f64>,
     fall_offsets: Aligned<f64>,
-    kink: f64,
+    pub kink: f64,
     pub largest_diagonal: f64,
 }
 
@@ -62,6 +62,24 @@ impl<'a> WorkingSet<'a> {
             self.variables[index].offsets(self.kink);
     }
 
+    /// One variable's kernel values, with their padding.
+    pub fn line(&self, index: usize) -> &[f64] {
+        &self.matrix[index * self.stride..][..self.stride]
+    }
+
+    /// The gain from raising a variable, and the loss from lowering it.
+    #[inline(always)]
+    pub fn slopes(&self, index: usize) -> (f64, f64) {
+        let residual = self.residuals[index];
+        (residual + self.rise_offsets[index], residual + self.fall_offsets[index])
+    }
+
+    /// Changes a variable, but not the residuals.
+    pub fn set_value(&mut self, index: usize, value: f64) {
+        self.variables[index].value = value;
+        self.set_offsets(index);
+    }
+
     /// Steps until the violation is at most `tolerance`, and returns the number of steps.
     pub fn solve(&mut self, tolerance: f64, most_steps: usize) -> usize {
         dispatch!(|simd| self.solve_in(simd, tolerance, most_steps))
@@ -69,13 +87,13 @@ impl<'a> WorkingSet<'a> {
 
     #[inline(always)]
     fn solve_in<S: Simd>(&mut self, simd: S, tolerance: f64, most_steps: usize) -> usize {
-        // Equal points, and kernels that are not convex, have no curvature to divide by.
-        let least_curvature = (1e-14 * self.largest_diagonal).max(f64::MIN_POSITIVE);
         let (mut riser, mut gain) = self.move_residuals(simd, 0, 0, 0.0);
         for n_steps in 0..most_steps {
             if !gain.is_finite() {
                 return n_steps;
             }
+            // Equal points, and kernels that are not convex, have no curvature to divide by.
+            let least_curvature = (1e-14 * self.diagonal[riser].abs()).max(f64::MIN_POSITIVE);
             let (faller, violation) = self.partner(simd, riser, gain, least_curvature);
             let slope = gain - (self.residuals[faller] + self.fall_offsets[faller]);
             if !(violation > tolerance && slope > 0.0) {

@@ -7,8 +7,11 @@
 //! Each round takes the free variables and the worst violators as a working set, solves it by SMO
 //! with its kernel matrix in the cache, and passes the changes on to the other residuals a tile at
 //! a time. Settled variables are set aside until the rest are solved. Then all residuals are
-//! computed afresh, and only those can end the fit.
+//! computed afresh, and only those can end the fit. An active-set method takes over working sets on
+//! which SMO stalls, and finishes small problems exactly.
 
+mod active_set;
+mod factor;
 mod inner;
 mod matrix;
 mod rounds;
@@ -63,6 +66,8 @@ pub(crate) struct Problem {
     pub kink: f64,
     /// The size of residual that the tolerance is relative to.
     pub unit: f64,
+    /// The typical size of a target, which is at least the unit.
+    pub spread: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -78,6 +83,8 @@ pub(crate) struct Solution {
     /// t − Kβ. Those of variables that are 0 and far from the margin may be rough.
     pub residuals: Vec<f64>,
     pub intercept: f64,
+    /// Under a linear kernel, w, if Σβx would not give it accurately.
+    pub plane: Option<Vec<f64>>,
     pub steps: usize,
     /// In units of the problem.
     pub violation: f64,
@@ -120,19 +127,5 @@ impl Problem {
                 excess -= taken;
             }
         }
-    }
-
-    /// A solution's decision values at any rows of the matrix.
-    pub fn evaluate(
-        &self,
-        solution: &Solution,
-        rows: &[usize],
-        matrix: &KernelMatrix<'_>,
-        heartbeat: Heartbeat<'_>,
-    ) -> Result<Vec<f64>> {
-        let terms = self.points.iter().zip(&solution.values).filter(|term| *term.1 != 0.0);
-        let (sources, factors): (Vec<usize>, Vec<f64>) = terms.unzip();
-        let sums = matrix.multiply(rows, &sources, &factors, false, heartbeat)?;
-        Ok(sums.into_iter().map(|sum| sum + solution.intercept).collect())
     }
 }

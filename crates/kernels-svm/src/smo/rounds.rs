@@ -2,6 +2,7 @@
 
 use statlearn_core::{Error, ErrorKind, Result};
 
+use super::active_set::{self, Budget};
 use super::inner::WorkingSet;
 use super::{Heartbeat, KernelMatrix, Limits, Problem, Solution, Variable};
 
@@ -15,6 +16,15 @@ const PATIENCE: usize = 32;
 const ROUND_AIM: f64 = 0.15;
 /// What it costs to keep a kernel value in main memory for SMO to read, in multiply-adds.
 const KEEPING_COST: usize = 1200;
+/// SMO has stalled on a working set after this many steps for each variable. Stopping there also lets
+/// settled variables be set aside, and a hard margin be stretched.
+const STALLED_STEPS: usize = 30;
+/// The multiply-adds that an SMO step spends on each variable. Pivots may cost as much as all steps so far.
+const STEP_COST: usize = 8;
+/// With at most this many free variables, the exact end of a small problem costs less than SMO did.
+const FEW_FREE: usize = 64;
+/// The violation at which a small problem ends: a hundred or so rounding errors.
+const EXACT: f64 = 1e-14;
 
 pub(super) struct Solver<'a> {
     problem: &'a Problem,
@@ -26,7 +36,11 @@ pub(super) struct Solver<'a> {
     active: Vec<usize>,
     cache: Vec<f64>,
     steps: usize,
+    /// |K(x, x)| for each variable that has been in a working set, and the largest of them.
+    diagonal: Vec<f64>,
     largest_diagonal: f64,
+    /// Whether the active-set method solved the last working set that it was given.
+    prefers_pivots: bool,
     /// Whether changes may still be passed on in single precision.
     may_be_rough: bool,
     /// The most variables in a working set for now, and the most that the cache has room for.
@@ -58,7 +72,9 @@ impl<'a> Solver<'a> {
             active: Vec::new(),
             cache: Vec::new(),
             steps: 0,
+            diagonal: vec![0.0; problem.variables.len()],
             largest_diagonal: 0.0,
+            prefers_pivots: false,
             may_be_rough: true,
         }
     }
@@ -80,6 +96,7 @@ impl<'a> Solver<'a> {
                     values: self.variables.iter().map(|variable| variable.value).collect(),
                     residuals: self.residuals,
                     intercept: standing.level,
+                    plane: None,
                     steps: self.steps,
                     violation: violation / self.problem.unit,
                 });
@@ -94,7 +111,11 @@ impl<'a> Solver<'a> {
                 let before = self.steps;
                 self.round(
                     &chosen,
-                    if is_last { aim } else { aim.max(ROUND_AIM * standing.violation) },
+                    if is_last || self.prefers_pivots {
+                        aim
+                    } else {
+                        aim.max(ROUND_AIM * standing.violation)
+                    },
                 )?;
                 self.stretch()?;
                 is_stuck = self.steps == before || self.noise() > self.problem.unit;
@@ -124,10 +145,15 @@ impl<'a> Solver<'a> {
         self.variables.iter().map(|variable| variable.value.abs()).sum()
     }
 
-    /// The rounding error of a residual, were its terms' errors independent.
+    /// The rounding error of a support vector's residual, were its terms' errors independent. No
+    /// K(a, b) is above the root of K(a, a)·K(b, b).
     fn noise(&self) -> f64 {
-        let size = |variable: &Variable| (variable.value * self.largest_diagonal).powi(2);
-        f64::EPSILON * self.variables.iter().map(size).sum::<f64>().sqrt()
+        let (mut squares, mut largest) = (0.0, 0.0_f64);
+        for (variable, &diagonal) in self.variables.iter().zip(&self.diagonal) {
+            squares += (variable.value * diagonal.sqrt()).powi(2);
+            largest = if variable.value == 0.0 { largest } else { largest.max(diagonal) };
+        }
+        f64::EPSILON * squares.sqrt() * largest.sqrt()
     }
 
     /// The most by which a rough residual can be off, if that is small enough to be of use.
@@ -276,26 +302,18 @@ impl<'a> Solver<'a> {
                 statlearn_linalg_utils::try_huge_zeros("the kernel cache", lines + 1, stride)?;
         }
         let points: Vec<usize> = chosen.iter().map(|&index| self.problem.points[index]).collect();
-        let (mut heartbeat, is_rough) =
-            (self.heartbeat(), self.may_be_rough && self.rough_error().is_some());
-        let start = self.cache.as_ptr().align_offset(64).min(stride);
-        let square = &mut self.cache[start..][..chosen.len() * stride];
-        self.matrix.square(&points, square, heartbeat)?;
+        let is_rough = self.may_be_rough && self.rough_error().is_some();
+        let mut cache = std::mem::take(&mut self.cache);
+        let start = cache.as_ptr().align_offset(64).min(stride);
+        let square = &mut cache[start..][..chosen.len() * stride];
+        self.matrix.square(&points, square, self.heartbeat())?;
 
         let variables = chosen.iter().map(|&index| self.variables[index]).collect();
         let residuals = chosen.iter().map(|&index| self.residuals[index]);
         let mut set = WorkingSet::new(square, stride, variables, residuals, self.problem.kink);
-        // Coming up for air lets settled variables be set aside, and a hard margin be stretched.
-        let last_step = self.limits.most_steps.min(self.steps + 30 * stride);
-        while self.steps < last_step {
-            let allowed = (last_step - self.steps).min(10_000);
-            let taken = set.solve(tolerance, allowed);
-            self.steps += taken;
-            heartbeat.iterations = self.steps;
-            heartbeat.poll()?;
-            if taken < allowed {
-                break;
-            }
+        self.solve_working_set(&mut set, tolerance)?;
+        for (&index, diagonal) in chosen.iter().zip(set.diagonal.iter()) {
+            self.diagonal[index] = diagonal.abs();
         }
         self.largest_diagonal = self.largest_diagonal.max(set.largest_diagonal);
         let mut changes = Vec::new();
@@ -307,6 +325,7 @@ impl<'a> Solver<'a> {
             }
             (self.variables[index], self.residuals[index]) = (variable, residual);
         }
+        self.cache = cache;
         let mut left_to_skip = chosen.iter().peekable();
         let others: Vec<usize> = self
             .active
@@ -318,6 +337,38 @@ impl<'a> Solver<'a> {
             self.recomputed += others.len() * changes.len() + chosen.len() * chosen.len();
         }
         self.pass_on(&others, &changes, is_rough)
+    }
+
+    /// By SMO, and then by the active-set method if SMO stalls or the whole problem is small.
+    fn solve_working_set(&mut self, set: &mut WorkingSet<'_>, tolerance: f64) -> Result<()> {
+        let size = set.residuals.len();
+        let most_steps = if self.prefers_pivots { size } else { STALLED_STEPS * size };
+        let last_step = self.limits.most_steps.min(self.steps + most_steps);
+        while self.steps < last_step {
+            let allowed = (last_step - self.steps).min(10_000);
+            let taken = set.solve(tolerance, allowed);
+            self.steps += taken;
+            self.heartbeat().poll()?;
+            if taken < allowed {
+                break;
+            }
+        }
+        let has_stalled = self.steps == last_step;
+        let n_free = set.variables.iter().filter(|variable| variable.is_free()).count();
+        let is_small = self.variables.len() <= WHOLE && n_free <= FEW_FREE;
+        if !(has_stalled || is_small) {
+            return Ok(());
+        }
+        let steps_to_match = self.steps.max(STALLED_STEPS * size.max(WHOLE));
+        let budget = Budget {
+            pivots: (self.limits.most_steps - self.steps).min(STALLED_STEPS * size),
+            multiply_adds: steps_to_match.saturating_mul(STEP_COST * size),
+        };
+        let tolerance = if is_small { tolerance.min(EXACT * self.problem.unit) } else { tolerance };
+        let outcome = active_set::solve(set, tolerance, budget, self.heartbeat())?;
+        self.steps += outcome.pivots;
+        self.prefers_pivots = outcome.is_solved && (has_stalled || self.prefers_pivots);
+        Ok(())
     }
 
     /// Without upper bounds, moves to the best multiple of β. Where no margin exists, that grows

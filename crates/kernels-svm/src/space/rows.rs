@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use statlearn_core::faer::Mat;
 use statlearn_core::{Axis, Compressed, Features, Result, Storage, with_dense};
 use statlearn_linalg_utils::simd::{Element, Simd, prefetch};
 use statlearn_linalg_utils::slices::{add_scaled_in, dot_in};
@@ -85,6 +86,52 @@ impl<'a, T: Element> Rows<'a, T> {
 }
 
 impl Rows<'_, f64> {
+    /// Calls `visit(point, column, value)` on each stored coordinate, and stores what it returns.
+    fn map_stored(&mut self, mut visit: impl FnMut(usize, usize, f64) -> f64) {
+        match &mut self.stored {
+            Stored::Dense(values) => {
+                for (point, row) in values.chunks_exact_mut(self.n_features).enumerate() {
+                    for (column, value) in row.iter_mut().enumerate() {
+                        *value = visit(point, column, *value);
+                    }
+                }
+            }
+            Stored::Sparse(lines) => lines.map_stored(visit),
+            Stored::Given(_) => unreachable!("a precomputed kernel has no coordinates"),
+        }
+    }
+
+    /// The sum of squares of each column.
+    pub fn column_squares(&mut self) -> Vec<f64> {
+        let mut squares = vec![0.0; self.n_features];
+        self.map_stored(|_, column, value| {
+            squares[column] += value * value;
+            value
+        });
+        squares
+    }
+
+    /// Returns some columns, given in ascending order, and leaves zeros in their place.
+    pub fn take_columns(&mut self, columns: &[usize]) -> Mat<f64> {
+        let mut taken = Mat::zeros(self.norms.len(), columns.len());
+        if columns.is_empty() {
+            return taken;
+        }
+        let mut norms = vec![0.0; self.norms.len()];
+        self.map_stored(|point, column, value| match columns.binary_search(&column) {
+            Ok(place) => {
+                taken[(point, place)] = value;
+                0.0
+            }
+            Err(_) => {
+                norms[point] += value * value / 2.0;
+                value
+            }
+        });
+        self.norms = norms;
+        taken
+    }
+
     /// Starts to fetch a point from memory.
     #[inline(always)]
     pub fn prefetch(&self, point: usize) {

@@ -3,7 +3,7 @@
 use statlearn_core::Result;
 
 use super::pairs::{Pairs, pairs, vote};
-use crate::smo::{Heartbeat, KernelMatrix, Limits, Problem, Solution};
+use crate::smo::{KernelMatrix, Limits, Problem, Solution};
 
 struct Solved {
     pair: (usize, usize),
@@ -67,10 +67,9 @@ impl Pairs<'_> {
         if wins_all {
             return Ok(true);
         }
-        let heartbeat = Heartbeat { monitor: limits.monitor, iterations: 0 };
         for (value, Solved { pair, problem, solution }) in values.iter_mut().zip(solved) {
             if pair.0 != class && pair.1 != class {
-                *value = problem.evaluate(solution, &[row], matrix, heartbeat)?[0];
+                *value = self.training.evaluate(problem, solution, &[row], matrix)?[0];
             }
         }
         Ok(vote(&values, self.members.len()) == class)

@@ -23,7 +23,8 @@ use crate::settings::{Settings, kernel_machine_settings};
 /// Many classes get a machine for each pair, and vote. The pairs share one kernel matrix where it
 /// fits in half the cache, and always share the kernel's values when predicting.
 ///
-/// It matches scikit-learn's `SVC` and e1071's `svm(scale = FALSE)`. For s support vectors, a fit
+/// At the same γ it matches scikit-learn's `SVC` and e1071's `svm(scale = FALSE)`; each has its own
+/// default (see [`Kernel`](crate::Kernel)). For s support vectors, a fit
 /// takes a few times n·s·p operations. It copies x; beyond that and the cache, memory is linear in
 /// n. Sparse features stay sparse unless they are at least a quarter full.
 ///

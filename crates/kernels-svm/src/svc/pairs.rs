@@ -89,6 +89,7 @@ impl<'a> Pairs<'a> {
             variables: both.map(variable).collect(),
             kink: 0.0,
             unit: 1.0,
+            spread: 1.0,
         }
     }
 
@@ -118,7 +119,10 @@ impl<'a> Pairs<'a> {
         if self.members.len() == 2 || error.kind() == ErrorKind::Cancelled {
             return error;
         }
-        error.within(format_args!("classes {first} and {second} in sorted order"))
+        let [a, b] = [first, second].map(|class| self.members[class][0].0);
+        error.within(format_args!(
+            "classes {first} and {second} in sorted order (those of rows {a} and {b})"
+        ))
     }
 
     /// The machines and, given folds, a sigmoid for each.

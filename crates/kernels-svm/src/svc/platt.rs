@@ -2,9 +2,14 @@
 //! (Wu, Lin and Weng, 2004).
 
 use statlearn_core::{KFold, Result};
+use statlearn_linalg_utils::selection::quantile;
 
 use super::pairs::{Pairs, pairs};
-use crate::smo::{Heartbeat, KernelMatrix, Limits, Problem, Solution};
+use crate::smo::{KernelMatrix, Limits, Problem, Solution};
+
+/// For the sigmoid, a decision value counts as at most this many times the margin, or the size that 90%
+/// of them stay within. Otherwise one wild row would flatten it.
+const FARTHEST: f64 = 5.0;
 
 /// The log-odds of a pair's second class are `slope·f + intercept`.
 #[derive(Debug, Clone, Copy)]
@@ -30,7 +35,6 @@ impl Folds {
         matrix: &KernelMatrix<'_>,
         limits: Limits<'_>,
     ) -> Result<Sigmoid> {
-        let heartbeat = Heartbeat { monitor: limits.monitor, iterations: solution.steps };
         // Folds are drawn on the rows in their own order, so the classes' names do not matter.
         let mut order: Vec<usize> = (0..problem.points.len()).collect();
         order.sort_unstable_by_key(|&index| problem.points[index]);
@@ -40,7 +44,7 @@ impl Folds {
         let rows: Vec<usize> = order.iter().map(|&index| problem.points[index]).collect();
         let mut values = vec![0.0; rows.len()];
         if n_positives.min(rows.len() - n_positives) < 2 {
-            values = problem.evaluate(solution, &rows, matrix, heartbeat)?;
+            values = pairs.training.evaluate(problem, solution, &rows, matrix)?;
         } else {
             for split in KFold::new(self.count.min(rows.len()))
                 .seed(self.seed)
@@ -50,16 +54,16 @@ impl Folds {
                 let mut fold = problem.clone();
                 fold.cut_bounds(&split.test.iter().map(|&at| order[at]).collect::<Vec<_>>(), 0.0);
                 let held_out: Vec<usize> = split.test.iter().map(|&at| rows[at]).collect();
-                let fitted = fold.evaluate(
-                    &pairs.training.solve(&fold, matrix, limits)?,
-                    &held_out,
-                    matrix,
-                    heartbeat,
-                )?;
+                let solved = pairs.training.solve(&fold, matrix, limits)?;
+                let fitted = pairs.training.evaluate(&fold, &solved, &held_out, matrix)?;
                 split.test.iter().zip(fitted).for_each(|(&at, value)| values[at] = value);
             }
         }
         let weights: Vec<f64> = rows.iter().map(|&row| pairs.coded.weight(row)).collect();
+        // The softened targets make even a rightly classified row cost more the farther out it lies.
+        let sizes: Vec<f64> = values.iter().map(|value| value.abs()).collect();
+        let limit = FARTHEST * quantile(&sizes, Some(&weights), 0.9).unwrap_or(0.0).max(1.0);
+        values.iter_mut().for_each(|value| *value = value.clamp(-limit, limit));
         Ok(Sigmoid::fit(&values, &is_positive, &weights))
     }
 }

@@ -9,7 +9,7 @@ where
     C: Component<Sample = [f64]> + 'static,
     MixtureModel<C>: Saveable,
 {
-    let estimator = estimator.tolerance(1e-13).max_iterations(60);
+    let estimator = estimator.tolerance(1e-13).max_iterations(400);
     Subject::new(name, target, move |input| {
         let volume = input.data.x().n_columns() as f64 * input.unit.ln();
         Outcome::applying(estimator.fit_with(input.data.without_y())?, move |model, x| {

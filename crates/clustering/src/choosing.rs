@@ -258,7 +258,8 @@ impl fmt::Display for BicSweep {
 
 impl Mixture {
     /// Fits each of the ascending `ks` with each kind of covariance, in place of this estimator's
-    /// own, and keeps the model of least BIC, as R's `mclust::Mclust` does.
+    /// own, and keeps the model of least BIC, as R's
+    /// `mclust::Mclust(x, ks, c("VVV", "EEE", "VVI", "VII"))` does.
     ///
     /// ```
     /// use statlearn_clustering::{Covariance, Data, Mixture};

@@ -15,7 +15,8 @@ use crate::projection::{Affine, fix_signs};
 ///
 /// It finds the leading eigenvectors of that matrix once it is centred in feature space, in O(n²k)
 /// time, on one copy of it. An eigenvalue within the matrix's rounding of 0, or below, gives scores of
-/// 0. It matches scikit-learn's `KernelPCA(kernel="precomputed")` and R's `kernlab::kpca`.
+/// 0. It matches scikit-learn's `KernelPCA(kernel="precomputed")`. The scores of R's `kernlab::kpca`
+/// are √n times these.
 ///
 /// ```
 /// use statlearn_decomposition::KernelPca;

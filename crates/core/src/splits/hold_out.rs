@@ -9,7 +9,7 @@ use crate::{DEFAULT_SEED, Label, Random, Result, check, random_stream};
 /// empty.
 ///
 /// It matches scikit-learn's `train_test_split`, `ShuffleSplit`, `StratifiedShuffleSplit` and
-/// `GroupShuffleSplit`, with other random draws.
+/// `GroupShuffleSplit`, with other random draws; those round the count up.
 ///
 /// ```
 /// let split = statlearn_core::HoldOut::new(0.25).seed(1).split(100)?.get(0).unwrap();

@@ -10,8 +10,8 @@ use crate::Weighted;
 use crate::weighted::{TASK_ROWS, undefined, unweighted};
 
 unweighted! {
-    /// The AUC with DeLong's standard error, as pROC's `var` and `ci.auc` give it. Each class needs
-    /// more than one row.
+    /// The AUC with DeLong's standard error, as pROC's `var` and `ci.auc` give it for
+    /// `roc(direction = "<")`. Each class needs more than one row.
     ///
     /// ```
     /// let truth = [0, 0, 0, 1, 1, 1];
@@ -24,7 +24,7 @@ unweighted! {
         truth: &[L], scores: &[T], positive: P
     ) -> AucEstimate;
     /// DeLong's test that two classifiers, scored on the same rows, have the same AUC: pROC's
-    /// `roc.test(paired = TRUE)`.
+    /// `roc.test(paired = TRUE)`, on curves with `direction = "<"`.
     fn delong_test[L: Label + PartialEq<P>, P: Sync, T: Float](
         truth: &[L], first: &[T], second: &[T], positive: P
     ) -> AucComparison;

@@ -10,7 +10,8 @@ use statlearn_core::{
 use statlearn_linalg_utils::dense::{Svd, product};
 use statlearn_linalg_utils::parallel;
 
-use crate::{Covariance, KMeans, Mixture, MixtureModel};
+use crate::columns::ColumnScales;
+use crate::{Covariance, KMeans, Mixture, MixtureModel, SampleData};
 
 /// The within-cluster sum of squares for each k, from [`KMeans::inertia_curve`].
 #[derive(Debug, Clone, PartialEq)]
@@ -194,6 +195,10 @@ fn principal_sides(x: Features<'_>) -> Result<Vec<f64>> {
     Ok((0..scores.ncols()).map(|column| extreme(column, 1.0) + extreme(column, -1.0)).collect())
 }
 
+/// Where two rows share a column's value more often than this, splitting the rows by that value gains
+/// more likelihood than BIC charges. A scale of five points stays under it.
+const MANY_TIES: f64 = 0.3;
+
 /// One fit of a [`BicSweep`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
@@ -261,6 +266,9 @@ impl Mixture {
     /// own, and keeps the model of least BIC, as R's
     /// `mclust::Mclust(x, ks, c("VVV", "EEE", "VVI", "VII"))` does.
     ///
+    /// If a column has many ties, as a 0/1 column does, a component for each value would always win. The
+    /// entries' BIC is then that of the rows smoothed over their rounding, as in the random starts.
+    ///
     /// ```
     /// use statlearn_clustering::{Covariance, Data, Mixture};
     ///
@@ -276,31 +284,41 @@ impl Mixture {
         covariances: &[Covariance],
     ) -> Result<BicSweep> {
         Accepts::dense("Mixture").unsupervised(&data)?;
-        let (mut entries, mut best) =
-            (Vec::new(), Err(Error::setting("covariances", "empty", "a list of at least one")));
-        let rank = |model: &MixtureModel| (model.n_degenerate() > 0, model.bic());
-        for k in checked_ks(ks, data.n_rows())? {
+        let ks = checked_ks(ks, data.n_rows())?;
+        data.sample_weights().map_or(Ok(()), |weights| check::weights(weights, data.n_rows()))?;
+        let rows = SampleData::from_rows(data.x())?;
+        let columns = ColumnScales::of_each(rows.view(), data.sample_weights());
+        let has_ties = columns.iter().any(|column| column.chance_of_tie > MANY_TIES);
+        // The model, whether it is degenerate, and its criterion.
+        let fit = |k: usize, covariance: Covariance| -> Result<(MixtureModel, (bool, f64))> {
+            let model = self.with_shape(k, covariance).fit_with(data)?;
+            let rank = match has_ties && !model.assignments().sizes().contains(&0) {
+                true => (false, self.smoothed_bic(&model, rows.view(), data)?),
+                false => (has_ties || model.n_degenerate() > 0, model.bic()),
+            };
+            Ok((model, rank))
+        };
+        let mut entries = Vec::new();
+        let mut best = Err(Error::setting("covariances", "empty", "a list of at least one"));
+        for k in ks {
             for &covariance in covariances {
-                let fitted = match self.with_shape(k, covariance).fit_with(data) {
+                let fitted = match fit(k, covariance) {
                     Err(error) if error.kind() != ErrorKind::Degenerate => return Err(error),
                     fitted => fitted,
                 };
-                let ranked = fitted.as_ref().ok().map(rank);
+                let rank = fitted.as_ref().ok().map(|(_, rank)| *rank);
                 entries.push(BicEntry {
                     k,
                     covariance,
-                    bic: ranked.map(|r| r.1),
-                    degenerate: ranked.is_none_or(|r| r.0),
+                    bic: rank.map(|(_, bic)| bic),
+                    degenerate: rank.is_none_or(|(is_degenerate, _)| is_degenerate),
                 });
-                if best
-                    .as_ref()
-                    .ok()
-                    .is_none_or(|best| ranked.is_some_and(|ranked| ranked < rank(best)))
-                {
+                let least = best.as_ref().ok().map(|(_, least): &(_, (bool, f64))| *least);
+                if least.is_none_or(|least| rank.is_some_and(|rank| rank < least)) {
                     best = fitted;
                 }
             }
         }
-        Ok(BicSweep { entries, best: best? })
+        Ok(BicSweep { entries, best: best?.0 })
     }
 }

@@ -32,6 +32,8 @@ pub(crate) struct ColumnScales {
     /// The width of the interval that one value stands for: the step of rounded or 0/1 values, about
     /// 1/n of the extent for continuous ones, and most of the extent if most rows share one value.
     pub rounding_width: f64,
+    /// The chance that two rows drawn at random share their value.
+    pub chance_of_tie: f64,
 }
 
 impl ColumnScales {
@@ -71,6 +73,7 @@ impl ColumnScales {
             extent,
             resolution: least_gap.max(FINEST_RESOLUTION * extent),
             rounding_width: median_gap.max((extent - median_gap) * chance_of_tie),
+            chance_of_tie,
         }
     }
 
@@ -83,6 +86,7 @@ impl ColumnScales {
             extent: 1.0,
             resolution: 1.0,
             rounding_width: 0.0,
+            chance_of_tie: 1.0,
         }
     }
 

@@ -150,3 +150,13 @@ fn long_clusters_side_by_side_are_found() {
     let truth: Vec<usize> = (0..600).map(|row| row % 3).collect();
     assert!(adjusted_rand(Mixture::new(3), &x, &truth) > 0.99);
 }
+
+#[test]
+fn bic_does_not_count_tied_values_as_clusters() {
+    let columns: [fn(f64) -> f64; 3] = [|z| f64::from(z > RARE), |z| f64::from(z > 0.0), |_| 1.0];
+    for other in columns {
+        let x = blobs_beside(0, 600, 12.0, other);
+        let sweep = Mixture::new(1).bic_sweep(Data::unlabeled(&x), 1..=6, &Covariance::ALL);
+        assert_eq!(sweep.unwrap().best_k(), 3);
+    }
+}

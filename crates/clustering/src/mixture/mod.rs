@@ -103,6 +103,25 @@ impl Mixture {
         let family = self.family.with_covariance(covariance);
         Self { family, settings: Settings { k, ..self.settings }, beginning: Beginning::Random }
     }
+
+    /// The BIC of a model's clusters, for rows that are smoothed over their rounding.
+    pub(crate) fn smoothed_bic(
+        &self,
+        model: &MixtureModel,
+        rows: Samples<'_, [f64]>,
+        data: Data<'_>,
+    ) -> Result<f64> {
+        let problem = Problem {
+            family: model.family(),
+            samples: rows,
+            weights: data.sample_weights(),
+            // Soft EM gives the likelihood that BIC is defined by.
+            settings: Settings { k: model.shares().len(), hard: false, ..self.settings },
+            monitor: data.monitor(),
+        };
+        let score = search::score(problem, rows, model.assignments())?;
+        Ok(model.bic() + 2.0 * (model.log_likelihood() - score))
+    }
 }
 
 impl<C: Component> Mixture<C> {

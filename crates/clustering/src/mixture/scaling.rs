@@ -2,8 +2,10 @@
 //!
 //! Each choice hides some clusters, so the starts take them in turn. None depends on the units.
 
-use statlearn_core::Result;
+use std::sync::OnceLock;
+
 use statlearn_core::faer::{Mat, MatMut, MatRef, Scale};
+use statlearn_core::{Error, Result};
 use statlearn_linalg_utils::dense::{SymmetricEigen, product, set_product};
 use statlearn_linalg_utils::slices::dot;
 use statlearn_linalg_utils::{Frame, parallel, try_huge_zeros};
@@ -54,31 +56,54 @@ impl Scaling {
         };
         turns[start % turns.len()]
     }
+}
+
+/// Rows, with what it takes to scale them.
+pub(super) struct Scaler<'a> {
+    rows: Samples<'a, [f64]>,
+    weights: Option<&'a [f64]>,
+    pub columns: Vec<ColumnScales>,
+    /// The maps for [`Scaling::Whitened`] and [`Scaling::Local`], which several starts share.
+    maps: OnceLock<Result<[Mat<f64>; 2]>>,
+}
+
+impl<'a> Scaler<'a> {
+    pub fn new(rows: Samples<'a, [f64]>, weights: Option<&'a [f64]>) -> Self {
+        let columns = ColumnScales::of_each(rows, weights);
+        Self { rows, weights, columns, maps: OnceLock::new() }
+    }
+
+    /// `frame` divides each column by its deviation.
+    fn maps(&self, frame: &Frame) -> Result<&[Mat<f64>; 2]> {
+        let make = || {
+            let sample = Winsorized::new(self.rows, self.weights, &self.columns, frame);
+            let whitening = sample.whitening()?;
+            let local = sample.local_metric(&whitening)?;
+            Ok([whitening, local])
+        };
+        parallel::cached(&self.maps, make).as_ref().map_err(Error::clone)
+    }
 
     /// A row-major copy of the rows in these coordinates.
-    pub fn apply(
-        self,
-        rows: Samples<'_, [f64]>,
-        weights: Option<&[f64]>,
-        columns: &[ColumnScales],
-    ) -> Result<Vec<f64>> {
+    pub fn apply(&self, scaling: Scaling) -> Result<Vec<f64>> {
+        let (rows, columns) = (self.rows, &self.columns);
         let (n, p) = (rows.len(), rows.n_features());
         let widest = columns.iter().map(|column| column.high - column.low).fold(0.0, f64::max);
-        let unit = |column: &ColumnScales| match self {
-            Self::None => widest,
-            Self::Extent => column.extent,
-            Self::Range => column.range(),
-            Self::Deviation | Self::Whitened | Self::Local => column.deviation,
+        let unit = |column: &ColumnScales| match scaling {
+            Scaling::None => widest,
+            Scaling::Extent => column.extent,
+            Scaling::Range => column.range(),
+            Scaling::Deviation | Scaling::Whitened | Scaling::Local => column.deviation,
         };
         let factor = |column| Some(unit(column).recip()).filter(|f| f.is_normal()).unwrap_or(1.0);
         let frame = Frame {
             shift: columns.iter().map(|column| column.low).collect(),
             scale: columns.iter().map(factor).collect(),
         };
-        let rotation = match self {
-            Self::Whitened => Some(Winsorized::new(rows, weights, columns, &frame).whitening()?),
-            Self::Local => Some(Winsorized::new(rows, weights, columns, &frame).local_metric()?),
-            Self::None | Self::Extent | Self::Range | Self::Deviation => None,
+        let rotation = match scaling {
+            Scaling::Whitened => Some(&self.maps(&frame)?[0]),
+            Scaling::Local => Some(&self.maps(&frame)?[1]),
+            Scaling::None | Scaling::Extent | Scaling::Range | Scaling::Deviation => None,
         };
         let mut scaled: Vec<f64> = try_huge_zeros("a scaled copy of x", n, p)?;
         let task_rows = parallel::block_length(8 * p).next_multiple_of(BLOCK);
@@ -142,8 +167,7 @@ impl Winsorized {
 
     /// Whitening, and then the inverse of Σ exp(−β‖zᵢ − zⱼ‖²)(zᵢ − zⱼ)(zᵢ − zⱼ)ᵀ. Near pairs mostly
     /// share a cluster, so that estimates the covariance within clusters (Caussinus and Ruiz, 1993).
-    fn local_metric(&self) -> Result<Mat<f64>> {
-        let whitening = self.whitening()?;
+    fn local_metric(&self, whitening: &Mat<f64>) -> Result<Mat<f64>> {
         let chosen = sample_rows(self.shares.len(), None, MOST_PAIRED);
         let (m, p) = (chosen.len(), self.rows.ncols());
         let rows = Mat::from_fn(m, p, |i, j| self.rows[(chosen[i], j)]);

@@ -11,9 +11,8 @@ use statlearn_core::{Assignments, Error, ErrorKind, Result};
 use statlearn_linalg_utils::parallel;
 
 use super::em::{Em, Path, Problem, Step};
-use super::scaling::Scaling;
+use super::scaling::{Scaler, Scaling};
 use super::{Component, MixtureModel, Samples, Settings, Start, starts};
-use crate::columns::ColumnScales;
 use crate::restarts;
 
 /// The starts that run first. The best of them is the rival that later starts have to catch.
@@ -36,8 +35,7 @@ struct Search<'a, C: Component> {
     problem: Problem<'a, C>,
     /// The family for the smoothed rows, if it has one.
     smoothed: Option<C>,
-    rows: Samples<'a, [f64]>,
-    columns: Vec<ColumnScales>,
+    scaler: Scaler<'a>,
 }
 
 /// Where one start has led.
@@ -53,9 +51,7 @@ pub(super) fn best_fit<C: Component>(
     problem: Problem<'_, C>,
     rows: Samples<'_, [f64]>,
 ) -> Result<MixtureModel<C>> {
-    let columns = ColumnScales::of_each(rows, problem.weights);
-    let widths: Vec<f64> = columns.iter().map(|column| column.rounding_width).collect();
-    let search = Search { smoothed: problem.family.smoothed(&widths), problem, rows, columns };
+    let search = Search::new(problem, rows);
     let (candidates, mut failure) = search.run_starts()?;
     for candidate in candidates {
         match search.finish(candidate) {
@@ -66,9 +62,25 @@ pub(super) fn best_fit<C: Component>(
     Err(failure.expect("each start gives a candidate or an error"))
 }
 
+/// The score by which a start from this partition would be compared: the log-likelihood of the smoothed
+/// rows, less what small components gain by being small.
+pub(super) fn score<C: Component>(
+    problem: Problem<'_, C>,
+    rows: Samples<'_, [f64]>,
+    partition: &Assignments,
+) -> Result<f64> {
+    Ok(-Search::new(problem, rows).candidate(0, partition, None)?.loss.1)
+}
+
 type Candidates<C> = Vec<Candidate<<C as Component>::Parameters>>;
 
-impl<C: Component> Search<'_, C> {
+impl<'a, C: Component> Search<'a, C> {
+    fn new(problem: Problem<'a, C>, rows: Samples<'a, [f64]>) -> Self {
+        let scaler = Scaler::new(rows, problem.weights);
+        let widths: Vec<f64> = scaler.columns.iter().map(|column| column.rounding_width).collect();
+        Self { smoothed: problem.family.smoothed(&widths), problem, scaler }
+    }
+
     /// The best starts in order, and the first error of those that degenerated.
     fn run_starts(&self) -> Result<(Candidates<C>, Option<Error>)> {
         let (settings, size) = (self.problem.settings, self.problem.size());
@@ -106,8 +118,8 @@ impl<C: Component> Search<'_, C> {
     fn partition(&self, start: usize) -> Result<Assignments> {
         let Problem { family, settings, weights, monitor, .. } = self.problem;
         let scaling = Scaling::of_start(start, family.invariance());
-        let scaled = scaling.apply(self.rows, weights, &self.columns)?;
-        starts::partition(settings, start, (&scaled, self.columns.len()), weights, monitor)
+        let scaled = self.scaler.apply(scaling)?;
+        starts::partition(settings, start, (&scaled, self.scaler.columns.len()), weights, monitor)
     }
 
     fn smoothed_em(&self, settings: Settings) -> Result<Em<'_, C>> {

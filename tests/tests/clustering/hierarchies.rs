@@ -166,6 +166,10 @@ fn single_linkage_on_a_line_gives_nested_cuts() {
         tree.to_newick_with(&["a b", "it's", "c", ""]).unwrap(),
         "('':4,(c:2,('a b':1,'it''s':1):1):2);"
     );
+    assert_eq!(
+        tree.to_newick_with(&["a\nb", "c\r\nd", "e\0", "f"]).unwrap(),
+        "(f:4,('e ':2,('a b':1,'c  d':1):1):2);"
+    );
     assert_eq!(saved::from_bytes::<Dendrogram>(&saved::to_bytes(&tree).unwrap()).unwrap(), tree);
 }
 

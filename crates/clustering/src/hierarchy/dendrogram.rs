@@ -191,10 +191,12 @@ impl Dendrogram {
     }
 
     /// As [`to_newick`](Self::to_newick), with a name for each leaf, quoted where the format needs it.
+    /// The format has no line breaks in names, so they and other control characters become spaces.
     pub fn to_newick_with(&self, names: &[impl Display]) -> Result<String> {
         check::length("names", names.len(), self.n_leaves())?;
         Ok(self.newick(|leaf| {
-            let name = names[leaf].to_string();
+            let is_break = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
+            let name = names[leaf].to_string().replace(is_break, " ");
             let plain = !name.is_empty()
                 && !name.contains(|c: char| c.is_whitespace() || "()[]':;,_".contains(c));
             if plain { name } else { format!("'{}'", name.replace('\'', "''")) }

@@ -27,9 +27,22 @@ fn files(criterion: &mut Criterion) {
     }
 }
 
+/// Short integers, codes, dates and missing values, as in a table of events.
+fn mixed(criterion: &mut Criterion) {
+    let row = |row: usize| {
+        let delay =
+            if row.is_multiple_of(40) { "NA".into() } else { (row * 7919 % 300).to_string() };
+        format!("{},{delay},N{},2013-01-{:02}T05:00:00Z\n", row % 12, row * 31 % 4000, row % 28 + 1)
+    };
+    let csv = format!("month,delay,plane,hour\n{}", (0..500_000).map(row).collect::<String>());
+    let mut group = criterion.benchmark_group("files/mixed");
+    group.throughput(Throughput::Bytes(csv.len() as u64));
+    group.bench_function("csv", |bencher| bencher.iter(|| TableReader::new().parse(&csv).unwrap()));
+}
+
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10);
-    targets = files
+    targets = files, mixed
 }
 criterion_main!(benches);

@@ -2,6 +2,8 @@
 
 #[path = "../../crates/statlearn/examples/analyze/input.rs"]
 mod input;
+#[path = "../../crates/statlearn/examples/analyze/reading.rs"]
+mod reading;
 #[path = "../../crates/statlearn/examples/analyze/steps.rs"]
 mod steps;
 

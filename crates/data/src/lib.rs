@@ -15,27 +15,52 @@
 //!
 //! | for | use |
 //! |---|---|
-//! | delimited text, whole or in chunks | [`TableReader`], which gives a [`Table`] |
+//! | a file, whole or in chunks | [`TableReader`], which gives a [`Table`] |
 //! | features from a table, now and later | [`Encoder`], which gives an [`Encoding`] |
 //! | LIBSVM's sparse format | [`LibsvmReader`], [`write_libsvm`] |
 //! | real data to try things on | [`samples`] |
 //! | data with a known answer | [`generate`] |
+//!
+//! | feature, off by default | what it adds |
+//! |---|---|
+//! | `parquet` | Parquet files and folders, and `Table::write_parquet`; it includes `arrow` |
+//! | `arrow` | a table from and to a `RecordBatch`, and `features_from_arrow` |
+//! | `xlsx` | Excel workbooks |
+//! | `gzip` | `.gz` files |
+//! | `serde` | saving an [`Encoding`] |
 
+#[cfg(feature = "arrow")]
+mod arrow;
 mod blocks;
+mod brief;
+mod column;
 mod delimited;
 mod encoding;
 pub mod generate;
 mod libsvm;
 pub mod limits;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod reader;
 pub mod samples;
+mod source;
 mod table;
+#[cfg(feature = "xlsx")]
+mod xlsx;
 
-pub use delimited::{Delimiter, TableChunks, TableReader};
+#[cfg(feature = "arrow")]
+pub use arrow::features_from_arrow;
+pub use column::{Column, Kind};
+pub use delimited::Delimiter;
 pub use encoding::{Encoder, Encoding, Missing};
+pub use jiff;
 pub use libsvm::{LibsvmChunks, LibsvmData, LibsvmReader, write_libsvm};
+pub use reader::{TableChunks, TableReader};
 #[cfg(feature = "serde")]
 pub use statlearn_core::saved;
 pub use statlearn_core::{
     Data, Error, ErrorKind, Features, OwnedFeatures, Progress, Result, faer, labels_from_floats,
 };
-pub use table::{Column, Table};
+pub use table::{Group, Row, Table};
+#[cfg(feature = "arrow")]
+pub use {arrow_array, arrow_schema};

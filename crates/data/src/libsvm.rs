@@ -9,19 +9,27 @@ use statlearn_core::{
     Accepts, Axis, Compressed, Data, Error, ErrorKind, Features, Float, Monitor, OwnedFeatures,
     Progress, Result, check,
 };
+use statlearn_linalg_utils::parallel;
 
-use crate::blocks::{Block, Blocks, monitor, parse_error, quoted};
-use crate::limits;
+use crate::blocks::{Block, Blocks, end_of_last_line, monitor, parse_error};
+use crate::source::{Source, cannot_write};
+use crate::{brief, limits};
 
 /// Sparse features with a number for each row. [`labels_from_floats`](crate::labels_from_floats)
 /// turns those into classes.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct LibsvmData {
     /// The features, in compressed rows.
     pub x: OwnedFeatures,
     /// The targets.
     pub y: Vec<f64>,
+}
+
+impl std::fmt::Debug for LibsvmData {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("LibsvmData").field("shape", &self.x.view().shape()).finish_non_exhaustive()
+    }
 }
 
 /// Reads lines of the form `target index:value index:value`, in parallel.
@@ -75,14 +83,14 @@ impl<'a> LibsvmReader<'a> {
         Self { monitor: monitor(callback), ..self }
     }
 
-    /// Reads a file.
+    /// Reads a file, which with the feature `gzip` may be a `.gz`.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<LibsvmData> {
-        self.read_all(Blocks::open(path.as_ref(), self.monitor)?)
+        self.read_all(Blocks::new(Source::open(path.as_ref())?, None, self.monitor))
     }
 
     /// Reads any source, such as standard input or a decompressor.
     pub fn read_from(&self, source: impl Read) -> Result<LibsvmData> {
-        self.clone().read_all(Blocks::new(source, self.monitor))
+        self.clone().read_all(Blocks::new(Source::new(source), None, self.monitor))
     }
 
     /// Reads text that is in memory.
@@ -96,7 +104,7 @@ impl<'a> LibsvmReader<'a> {
         if self.n_features.is_none() {
             return Err(Error::setting("n_features", "not", "set to read in chunks"));
         }
-        self.start(Blocks::open(path.as_ref(), self.monitor)?, n_rows)
+        self.start(Blocks::new(Source::open(path.as_ref())?, None, self.monitor), n_rows)
     }
 
     fn start(&self, blocks: Blocks<'a>, n_rows: usize) -> Result<LibsvmChunks<'a>> {
@@ -121,7 +129,12 @@ impl<'a> LibsvmReader<'a> {
     }
 
     fn parse_block(&self, block: &Block) -> Result<Parsed> {
-        block.check_text()?;
+        let text = block.text("save the file as plain text in UTF-8")?;
+        if !self.is_zero_based && is_precomputed_kernel(text) {
+            let cause = "the rows start with 0:1, 0:2 and so on, as those of a precomputed kernel \
+                         do, which is not read; give the features themselves";
+            return Err(parse_error(block.first_line, cause));
+        }
         let mut parsed = Parsed { starts: vec![0], ..Parsed::default() };
         for (text, line) in block.bytes.split(|&byte| byte == b'\n').zip(block.first_line..) {
             let mut rest = text.trim_ascii();
@@ -201,6 +214,26 @@ impl<'a> LibsvmReader<'a> {
     }
 }
 
+fn quoted(bytes: &[u8]) -> String {
+    brief::quoted(&String::from_utf8_lossy(bytes))
+}
+
+/// In LIBSVM's form for `-t 4`, index 0 holds the row's serial number, and no index is left out.
+fn is_precomputed_kernel(text: &str) -> bool {
+    const ROWS_CHECKED: usize = 5;
+    let is_kernel_row = |(line, serial): (&str, usize)| {
+        let mut entries = line.split_whitespace().skip(1).map(|entry| entry.split_once(':'));
+        let has_serial = entries.next().flatten().is_some_and(|(index, value)| {
+            index == "0" && (value == "?" || value.parse() == Ok(serial as f64))
+        });
+        let is_next = |(entry, index): (Option<(&str, _)>, usize)| {
+            entry.is_some_and(|(written, _)| written.parse() == Ok(index))
+        };
+        has_serial && entries.zip(1..).all(is_next)
+    };
+    text.lines().nth(1).is_some() && text.lines().zip(1..).take(ROWS_CHECKED).all(is_kernel_row)
+}
+
 /// Reads a finite number that is a whole word, and moves on to the next word.
 fn take_number(rest: &mut &[u8]) -> Option<f64> {
     let (value, length) = fast_float2::parse_partial::<f64, _>(*rest).ok()?;
@@ -226,7 +259,9 @@ impl LibsvmChunks<'_> {
             self.pending.iter().map(|parsed| parsed.targets.len() - parsed.n_taken).sum();
         while n_ready < self.n_rows {
             let reader = &self.reader;
-            let batch = self.blocks.parse_batch(|block| reader.parse_block(&block))?;
+            let batch = self.blocks.next_batch(end_of_last_line)?;
+            let batch = parallel::map(batch, |block| reader.parse_block(&block));
+            let batch: Vec<Parsed> = batch.into_iter().collect::<Result<_>>()?;
             if batch.is_empty() {
                 break;
             }
@@ -268,7 +303,8 @@ impl std::fmt::Debug for LibsvmChunks<'_> {
 }
 
 /// Writes the nonzero features and the targets in LIBSVM's format, with indices from 1 and every
-/// digit that reading them back needs.
+/// digit that reading them back needs. A number below 2.3e-308 in size is written as zero, since
+/// LIBSVM's own programs reject it.
 pub fn write_libsvm<'a, T: Float>(
     sink: impl Write,
     x: impl Into<Features<'a>>,
@@ -280,14 +316,13 @@ pub fn write_libsvm<'a, T: Float>(
     check::finite("y", y)?;
     let (rows, mut sink) = (Compressed::new(x, Axis::Rows)?, BufWriter::new(sink));
     let write_row = |(row, target): (usize, &T)| {
-        write!(sink, "{target}")?;
+        if target.to_f64().is_subnormal() { write!(sink, "0") } else { write!(sink, "{target}") }?;
         let (columns, values) = rows.line(row);
-        columns
-            .iter()
-            .zip(values)
-            .try_for_each(|(column, value)| write!(sink, " {}:{value:?}", column + 1))?;
+        for (column, value) in columns.iter().zip(values).filter(|(_, value)| value.is_normal()) {
+            write!(sink, " {}:{value:?}", column + 1)?;
+        }
         writeln!(sink)
     };
     let outcome = y.iter().enumerate().try_for_each(write_row).and_then(|()| sink.flush());
-    outcome.map_err(|cause| Error::new(ErrorKind::Io, format!("cannot write the file: {cause}")))
+    outcome.map_err(cannot_write)
 }

@@ -10,8 +10,10 @@
 
 use statlearn_core::{Data, OwnedFeatures};
 
+use crate::brief;
+
 /// A sample data set with targets of type `Y`.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Sample<Y> {
     /// The features, dense and `f64`.
@@ -22,6 +24,17 @@ pub struct Sample<Y> {
     pub feature_names: Vec<&'static str>,
     /// The whole data set as comma-separated text with a header, the target last.
     pub csv: &'static str,
+}
+
+impl<Y> std::fmt::Debug for Sample<Y> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let names =
+            brief::list(self.feature_names.iter().map(|name| brief::quoted(name)), brief::FEW);
+        f.debug_struct("Sample")
+            .field("shape", &self.x.view().shape())
+            .field("feature_names", &format_args!("[{names}]"))
+            .finish_non_exhaustive()
+    }
 }
 
 impl<Y> Sample<Y> {

@@ -22,6 +22,8 @@
 //! | `rayon` (default) | runs large jobs on the caller's rayon pool |
 //! | `serde` | saves and loads models |
 //! | `ndarray` | takes ndarray's arrays and views without a copy |
+//! | `parquet`, `xlsx`, `gzip` | reads tables from such files, and writes Parquet |
+//! | `arrow` | converts tables from and to Arrow's record batches |
 
 #[cfg(feature = "clustering")]
 pub use statlearn_clustering as clustering;

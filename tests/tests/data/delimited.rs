@@ -4,13 +4,9 @@ use std::ops::ControlFlow;
 use statlearn_data::ErrorKind::*;
 use statlearn_data::*;
 
-use crate::assert_fails;
+use crate::{assert_fails, parse};
 
 const CLEAN: &str = "size,town,price\n1.5,Zürich,1200\n-2,New York,NA\n0.25,Zürich,7\n";
-
-fn parse(text: &str) -> Result<Table> {
-    TableReader::new().parse(text)
-}
 
 #[test]
 fn files_as_people_save_them_give_the_same_table() -> Result<()> {
@@ -64,13 +60,12 @@ fn tables_without_a_header_or_of_one_column() -> Result<()> {
 fn doubts_and_faults_name_their_line() {
     for (text, words) in [
         ("a,b\n1,2\n\n3,oops\n5,6\n", "line 4, column 2 (\"b\"): \"oops\""),
-        ("a,b\n1,5%\n3,7%\n", "line 2, column 2"),
+        ("a,b\n1,5%\n3,0.7\n", "line 2, column 2"),
         ("a,b\n1,inf\n3,7\n", "line 2, column 2"),
         ("a;b\n1,234;2\n3;4\n", "decimal_comma"),
         ("x\n1,5\n2,5\n2,5\n", "line 1"),
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n9,1,2\n", "line 3: it has 2 fields"),
         ("a,b\n1,x\n2,\"y\n3,z\n", "line 3: a quote"),
-        ("a,a\n1,2\n", "two columns"),
         ("land,2020,2021\nx,1.5,2\ny,2,3\n", "header(true)"),
         ("name,n\nx,1\ny,2\nTotal,3\n", "line 4: this looks like a row of totals"),
         ("\n \n", "no rows"),
@@ -140,7 +135,7 @@ fn the_samples_read_as_they_are_shipped() -> Result<()> {
 fn a_category_typed_in_two_ways_is_not_silently_two() -> Result<()> {
     for other in ["NEW york", "new york.", "new  york", "ｎｅｗ york"] {
         let text = format!("n,city\n1,paris\n2,new york\n3,paris\n4,{other}\n");
-        assert_fails(parse(&text), Parse, "line 5: column \"city\" has");
+        assert_fails(parse(&text), Parse, "line 5, column 2 (\"city\")");
         assert_fails(parse(&text), Parse, "\"new york\" on line 3");
         let apart = TableReader::new().text_column("city").parse(&text)?;
         assert_eq!(apart.column("city")?.n_distinct(), 3);
@@ -170,4 +165,58 @@ fn scrambled_text_never_panics() {
         n_read += usize::from(LibsvmReader::new().parse(&text).is_ok());
     }
     assert!(n_read > 100);
+}
+
+#[test]
+fn numbers_are_read_to_the_last_bit() -> Result<()> {
+    use rand::RngExt;
+    let mut random = statlearn_core::random_stream(1, 0);
+    let mut number = |_| {
+        let value = (random.random::<f64>() - 0.5) * 10_f64.powi(random.random_range(-8..15));
+        match random.random_range(0..20) {
+            0 => format!("{value:e}"),
+            decimals => format!("{value:.0$}", decimals - 1),
+        }
+    };
+    let cells: Vec<String> = (0..50_000).map(&mut number).collect();
+    let expected: Vec<f64> = cells.iter().map(|cell| cell.parse().unwrap()).collect();
+    let text = format!("x;y\n{};0.5\n", cells.join(";0.5\n"));
+    assert!(parse(&text)?.numbers("x")? == expected);
+    assert!(parse(&text.replace('.', ","))?.numbers("x")? == expected);
+    Ok(())
+}
+
+#[test]
+fn the_whole_column_decides_what_it_holds() -> Result<()> {
+    let rows = |range: std::ops::Range<u32>, prefix: &str| -> String {
+        range.map(|row| format!("{row},{prefix}{row:05}\n")).collect()
+    };
+    let codes = parse(&format!("n,code\n{}{}", rows(0..500, ""), rows(500..2000, "V")))?;
+    assert_eq!(codes.labels("code")?[499..501], ["00499", "V00500"]);
+    let numbers = format!("n,code\n{}{}", rows(0..500, "V"), rows(500..2000, ""));
+    assert_fails(parse(&numbers), Parse, "line 2, column 2");
+    Ok(())
+}
+
+#[test]
+fn chunks_agree_with_the_whole_across_many_blocks() -> Result<()> {
+    let padding = "x".repeat(400);
+    let row = |row: u32| {
+        let (late, day) = if row < 45_000 { ("", "") } else { ("true", "13/01/2024") };
+        format!("r{row},0{row},{padding},{late},{day}\n")
+    };
+    let rows: String = (0..50_000).map(row).collect();
+    let text = format!(",zip,note,late,day\n{rows}\nSource: an office, 2021\n");
+    let whole = parse(&text)?;
+    let mut start = 0;
+    for chunk in TableReader::new().chunks_from(text.as_bytes(), 7001)? {
+        let chunk = chunk?;
+        let expected = whole.select_rows(&Vec::from_iter(start..start + chunk.n_rows()))?;
+        assert!(crate::contents(&chunk) == crate::contents(&expected), "from row {start}");
+        assert!(chunk.labels("zip")? == expected.labels("zip")?);
+        assert!(chunk.row_names() == expected.row_names() && chunk.lines() == expected.lines());
+        start += chunk.n_rows();
+    }
+    assert_eq!(start, 50_000);
+    Ok(())
 }

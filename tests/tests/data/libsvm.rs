@@ -50,3 +50,18 @@ fn a_written_file_reads_back_whole_and_in_chunks() -> Result<()> {
     assert_fails(LibsvmReader::new().chunks(&path, 200), InvalidSetting, "n_features");
     Ok(())
 }
+
+#[test]
+fn nothing_is_written_that_strtod_reports_as_out_of_range() -> Result<()> {
+    let mut text = Vec::new();
+    write_libsvm(&mut text, &[[1e-310, 2.5, 3e-308]], &[-1e-310])?;
+    assert_eq!(String::from_utf8(text).unwrap(), "0 2:2.5 3:3e-308\n");
+    Ok(())
+}
+
+#[test]
+fn a_precomputed_kernel_is_named() {
+    let kernel = "15 0:1 1:4 2:6\n45 0:2 1:6 2:18\n";
+    assert_fails(LibsvmReader::new().parse(kernel), Parse, "precomputed kernel");
+    assert_fails(LibsvmReader::new().parse("1 0:1 1:4\n0 0:7 1:6\n"), Parse, "zero_based");
+}

@@ -129,8 +129,13 @@ impl Job {
         Ok(write_npy(path, &ArrayViewD::from_shape(shape, values)?)?)
     }
 
+    /// An input that is no array.
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
     fn path(&self, name: &str) -> PathBuf {
-        self.folder.join(format!("{name}.npy"))
+        self.file(&format!("{name}.npy"))
     }
 
     /// The array, if its file holds that type.

@@ -1,6 +1,7 @@
 //! `runner JOB_DIR` times one library call on the arrays in a folder, and writes its results.
 
 mod clustering;
+mod data;
 mod decomposition;
 mod evaluation;
 mod job;
@@ -15,6 +16,7 @@ fn run() -> Result {
     let job = Job::open(std::env::args_os().nth(1).ok_or("usage: runner JOB_DIR")?.into())?;
     let tasks = [
         clustering::TASKS,
+        data::TASKS,
         decomposition::TASKS,
         evaluation::TASKS,
         kernels_svm::TASKS,

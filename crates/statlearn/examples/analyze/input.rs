@@ -8,13 +8,15 @@ use statlearn::data::samples;
 use statlearn::prelude::*;
 use statlearn::{Error, OwnedFeatures, Progress, Result};
 
+use crate::reading::Reading;
+
 /// A numeric target with up to this many whole values is taken for classes.
 const MOST_NUMBERED_CLASSES: usize = 10;
 
 /// Explores a table, and cross-validates a model of its target.
 #[derive(Parser)]
 pub struct Options {
-    /// A CSV, TSV or similar file. Without one: the Wisconsin breast cancer data.
+    /// A CSV or similar file, or with those features Parquet, xlsx or gzip. Without one: the Wisconsin breast cancer data.
     file: Option<PathBuf>,
     /// The column to predict. Without one, the rows are only clustered.
     #[arg(long, value_name = "COLUMN")]
@@ -25,30 +27,11 @@ pub struct Options {
     /// What to do about missing values. By default they are an error.
     #[arg(long)]
     missing: Option<Remedy>,
-    /// A column to leave out, such as an ID.
-    #[arg(long, value_name = "COLUMN")]
-    skip_column: Vec<String>,
-    /// A column to read as categories.
-    #[arg(long, value_name = "COLUMN")]
-    text_column: Vec<String>,
-    /// A column to read as numbers, in which any word is a missing value.
-    #[arg(long, value_name = "COLUMN")]
-    numeric_column: Vec<String>,
-    /// Another word that marks a missing value.
-    #[arg(long, value_name = "WORD")]
-    missing_value: Vec<String>,
-    /// Whether numbers have decimal commas, where the file leaves that open.
-    #[arg(long)]
-    decimal_comma: Option<bool>,
-    /// Whether the first row names the columns, where the file leaves that open.
-    #[arg(long)]
-    header: Option<bool>,
-    /// The number of lines above the table, where the file leaves that open.
-    #[arg(long, value_name = "COUNT")]
-    skip_lines: Option<usize>,
     /// The folder for the pictures.
     #[arg(long, value_name = "FOLDER", default_value = "analysis")]
     pub pictures: PathBuf,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -80,14 +63,7 @@ pub struct Input {
 
 impl Options {
     pub fn read(&self, progress: &(dyn Fn(Progress) -> ControlFlow<()> + Sync)) -> Result<Input> {
-        let mut reader = TableReader::new().progress(progress);
-        reader = self.skip_column.iter().fold(reader, TableReader::skip_column);
-        reader = self.text_column.iter().fold(reader, TableReader::text_column);
-        reader = self.numeric_column.iter().fold(reader, TableReader::numeric_column);
-        reader = self.missing_value.iter().fold(reader, TableReader::missing_value);
-        reader = self.decimal_comma.into_iter().fold(reader, TableReader::decimal_comma);
-        reader = self.header.into_iter().fold(reader, TableReader::header);
-        reader = self.skip_lines.into_iter().fold(reader, TableReader::skip_lines);
+        let reader = self.reading.reader().progress(progress);
         let (mut table, target) = match &self.file {
             Some(file) => (reader.read(file)?, self.target.as_deref()),
             None => (

@@ -3,6 +3,7 @@
 //! Without a file, it looks at 569 breast biopsies. The statistics are in `steps.rs`.
 
 mod input;
+mod reading;
 mod steps;
 
 use std::ops::ControlFlow;

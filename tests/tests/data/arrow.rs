@@ -23,6 +23,8 @@ fn a_table_goes_to_a_batch_and_back() -> Result<()> {
     assert_eq!((&again, again.row_names()), (&table, table.row_names()));
     assert_eq!(again.column("zip")?.levels(), ["02134", "90210"]);
     assert_eq!(again.column("ok")?.levels(), ["true", "false"]);
+    let codes = crate::parse("code\n3.1\n3.10\n")?.to_record_batch()?;
+    assert_eq!(Table::from_record_batch(&codes)?.labels("code")?, ["3.1", "3.10"]);
     Ok(())
 }
 

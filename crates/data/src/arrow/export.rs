@@ -23,7 +23,7 @@ impl Table {
     /// A copy as a record batch, with nulls for its missing values.
     ///
     /// Numbers are `Float64`, large integers are `Int64` or wider, and text is `LargeUtf8`. So are
-    /// codes that only their spelling tells apart, such as `02134`. Units and the order of levels go
+    /// codes that only their spelling tells apart, such as `02134`, or `3.10` beside `3.1`. Units and the order of levels go
     /// into the fields' metadata, and row names into the column that pandas uses.
     pub fn to_record_batch(&self) -> Result<RecordBatch> {
         let row_names =
@@ -71,11 +71,17 @@ fn export(column: &Column) -> Result<(Field, ArrayRef)> {
     Ok((Field::new(&column.name, array.data_type().clone(), true).with_metadata(metadata), array))
 }
 
-/// Whether some number is padded with zeros, or is a level that was set by its spelling.
+/// Whether some number is padded with zeros, is written in two ways, or is a level that was set by
+/// its spelling.
 fn needs_spelling(column: &Column) -> bool {
     let Values::Numbers(numbers) = &*column.values else { return false };
     let is_padded = |text: &str| matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
-    numbers.spellings().iter().any(|text| is_padded(text) || column.level_order.is_some())
+    let has_twins =
+        || column.unit.is_none() && column.as_factor().levels().len() > column.n_distinct();
+    numbers.spellings().len() > 0
+        && (column.level_order.is_some()
+            || numbers.spellings().iter().any(is_padded)
+            || has_twins())
 }
 
 /// `None` if some value does not fit the type.

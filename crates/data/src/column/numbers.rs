@@ -50,6 +50,7 @@ impl Numbers {
             && self.values.iter().all(|value| value.is_nan() || value.fract() == 0.0)
     }
 
+    #[cfg(feature = "arrow")]
     pub fn spellings(&self) -> &Strings {
         &self.spellings
     }

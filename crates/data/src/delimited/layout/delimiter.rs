@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use statlearn_core::Result;
 
-use super::row::{Cell, Row};
+use super::row::Cell;
 use super::sample::Sample;
 use crate::blocks::parse_error;
 use crate::delimited::values::{Holds, Look};

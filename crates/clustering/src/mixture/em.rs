@@ -191,7 +191,7 @@ impl<'a, C: Component> Em<'a, C> {
         self.expectation.assignments()
     }
 
-    /// Repeats the last E-step under another family.
+    /// Takes the E-step at the end of a path, under this family.
     pub fn evaluate_as(&mut self, family: &'a C, path: &mut Path<C::Parameters>) -> Result<()> {
         self.family = family;
         (path.scores, path.objective) = self.expect(&path.state)?;

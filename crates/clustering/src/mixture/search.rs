@@ -101,7 +101,9 @@ impl<'a, C: Component> Search<'a, C> {
                     new.push((start, partition));
                 }
             }
-            let rival = candidates.first().filter(|best| best.loss.0 == 0).map(|best| -best.loss.1);
+            // Other families, such as latent classes, cross long plateaus, so each start runs to its end.
+            let leader = candidates.first().filter(|it| it.loss.0 == 0 && self.smoothed.is_some());
+            let rival = leader.map(|leader| -leader.loss.1);
             let outcomes = restarts::each(new, size, |(start, partition)| {
                 self.candidate(start, &partition, rival)
             });
@@ -134,9 +136,11 @@ impl<'a, C: Component> Search<'a, C> {
         rival: Option<f64>,
     ) -> Result<Candidate<C::Parameters>> {
         let mut settings = self.problem.settings;
-        settings.tolerance = settings.tolerance.max(SEARCH_TOLERANCE);
-        // The other half is left for the winner.
-        settings.max_iterations /= 2;
+        if self.smoothed.is_some() {
+            settings.tolerance = settings.tolerance.max(SEARCH_TOLERANCE);
+            // The other half is left for the winner.
+            settings.max_iterations /= 2;
+        }
         let mut em = self.smoothed_em(settings)?;
         let state = em.start_from_partition(partition)?;
         let is_hopeless = |step: Step<'_, C>| {
@@ -155,21 +159,23 @@ impl<'a, C: Component> Search<'a, C> {
 
     /// Goes on from a start to the maximum for the rows as they are.
     fn finish(&self, candidate: Candidate<C::Parameters>) -> Result<MixtureModel<C>> {
-        let Candidate { start, path: Path { state, trace, .. }, assignments, .. } = candidate;
+        let Candidate { start, mut path, assignments, .. } = candidate;
         let mut em = Em::new(self.problem)?;
-        if self.smoothed.is_some() && assignments.sizes().contains(&0) {
+        if self.smoothed.is_none() {
+            em.evaluate_as(self.problem.family, &mut path)?;
+            return em.into_model(path, None);
+        }
+        if assignments.sizes().contains(&0) {
             // Smoothing has merged clusters that lie a step or two of rounding apart.
             let state = em.start_from_partition(&self.partition(start)?)?;
             let path = em.run(state)?;
             return em.into_model(path, None);
         }
         let is_spoilt = |em: &Em<'_, C>, state: &Start<C::Parameters>| {
-            self.smoothed.is_some()
-                && em.n_degenerate(state) > 0
-                && em
-                    .assignments()
-                    .is_ok_and(|now| self.moved_share(&assignments, &now) > MOST_MOVED)
+            let has_moved = |now: Assignments| self.moved_share(&assignments, &now) > MOST_MOVED;
+            em.n_degenerate(state) > 0 && em.assignments().is_ok_and(has_moved)
         };
+        let Path { state, trace, .. } = path;
         let path =
             em.iterate(state.clone(), trace.clone(), &|step| is_spoilt(step.em, step.state))?;
         if !is_spoilt(&em, &path.state) {

@@ -124,16 +124,16 @@ impl ColumnBuilder {
         }
         let (name, metadata) = (self.field.name(), self.field.metadata());
         let role = reader.role(name);
-        let is_written = role == Some(Role::Numeric)
-            || reader.conventions.date_formats.contains_key(name)
-            || metadata.contains_key(keys::SPELLED);
+        let has_format = reader.conventions.date_formats.contains_key(name);
+        let wants_numbers = role == Some(Role::Numeric) || metadata.contains_key(keys::SPELLED);
         let mut column = Column::new(name, self.values);
-        if is_written && matches!(column.kind(), Kind::Text | Kind::LargeInteger) {
+        let is_text = column.kind() == Kind::Text;
+        if (has_format && (is_text || column.is_numeric()))
+            || (wants_numbers && (is_text || column.kind() == Kind::LargeInteger))
+        {
             column = interpret(name, &column.as_factor(), first_row, reader)?;
-        } else if matches!(role, Some(Role::Text | Role::Codes)) && column.kind() != Kind::Text {
+        } else if matches!(role, Some(Role::Text | Role::Codes)) && !is_text {
             column = Column::new(name, Values::Text(column.as_factor().into_owned()));
-        } else if reader.conventions.date_formats.contains_key(name) && column.is_numeric() {
-            column = interpret(name, &column.as_factor(), first_row, reader)?;
         }
         let is_duration = matches!(self.field.data_type(), DataType::Duration(_));
         let unit = metadata.get(keys::UNIT).cloned().or(is_duration.then(|| "sec".into()));
@@ -198,7 +198,8 @@ impl ColumnBuilder {
 fn storage(name: &str, data_type: &DataType) -> Result<Values> {
     empty_values(data_type).ok_or_else(|| {
         let message = format!(
-            "column {} is of the type {data_type}, which a table cannot hold; leave it out, as with skip_column",
+            "column {} is of the type {data_type}, which a table cannot hold; leave it out, as \
+             with skip_column",
             quoted(name)
         );
         Error::new(ErrorKind::Unsupported, message)

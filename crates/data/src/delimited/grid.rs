@@ -64,7 +64,8 @@ impl<'t> Grid<'t> {
                 None => Ok(()),
             },
             Some(Fit::WithoutEmptyFields) => {
-                let filled: Vec<Span> = spans.iter().cloned().filter(is_filled).collect();
+                let filled: Vec<Span> =
+                    spans.iter().filter(|span| is_filled(span)).cloned().collect();
                 split.spans[record.fields.start..][..layout.width].clone_from_slice(&filled);
                 Ok(())
             }

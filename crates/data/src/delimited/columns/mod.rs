@@ -26,9 +26,15 @@ use crate::reader::{Conventions, Role};
 
 /// What all the columns of a file are read with.
 pub(super) struct Context<'c> {
-    pub conventions: &'c Conventions,
-    pub missing_numbers: Vec<f64>,
-    pub decimal: Decimal,
+    conventions: &'c Conventions,
+    missing_numbers: Vec<f64>,
+    decimal: Decimal,
+}
+
+impl<'c> Context<'c> {
+    pub fn new(conventions: &'c Conventions, decimal: Decimal) -> Self {
+        Self { conventions, missing_numbers: conventions.missing_numbers(), decimal }
+    }
 }
 
 /// Some rows of a column.
@@ -43,7 +49,7 @@ pub(super) struct ColumnReader {
     pub field: usize,
     /// The rows that have not been handed out.
     pending: Piece,
-    /// Whether any rows have had a value, or been handed out.
+    /// Whether a value, or the user, has shown how to gather it.
     has_values: bool,
     has_handed_out: bool,
     words: WordColumn,
@@ -173,10 +179,9 @@ pub(crate) fn interpret(
     first_row: usize,
     reader: &TableReader,
 ) -> Result<Column> {
-    let conventions = &reader.conventions;
     let known = |is_comma| Decimal::Known(super::values::Mark::from_is_comma(is_comma));
     let decimal = reader.decimal_comma.map_or(Decimal::PresumedPoint, known);
-    let context = Context { conventions, missing_numbers: conventions.missing_numbers(), decimal };
+    let context = Context::new(&reader.conventions, decimal);
     let rows: Vec<usize> = (first_row..first_row + text.codes.len()).collect();
     let mut column =
         ColumnReader::new(&Heading { name: name.into(), field: 0, holds: None }, reader);

@@ -60,14 +60,25 @@ fn digits(mut number: i64, bytes: &[u8]) -> (i64, usize) {
 fn with_many_digits(field: &[u8], mark: Option<u8>) -> Option<Plain> {
     let value = finite(field, mark).filter(|value| value.abs() < FIRST_INEXACT_INTEGER)?;
     let is_measurement = field.len() <= LONGEST_MEASUREMENT
-        && field.iter().position(|&byte| byte == b'.').is_some_and(|whole| whole < EXACT_DIGITS);
+        && field
+            .iter()
+            .position(|&byte| Some(byte) == mark)
+            .is_some_and(|whole| whole < EXACT_DIGITS);
     Some(if is_measurement { Plain::Printed(value) } else { Plain::Spelled(value) })
 }
 
 #[inline(always)]
 fn finite(field: &[u8], mark: Option<u8>) -> Option<f64> {
-    if mark != Some(b'.') {
-        return None;
-    }
-    fast_float2::parse(field).ok().filter(|value: &f64| value.is_finite())
+    let value: f64 = if mark? == b'.' {
+        fast_float2::parse(field).ok()?
+    } else {
+        // With the marks swapped, a point that groups thousands makes this fail, as it should.
+        let mut buffer = [0; LONGEST_MEASUREMENT];
+        let swapped = buffer.get_mut(..field.len())?;
+        for (to, &byte) in swapped.iter_mut().zip(field) {
+            *to = if byte == b',' || byte == b'.' { b',' + b'.' - byte } else { byte };
+        }
+        fast_float2::parse(swapped).ok()?
+    };
+    value.is_finite().then_some(value)
 }

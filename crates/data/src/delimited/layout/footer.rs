@@ -7,8 +7,8 @@ use std::borrow::Borrow;
 
 use statlearn_core::{Error, Result};
 
-use super::Layout;
 use super::row::Row;
+use super::{Heading, Layout};
 use crate::blocks::{Block, parse_error};
 use crate::delimited::records::Records;
 use crate::delimited::values::{Holds, Look};
@@ -31,36 +31,39 @@ pub fn end_of_table(split: &Records, layout: &Layout, reader: &TableReader) -> R
         return Ok(rows_upwards().next().map_or(0, |last| last.index + 1));
     }
     let ask = |row: &Row, doubt: &str| {
-        let last_line = split.text.trim_end().lines().count() + split.records[0].lines.start;
-        let n_lines = last_line - row.lines.start;
+        let end = split.records[0].lines.start + split.text.trim_end().lines().count();
+        let n_lines = end - row.lines.start;
         let remedy = format!("drop it with skip_footer({n_lines}), or keep it with skip_footer(0)");
         Err(parse_error(row.lines.start, format!("{doubt}; {remedy}")))
     };
     let notes = notes(rows_upwards(), layout.width, layout.delimiter);
-    let starts_with_numbers = layout
-        .columns
-        .iter()
-        .any(|column| column.field == 0 && column.holds == Some(Holds::Numbers));
-    let could_be_row = |note: &&Row| {
-        note.shape.fit(layout.width, layout.delimiter).is_some()
-            && !((is_marked(note) || starts_with_numbers) && note.n_numbers() == 0)
-    };
-    // A mark on the first note speaks for the lines that continue it.
-    if let Some(first) = notes.last().filter(could_be_row) {
+    // What holds for the first note holds for the lines that continue it.
+    if let Some(first) = notes.last().filter(|note| could_be_row(note, layout)) {
         return ask(first, "this may be a note, or a row of the table");
     }
-    let mut table = rows_upwards().skip(notes.len());
-    let Some(last) = table.next() else { return Ok(0) };
-    let is_declared = layout.columns.iter().any(|c| c.field == 0 && reader.role(&c.name).is_some());
-    let is_lone_note = layout.width > 1 && last.shape.n_filled == 1 && is_marked(&last);
-    if (is_total(&last) || is_lone_note) && !is_declared {
-        let is_alike = |row: Row| if is_lone_note { is_marked(&row) } else { is_total(&row) };
-        if !table.any(is_alike) {
-            let what = if is_lone_note { "a note" } else { "a row of totals" };
-            return ask(&last, &format!("this looks like {what}"));
-        }
+    let mut rows = rows_upwards().skip(notes.len());
+    let Some(last) = rows.next() else { return Ok(0) };
+    let is_declared =
+        first_column(layout).is_some_and(|column| reader.role(&column.name).is_some());
+    let is_padded_note = layout.width > 1 && last.shape.n_filled == 1 && is_marked(&last);
+    if !is_declared && is_total(&last) && !rows.any(|row| is_total(&row)) {
+        ask(&last, "this looks like a row of totals")
+    } else if !is_declared && is_padded_note && !rows.any(|row| is_marked(&row)) {
+        ask(&last, "this looks like a note")
+    } else {
+        Ok(last.index + 1)
     }
-    Ok(last.index + 1)
+}
+
+fn first_column(layout: &Layout) -> Option<&Heading> {
+    layout.columns.iter().find(|column| column.field == 0)
+}
+
+fn could_be_row(note: &Row, layout: &Layout) -> bool {
+    let is_among_numbers =
+        first_column(layout).is_some_and(|column| column.holds == Some(Holds::Numbers));
+    let is_clear_note = note.shape.n_filled == 1 && (is_marked(note) || is_among_numbers);
+    note.shape.fit(layout.width, layout.delimiter).is_some() && !is_clear_note
 }
 
 /// The notes among some rows, both from the last upwards.

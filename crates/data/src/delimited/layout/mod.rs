@@ -8,13 +8,14 @@
 //! |---|---|---|
 //! | What separates fields? | each delimiter | `delimiter` |
 //! | Where does the table start and end? | a line is a note, or a row | `titles`, `footer` |
-//! | What is its first row? | a header, or data | `header` |
+//! | What is its first row? | a header, or data | `header`, `numbered` |
 //! | What is the decimal mark? | a point, or a comma | `decimal` |
 
 mod decimal;
 mod delimiter;
 mod footer;
 mod header;
+mod numbered;
 mod row;
 mod sample;
 mod titles;

@@ -1,12 +1,15 @@
 //! One suite that every estimator, transformer and metric passes.
 
+mod awkward;
 mod cases;
+mod defaults;
 mod degenerate;
 mod invariance;
 mod kept_files;
 mod layout;
 mod prediction;
 mod progress;
+mod same_bits;
 mod saving;
 mod settings;
 mod subject;

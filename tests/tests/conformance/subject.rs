@@ -216,6 +216,11 @@ impl Subject {
         self.exempt(&[Check::Progress], "it reads its input once, at the speed of memory")
     }
 
+    /// Whether it builds a tree, and so takes no weights.
+    pub fn is_hierarchy(&self) -> bool {
+        self.name.ends_with("Agglomerative") || self.name == "Divisive"
+    }
+
     pub fn fit(&self, data: Data<'_, f64>) -> Result<Outcome> {
         (self.run)(Input { data, unit: 1.0, renamed: false })
     }

@@ -27,42 +27,32 @@
 //!
 //! Everything takes weights, `f32` or `f64`, and dense or sparse features.
 
-mod bayesian;
-mod coefficients;
-mod elastic_net;
-mod family;
-mod glm;
+mod estimators;
+mod fast;
 mod inference;
-mod least_squares;
-mod leave_one_out;
-mod linear_model;
-mod logistic;
-mod logistic_model;
-mod loss;
-mod newton;
-mod ridge_path;
-mod root;
+mod models;
+mod objective;
 mod settings;
-mod spectral;
-mod typical;
+mod solvers;
 
-pub use bayesian::{BayesianModel, BayesianRidge, MapRegression, Prior};
-pub use elastic_net::{
-    ElasticNet, ElasticNetClassifier, ElasticNetCv, ElasticNetPath, Lasso, Path, PathCv, PathModel,
-    Selection,
-};
-pub use family::{Distribution, Family, Link};
-pub use glm::{Glm, Objective};
+pub use estimators::bayesian_ridge::BayesianRidge;
+pub use estimators::elastic_net::{ElasticNet, ElasticNetClassifier, Lasso};
+pub use estimators::elastic_net_cv::ElasticNetCv;
+pub use estimators::elastic_net_path::ElasticNetPath;
+pub use estimators::glm::{Glm, Objective};
+pub use estimators::least_squares::{Ols, Ridge};
+pub use estimators::logistic::Logistic;
+pub use estimators::map_regression::{MapRegression, Prior};
+pub use estimators::ridge_path::{RidgePath, RidgePathModel};
 pub use inference::{
     Assumptions, Inference, Interval, Residuals, StandardErrors, Term, Test, WeightsAre,
 };
-pub use least_squares::{Ols, Ridge};
-pub use linear_model::LinearModel;
-pub use logistic::Logistic;
-pub use logistic_model::LogisticModel;
-pub use ridge_path::{RidgePath, RidgePathModel};
-#[cfg(feature = "ndarray")]
-pub use statlearn_core::ToNdarray;
+pub use models::bayesian_model::BayesianModel;
+pub use models::linear_model::LinearModel;
+pub use models::logistic_model::LogisticModel;
+pub use models::path::{Path, PathModel};
+pub use models::path_cv::{PathCv, Selection};
+pub use objective::family::{Distribution, Family, Link};
 #[cfg(feature = "serde")]
 pub use statlearn_core::saved;
 pub use statlearn_core::{

@@ -9,9 +9,10 @@ use statlearn_linalg_utils::{Factor, LeastSquares, Rows};
 use super::observations::Observations;
 use super::sandwich::{Whitened, whiten};
 use super::{Assumptions, Inference, RowDiagnostics, StandardErrors, WeightsAre};
-use crate::coefficients::{Coefficients, Origin};
-use crate::loss::Loss;
-use crate::{LinearModel, newton};
+use crate::LinearModel;
+use crate::models::coefficients::{Coefficients, Origin};
+use crate::objective::loss::Loss;
+use crate::solvers::glm;
 
 /// A leverage closer than this to 1 is 1, but for rounding.
 const FULL_LEVERAGE: f64 = 1.0 - 1e-10;
@@ -56,7 +57,7 @@ impl LinearModel {
 
 /// Wald's theory needs a maximum of the likelihood at which the score is 0.
 fn require_regular_fit(fitted: &Coefficients) -> Result<()> {
-    let message = if let Some(note) = newton::edge_note(&fitted.report) {
+    let message = if let Some(note) = glm::edge_note(&fitted.report) {
         format!("{note}, where Wald's standard errors do not hold; use the family's default link")
     } else if fitted.origin == Origin::Other {
         "inference needs a maximum-likelihood fit, without a penalty or class weights".to_owned()
@@ -72,9 +73,8 @@ fn null_deviance(loss: &Loss<'_>, has_intercept: bool, monitor: Monitor<'_>) -> 
     let mut intercept = if has_intercept { loss.null_intercepts()[0] } else { 0.0 };
     if has_intercept && loss.offsets.is_some() && !loss.is_squared() {
         let zeros = vec![0.0; loss.n_rows()];
-        intercept =
-            newton::fit(Features::column(&zeros), loss, &newton::Settings::DEFAULT, monitor)?
-                .intercepts[0];
+        intercept = glm::fit(Features::column(&zeros), loss, &glm::Settings::DEFAULT, monitor)?
+            .intercepts[0];
     }
     // Under some links a predictor of 0 gives no valid mean, and so no likelihood.
     let value = loss.value(&vec![intercept; loss.n_rows()]);

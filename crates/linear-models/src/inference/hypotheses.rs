@@ -10,7 +10,7 @@ use statlearn_linalg_utils::distributions::{chi_squared_tail, f_tail};
 use super::Inference;
 use super::summary::{figure, probability};
 use crate::Family;
-use crate::coefficients::Origin;
+use crate::models::coefficients::Origin;
 
 /// A robust variance this far below the largest is a variance of 0, but for rounding.
 const SINGULAR: f64 = 1e-12;

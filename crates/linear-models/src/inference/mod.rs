@@ -19,7 +19,7 @@ pub use hypotheses::Test;
 pub use intervals::Interval;
 
 use crate::LinearModel;
-use crate::coefficients::Origin;
+use crate::models::coefficients::Origin;
 
 /// What R's `summary`, `anova` and `influence.measures` say of an `lm` or `glm`. It prints as a table.
 ///

@@ -4,8 +4,8 @@ use statlearn_core::{Data, Result};
 use statlearn_linalg_utils::{exact_residuals, parallel};
 
 use super::WeightsAre;
-use crate::linear_model::invert_link;
-use crate::loss::{Loss, RowDerivatives};
+use crate::models::linear_model::invert_link;
+use crate::objective::loss::{Loss, RowDerivatives};
 use crate::{Distribution, LinearModel};
 
 /// About what one figure for one row costs, in multiply-adds.

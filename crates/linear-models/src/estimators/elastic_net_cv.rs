@@ -1,0 +1,48 @@
+//! A path that picks its own penalty by cross-validation.
+
+use statlearn_core::{Data, KFold, Number, Result, impl_fit};
+
+use crate::settings::setters;
+use crate::solvers::path::settings::ACCEPTS;
+use crate::{ElasticNetPath, LinearModel, Selection};
+
+/// An [`ElasticNetPath`] that cross-validates inside its own fit and keeps one model, so that it can
+/// stand in a pipeline. It matches scikit-learn's `LassoCV` and `ElasticNetCV`.
+///
+/// ```
+/// use statlearn_linear_models::{ElasticNetPath, KFold, Selection};
+///
+/// let x: Vec<[f64; 1]> = (0..20).map(|i| [f64::from(i)]).collect();
+/// let y: Vec<f64> = x.iter().map(|row| row[0] + row[0].sin()).collect();
+/// let lasso = ElasticNetPath::lasso().choose_by(KFold::new(5)).rule(Selection::OneStandardError);
+/// assert!(lasso.fit(&x, &y)?.coefficients()[0] > 0.8);
+/// # Ok::<(), statlearn_linear_models::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct ElasticNetCv {
+    path: ElasticNetPath,
+    folds: KFold,
+    rule: Selection,
+}
+
+impl ElasticNetPath {
+    /// An estimator that picks one model of this path by K-fold cross-validation.
+    pub fn choose_by(self, folds: KFold) -> ElasticNetCv {
+        ElasticNetCv { path: self, folds, rule: Selection::LeastError }
+    }
+}
+
+impl ElasticNetCv {
+    setters! {
+        /// Sets how the penalty is picked. The default is by the least error.
+        rule(rule: Selection) => rule = rule;
+    }
+
+    /// Fits data with weights, trials or offsets.
+    pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
+        ACCEPTS.supervised(&data)?;
+        Ok(self.path.cross_validate(data, &self.folds.split(data.n_rows())?)?.model(self.rule))
+    }
+}
+
+impl_fit!(ElasticNetCv, Y: Number => LinearModel);

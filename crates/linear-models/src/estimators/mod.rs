@@ -1,0 +1,11 @@
+//! The builders that users call. Each checks its input and hands it to a solver.
+
+pub(crate) mod bayesian_ridge;
+pub(crate) mod elastic_net;
+pub(crate) mod elastic_net_cv;
+pub(crate) mod elastic_net_path;
+pub(crate) mod glm;
+pub(crate) mod least_squares;
+pub(crate) mod logistic;
+pub(crate) mod map_regression;
+pub(crate) mod ridge_path;

@@ -1,0 +1,217 @@
+//! The posterior of the slopes, and the spread of predictions.
+
+use statlearn_core::faer::Mat;
+use statlearn_core::{Features, Result, check, impl_model, try_mat};
+use statlearn_linalg_utils::dense::add_product;
+use statlearn_linalg_utils::slices::{all_finite, dot};
+use statlearn_linalg_utils::{ByRows, Design, Frame};
+
+use crate::LinearModel;
+
+/// The Gaussian posterior of a [`BayesianRidge`](crate::BayesianRidge).
+#[derive(Clone, PartialEq)]
+pub struct BayesianModel {
+    pub(crate) mean: LinearModel,
+    pub(crate) prior_precision: f64,
+    pub(crate) noise_precision: f64,
+    pub(crate) log_evidence: f64,
+    /// The point at which the prediction is surest, and its variance there.
+    pub(crate) centre: Vec<f64>,
+    pub(crate) centre_variance: f64,
+    /// The directions that the data speak of, and the slopes' variance along each. Along any other,
+    /// the prior's variance remains.
+    pub(crate) axes: Mat<f64>,
+    pub(crate) variances: Vec<f64>,
+}
+
+statlearn_core::brief_debug!(BayesianModel {
+    mean,
+    prior_precision,
+    noise_precision,
+    log_evidence,
+    centre,
+    centre_variance,
+    axes,
+    variances
+});
+
+impl BayesianModel {
+    pub(crate) fn checked(self) -> Result<Self> {
+        check::positive("prior_precision", self.prior_precision)?;
+        check::positive("noise_precision", self.noise_precision)?;
+        check::number("log_evidence", self.log_evidence)?;
+        check::length("centre", self.centre.len(), self.coefficients().len())?;
+        check::finite("centre", &self.centre)?;
+        check::non_negative("centre_variance", self.centre_variance)?;
+        self.variances
+            .iter()
+            .try_for_each(|&variance| check::non_negative("a variance", variance))?;
+        Ok(self)
+    }
+
+    /// The posterior mean, as a model.
+    pub fn mean(&self) -> &LinearModel {
+        &self.mean
+    }
+
+    /// The posterior mean of the slopes.
+    pub fn coefficients(&self) -> &[f64] {
+        self.mean.coefficients()
+    }
+
+    /// The posterior mean of the intercept.
+    pub fn intercept(&self) -> f64 {
+        self.mean.intercept()
+    }
+
+    /// α.
+    pub fn prior_precision(&self) -> f64 {
+        self.prior_precision
+    }
+
+    /// β.
+    pub fn noise_precision(&self) -> f64 {
+        self.noise_precision
+    }
+
+    /// The log of the evidence at these precisions.
+    pub fn log_evidence(&self) -> f64 {
+        self.log_evidence
+    }
+
+    /// The prior variance that is left off the axes, if anything is off them.
+    fn silent_variance(&self) -> f64 {
+        if self.axes.ncols() < self.axes.nrows() { self.prior_precision.recip() } else { 0.0 }
+    }
+
+    /// The p × p posterior covariance of the slopes.
+    pub fn covariance(&self) -> Result<Mat<f64>> {
+        let ((p, r), silent) = (self.axes.shape(), self.silent_variance());
+        let mut covariance = try_mat("the posterior covariance", p, p)?;
+        covariance.diagonal_mut().fill(silent);
+        let scaled = Mat::from_fn(p, r, |j, k| self.axes[(j, k)] * (self.variances[k] - silent));
+        add_product(covariance.as_mut(), 1.0, scaled.as_ref(), self.axes.transpose());
+        Ok(covariance)
+    }
+
+    /// The predictive mean of each row.
+    pub fn predict<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<f64>> {
+        self.mean.predict(x)
+    }
+
+    /// The standard deviation of a new y at each row: the noise and the coefficients' spread together.
+    pub fn predictive_deviations<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<f64>> {
+        self.deviations(x.into())
+    }
+
+    fn deviations(&self, x: Features<'_>) -> Result<Vec<f64>> {
+        self.mean.fitted.check_rows(x)?;
+        let (p, silent) = (self.centre.len(), self.silent_variance());
+        let by_rows = ByRows::new(x)?;
+        let (x, frame) = (by_rows.view(), Frame::shifted(self.centre.clone()));
+        let (mut deviations, at_centre) =
+            (vec![0.0; x.n_rows()], self.noise_precision.recip() + self.centre_variance);
+        Design::about(x, &self.centre).fill_from_bands(
+            self.axes.as_ref(),
+            &mut deviations,
+            |rows, scores, variances| {
+                let (mut centred, mut off_axes) =
+                    (vec![0.0; if silent > 0.0 { p } else { 0 }], vec![0.0; rows.len()]);
+                for (row, length) in rows.zip(&mut off_axes).filter(|_| silent > 0.0) {
+                    frame.pack_rows(x, row..row + 1, &mut centred, p);
+                    *length = dot(&centred, &centred);
+                }
+                for (scores, along) in scores.col_iter().zip(&self.variances) {
+                    for ((variance, off_axes), score) in
+                        variances.iter_mut().zip(&mut off_axes).zip(scores.iter())
+                    {
+                        (*variance, *off_axes) =
+                            (*variance + along * score * score, *off_axes - score * score);
+                    }
+                }
+                for (value, off_axes) in variances.iter_mut().zip(off_axes) {
+                    *value =
+                        (at_centre + *value + silent * if off_axes < 0.0 { 0.0 } else { off_axes })
+                            .sqrt();
+                }
+            },
+        )?;
+        if !all_finite(&deviations) {
+            return Err(x.non_finite_error());
+        }
+        Ok(deviations)
+    }
+}
+
+impl_model!(Predict<Vec<f64>> for BayesianModel);
+
+#[cfg(feature = "serde")]
+mod wire {
+    use statlearn_linalg_utils::dense::{flatten, unflatten};
+
+    use super::{BayesianModel, LinearModel, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct V1 {
+        mean: LinearModel,
+        prior_precision: f64,
+        noise_precision: f64,
+        log_evidence: f64,
+        centre: Vec<f64>,
+        centre_variance: f64,
+        axes: Vec<f64>,
+        variances: Vec<f64>,
+    }
+
+    impl BayesianModel {
+        fn to_wire(&self) -> V1 {
+            let Self {
+                mean,
+                prior_precision,
+                noise_precision,
+                log_evidence,
+                centre,
+                centre_variance,
+                axes,
+                variances,
+            } = self.clone();
+            V1 {
+                mean,
+                prior_precision,
+                noise_precision,
+                log_evidence,
+                centre,
+                centre_variance,
+                axes: flatten(axes.as_ref()),
+                variances,
+            }
+        }
+
+        fn from_wire(wire: V1) -> Result<Self> {
+            let V1 {
+                mean,
+                prior_precision,
+                noise_precision,
+                log_evidence,
+                centre,
+                centre_variance,
+                axes,
+                variances,
+            } = wire;
+            let axes = unflatten("axes", &axes, mean.coefficients().len(), variances.len())?;
+            Self {
+                mean,
+                prior_precision,
+                noise_precision,
+                log_evidence,
+                centre,
+                centre_variance,
+                axes,
+                variances,
+            }
+            .checked()
+        }
+    }
+
+    statlearn_core::saved_model!(BayesianModel as "BayesianModel", version 1 as V1);
+}

@@ -1,0 +1,265 @@
+//! The fitted model of a logistic regression.
+
+use std::fmt::Debug;
+
+use statlearn_core::faer::{Mat, MatRef};
+use statlearn_core::{Data, Error, ErrorKind, Features, Label, Report, Result, check, impl_model};
+use statlearn_linalg_utils::dense::flatten;
+
+use statlearn_linalg_utils::{parallel, try_huge_mat};
+
+use super::coefficients::Coefficients;
+use super::linear_model::to_means;
+use crate::objective::loss::to_probabilities;
+use crate::{Assumptions, Family, Inference, LinearModel, Link};
+
+/// A linear classifier with probabilities.
+///
+/// It has one linear predictor, the log-odds of the second class, or one for each class.
+///
+/// ```
+/// use statlearn_linear_models::LogisticModel;
+/// use statlearn_linear_models::faer::mat;
+///
+/// let model = LogisticModel::new(vec!["no", "yes"], &[-1.0], mat![[2.0]].as_ref())?;
+/// assert_eq!(model.positive_probabilities(&[[0.5]])?, [0.5]);
+/// # Ok::<(), statlearn_linear_models::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct LogisticModel<L> {
+    pub(crate) classes: Vec<L>,
+    pub(crate) fitted: Coefficients,
+    pub(crate) threshold: f64,
+}
+
+impl<L: Label> LogisticModel<L> {
+    /// From sorted classes, and an intercept and a row of coefficients for each linear predictor.
+    pub fn new(classes: Vec<L>, intercepts: &[f64], coefficients: MatRef<'_, f64>) -> Result<Self> {
+        check::length("intercepts", intercepts.len(), coefficients.nrows())?;
+        let fitted =
+            Coefficients::new(intercepts.to_vec(), flatten(coefficients.transpose()), true)
+                .checked()?;
+        Self { classes, fitted, threshold: 0.5 }.checked()
+    }
+
+    fn checked(self) -> Result<Self> {
+        check::at_least("the number of classes", self.classes.len(), 2)?;
+        if !self.classes.is_sorted_by(|a, b| a < b) {
+            return Err(Error::new(
+                ErrorKind::InvalidData,
+                "the classes must be sorted and distinct",
+            ));
+        }
+        if (self.classes.len(), self.fitted.n_outputs()) != (2, 1) {
+            check::length("intercepts", self.fitted.n_outputs(), self.classes.len())?;
+        }
+        Ok(self)
+    }
+
+    /// The same two-class model, predicting the greater label from this probability up.
+    pub fn with_threshold(self, threshold: f64) -> Result<Self> {
+        check::proper_fraction("threshold", threshold)?;
+        self.require_two_classes("a threshold")?;
+        Ok(Self { threshold, ..self })
+    }
+
+    fn require_two_classes(&self, what: &str) -> Result<()> {
+        if self.classes.len() == 2 {
+            return Ok(());
+        }
+        let message = format!("{what} needs two classes, but there are {}", self.classes.len());
+        Err(Error::new(ErrorKind::Unsupported, message))
+    }
+
+    /// The labels, sorted. They order the columns of [`probabilities`](Self::probabilities).
+    pub fn classes(&self) -> &[L] {
+        &self.classes
+    }
+
+    /// A row of slopes for each linear predictor.
+    pub fn coefficients(&self) -> MatRef<'_, f64> {
+        self.fitted.matrix().transpose()
+    }
+
+    /// The intercept of each linear predictor.
+    pub fn intercepts(&self) -> &[f64] {
+        &self.fitted.intercepts
+    }
+
+    /// For two classes, the probability from which the greater label is predicted.
+    pub fn threshold(&self) -> f64 {
+        self.threshold
+    }
+
+    /// The columns that are combinations of the intercept and the others. A penalised fit lists none.
+    pub fn dependent_columns(&self) -> &[usize] {
+        &self.fitted.dependent
+    }
+
+    /// How the solver ended.
+    pub fn report(&self) -> &Report {
+        &self.fitted.report
+    }
+
+    /// The linear predictors: a row for each row of `x`, and a column for each predictor.
+    pub fn decision_matrix<'a>(&self, x: impl Into<Features<'a>>) -> Result<Mat<f64>> {
+        let x = x.into();
+        Ok(MatRef::from_column_major_slice(
+            &self.fitted.predictors(x)?,
+            x.n_rows(),
+            self.fitted.n_outputs(),
+        )
+        .to_owned())
+    }
+
+    /// A row for each row of `x`, and a column for each class.
+    pub fn probabilities<'a>(&self, x: impl Into<Features<'a>>) -> Result<Mat<f64>> {
+        self.fitted.class_probabilities(x.into())
+    }
+
+    /// For two classes, the probability of the greater label.
+    pub fn positive_probabilities<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<f64>> {
+        self.require_two_classes("a positive class")?;
+        let mut values = self.fitted.log_odds(x.into())?;
+        to_means(Link::Logit, &mut values)?;
+        Ok(values)
+    }
+
+    /// The likeliest class of each row or, for two classes, the one that the threshold picks.
+    pub fn predict<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<L>> {
+        let codes = self.fitted.class_codes(x.into(), self.threshold)?;
+        Ok(codes.into_iter().map(|code| self.classes[code as usize].clone()).collect())
+    }
+}
+
+impl<L: Label + Debug> LogisticModel<L> {
+    /// Standard errors, tests and diagnostics of an unpenalised two-class fit, from its data. The
+    /// table names the class whose log-odds are modelled, which is the greater label.
+    pub fn inference(&self, data: Data<'_, L>) -> Result<Inference> {
+        self.inference_with(data, Assumptions::new())
+    }
+
+    /// As [`inference`](Self::inference), for weighted data or with robust standard errors.
+    pub fn inference_with(
+        &self,
+        data: Data<'_, L>,
+        assumptions: impl Into<Assumptions>,
+    ) -> Result<Inference> {
+        if self.fitted.n_outputs() > 1 {
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                "inference needs a model of two classes with one linear predictor",
+            ));
+        }
+        let counts = |row: usize| data.sample_weights().and_then(|w| w.get(row)) != Some(&0.0);
+        let is_unknown = |&(row, label): &(usize, &L)| counts(row) && !self.classes.contains(label);
+        if let Some((row, label)) = data.y().iter().enumerate().find(is_unknown) {
+            let message =
+                format!("y[{row}] is {label:?}, but the model's classes are {:?}", self.classes);
+            return Err(Error::new(ErrorKind::InvalidData, message));
+        }
+        let (other, modelled) = (&self.classes[0], &self.classes[1]);
+        let y: Vec<f64> = data.y().iter().map(|label| f64::from(label == modelled)).collect();
+        let model = LinearModel { fitted: self.fitted.clone(), family: Family::binomial() };
+        let inference = model.inference_with(data.with_y(&y), assumptions)?;
+        Ok(inference.of_classes(format!("{modelled:?}"), format!("{other:?}")))
+    }
+}
+
+impl_model!(Predict<Vec<L>> for LogisticModel<L: Label>);
+impl_model!(Probabilities for LogisticModel<L: Label>);
+
+/// The parts that do not depend on the labels' type, and so compile here.
+impl Coefficients {
+    fn log_odds(&self, x: Features<'_>) -> Result<Vec<f64>> {
+        let eta = self.predictors(x)?;
+        let (first, second) = eta.split_at(x.n_rows());
+        Ok(if self.n_outputs() == 1 {
+            eta
+        } else {
+            first.iter().zip(second).map(|(a, b)| b - a).collect()
+        })
+    }
+
+    fn class_probabilities(&self, x: Features<'_>) -> Result<Mat<f64>> {
+        let (n, eta, n_classes) = (x.n_rows(), self.predictors(x)?, self.n_outputs().max(2));
+        let mut probabilities = try_huge_mat("the probabilities", n, n_classes)?;
+        parallel::sum_over_bands(
+            probabilities.as_mut(),
+            parallel::block_length(32 * n_classes),
+            |rows, band| {
+                // With one predictor, the first class's is 0.
+                let classes = band.rchunks_mut(rows.len().max(1)).zip(eta.rchunks(n.max(1)));
+                classes.for_each(|(to, from)| to.copy_from_slice(&from[rows.clone()]));
+                to_probabilities(band, rows.len());
+                []
+            },
+        );
+        Ok(probabilities)
+    }
+
+    fn class_codes(&self, x: Features<'_>, threshold: f64) -> Result<Vec<u32>> {
+        if self.n_outputs() <= 2 {
+            let cut = (threshold / (1.0 - threshold)).ln();
+            return Ok(self.log_odds(x)?.iter().map(|&odds| u32::from(odds >= cut)).collect());
+        }
+        let (n, eta) = (x.n_rows(), self.predictors(x)?);
+        let (mut best, mut codes) = (vec![f64::NEG_INFINITY; n], vec![0; n]);
+        for (class, values) in eta.chunks(n.max(1)).enumerate() {
+            for ((best, code), &value) in best.iter_mut().zip(&mut codes).zip(values) {
+                (*best, *code) = if value > *best { (value, class as u32) } else { (*best, *code) };
+            }
+        }
+        Ok(codes)
+    }
+}
+
+#[cfg(feature = "serde")]
+mod wire {
+    use serde::de::DeserializeOwned;
+    use serde::{Deserialize, Serialize};
+    use statlearn_core::saved::{Classes, ClassesV1};
+
+    use super::{Coefficients, Label, LogisticModel, Result, check};
+    use crate::models::coefficients::wire::CoefficientsV1;
+
+    /// The classes are bare labels in version 1, and [`ClassesV1`] in version 2.
+    #[derive(Serialize, Deserialize)]
+    struct Layout<C> {
+        classes: C,
+        threshold: f64,
+        coefficients: CoefficientsV1,
+    }
+
+    type V1<L> = Layout<Vec<L>>;
+    type V2 = Layout<ClassesV1>;
+
+    fn migrate<L: Serialize>(V1 { classes, threshold, coefficients }: V1<L>) -> Result<V2> {
+        Ok(V2 { classes: ClassesV1::new(&classes)?, threshold, coefficients })
+    }
+
+    impl<L: Label> LogisticModel<L> {
+        fn to_wire(&self) -> Layout<Classes<'_, L>> {
+            Layout {
+                classes: Classes(&self.classes),
+                threshold: self.threshold,
+                coefficients: self.fitted.to_wire(),
+            }
+        }
+
+        fn from_wire(V2 { classes, threshold, coefficients }: V2) -> Result<Self>
+        where
+            L: DeserializeOwned,
+        {
+            check::proper_fraction("threshold", threshold)?;
+            let fitted = Coefficients::from_wire(coefficients)?;
+            Self { classes: classes.labels()?, threshold, fitted }.checked()
+        }
+    }
+
+    statlearn_core::saved_model!(
+        LogisticModel<L: Label> as "LogisticModel",
+        version 2 as V2,
+        version 1 as V1<L> => migrate,
+    );
+}

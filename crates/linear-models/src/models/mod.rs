@@ -1,0 +1,8 @@
+//! What a fit gives.
+
+pub(crate) mod bayesian_model;
+pub(crate) mod coefficients;
+pub(crate) mod linear_model;
+pub(crate) mod logistic_model;
+pub(crate) mod path;
+pub(crate) mod path_cv;

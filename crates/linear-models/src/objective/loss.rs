@@ -1,0 +1,467 @@
+//! The loss of a linear predictor, which sees only the targets, their weights and their offsets.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use statlearn_core::faer::MatMut;
+use statlearn_core::{Data, EncodedLabels, Error, ErrorKind, Label, Result};
+use statlearn_linalg_utils::simd::{Simd, Vector, lanes};
+use statlearn_linalg_utils::{dispatch, parallel, slices};
+
+use crate::{Distribution, Family, Link};
+
+/// A row whose loss has a smaller slope than this may be on its way to being fitted exactly.
+const SATURATED: f64 = 1e-5;
+
+/// Where the loss is not convex, this share of Fisher's information stands in for its curvature.
+const CONCAVE_FLOOR: f64 = 1e-3;
+
+/// The longest Newton step in η that one row may ask for. Far on the wrong side of a logarithmic
+/// link the loss is linear, and an infinite step could not be cut back.
+const LONGEST_STEP: f64 = 1e8;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Family(Family),
+    /// The multinomial loss over this many classes, whose codes are the targets.
+    Softmax(usize),
+}
+
+/// Half the weighted deviance.
+#[derive(Debug, Clone)]
+pub(crate) struct Loss<'a> {
+    pub kind: Kind,
+    pub y: Cow<'a, [f64]>,
+    /// The sample weights times the binomial trials.
+    pub weights: Option<Cow<'a, [f64]>>,
+    pub offsets: Option<Cow<'a, [f64]>>,
+}
+
+/// The loss, and its derivative in each predictor, one output after another.
+#[derive(Debug, Clone)]
+pub(crate) struct Evaluation {
+    pub loss: f64,
+    pub row_gradients: Vec<f64>,
+}
+
+/// Each row's unweighted derivatives under a family.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct RowDerivatives {
+    pub loss: Vec<f64>,
+    pub gradient: Vec<f64>,
+    pub expected: Vec<f64>,
+    pub observed: Vec<f64>,
+}
+
+impl<'a> Loss<'a> {
+    /// Checks the targets of data whose lengths have been checked.
+    pub(crate) fn new(family: Family, data: Data<'a, f64>) -> Result<Self> {
+        family.check()?;
+        let mut loss = Self::unchecked(Kind::Family(family), data.y().into(), data.without_y());
+        if let Some(trials) = data.trial_counts() {
+            if family.distribution() != Distribution::Binomial {
+                let message = format!("trials need the binomial family, but this is the {family}");
+                return Err(Error::new(ErrorKind::Unsupported, message));
+            }
+            statlearn_core::check::finite("y", data.y())?;
+            if let Some(row) =
+                (0..trials.len()).find(|&row| !(0.0..=trials[row]).contains(&data.y()[row]))
+            {
+                let message = format!(
+                    "y[{row}] is {}, but must be from 0 to its {} trials",
+                    data.y()[row],
+                    trials[row]
+                );
+                return Err(Error::new(ErrorKind::InvalidData, message));
+            }
+            let weights: Vec<f64> =
+                (0..trials.len()).map(|row| loss.weight(row) * trials[row]).collect();
+            statlearn_core::check::weights(&weights, trials.len())
+                .map_err(|error| error.within("with the trials"))?;
+            loss.y = data
+                .y()
+                .iter()
+                .zip(trials)
+                .map(|(k, &m)| if m > 0.0 { k / m } else { 0.0 })
+                .collect();
+            loss.weights = Some(weights.into());
+        }
+        family.check_targets(&loss.y)?;
+        Ok(loss)
+    }
+
+    /// The logistic loss for two classes, unless `softmax`, and the multinomial one for more.
+    pub(crate) fn for_classes<L: Label>(
+        data: Data<'a, L>,
+        softmax: bool,
+    ) -> Result<(Vec<L>, Self)> {
+        let EncodedLabels { classes, codes } =
+            EncodedLabels::weighted(data.y(), data.sample_weights());
+        if classes.len() < 2 {
+            let message = "y holds only one class; a classifier needs at least two";
+            return Err(Error::new(ErrorKind::Degenerate, message));
+        }
+        let is_binary = classes.len() == 2 && !softmax;
+        if !is_binary && data.x().row_offsets().is_some() {
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                "a multinomial model does not take offsets; leave them out",
+            ));
+        }
+        let kind =
+            if is_binary { Kind::Family(Family::binomial()) } else { Kind::Softmax(classes.len()) };
+        Ok((
+            classes,
+            Self::unchecked(kind, codes.into_iter().map(f64::from).collect(), data.without_y()),
+        ))
+    }
+
+    fn unchecked(kind: Kind, y: Cow<'a, [f64]>, data: Data<'a>) -> Self {
+        let (weights, offsets) =
+            (data.sample_weights().map(Cow::from), data.x().row_offsets().map(Cow::from));
+        Self { kind, y, weights, offsets }
+    }
+
+    pub(crate) fn select(&self, rows: &[usize]) -> Loss<'static> {
+        let pick = |values: &[f64]| rows.iter().map(|&row| values[row]).collect();
+        let (weights, offsets) =
+            (self.weights.as_deref().map(pick), self.offsets.as_deref().map(pick));
+        Loss { kind: self.kind, y: pick(&self.y), weights, offsets }
+    }
+
+    pub(crate) fn n_rows(&self) -> usize {
+        self.y.len()
+    }
+
+    /// The number of linear predictors for each row.
+    pub(crate) fn n_outputs(&self) -> usize {
+        if let Kind::Softmax(n_classes) = self.kind { n_classes } else { 1 }
+    }
+
+    /// The family; under the softmax, that of one class against the rest.
+    pub(crate) fn family(&self) -> Family {
+        if let Kind::Family(family) = self.kind { family } else { Family::binomial() }
+    }
+
+    pub(crate) fn is_squared(&self) -> bool {
+        self.kind == Kind::Family(Family::gaussian())
+    }
+
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    pub(crate) fn offset(&self, row: usize) -> f64 {
+        self.offsets.as_ref().map_or(0.0, |offsets| offsets[row])
+    }
+
+    pub(crate) fn total_weight(&self) -> f64 {
+        self.weights.as_deref().map_or(self.n_rows() as f64, slices::sum)
+    }
+
+    /// The least weight above 0.
+    pub(crate) fn least_weight(&self) -> f64 {
+        let Some(weights) = &self.weights else { return 1.0 };
+        weights.iter().copied().filter(|&weight| weight > 0.0).fold(f64::MAX, f64::min)
+    }
+
+    pub(crate) fn weighted_mean(&self, value: impl Fn(usize) -> f64) -> f64 {
+        let counted = (0..self.n_rows()).filter(|&row| self.weight(row) > 0.0);
+        counted.map(|row| self.weight(row) * value(row)).sum::<f64>() / self.total_weight()
+    }
+
+    /// y less the offsets: the targets of least squares.
+    pub(crate) fn shifted_targets(&self) -> Cow<'_, [f64]> {
+        match &self.offsets {
+            Some(offsets) => self.y.iter().zip(&**offsets).map(|(y, offset)| y - offset).collect(),
+            None => Cow::Borrowed(&self.y),
+        }
+    }
+
+    /// The best intercepts without slopes or offsets, moved to allow for the offsets. They are not
+    /// finite where the mean of y is outside the link's domain.
+    pub(crate) fn null_intercepts(&self) -> Vec<f64> {
+        let Kind::Family(family) = self.kind else {
+            let mut logs = self.class_weights();
+            slices::ln_in_place(&mut logs);
+            let mean = slices::sum(&logs) / logs.len() as f64;
+            return logs.iter().map(|log| log - mean).collect();
+        };
+        let offsets = self.offsets.as_deref().unwrap_or(&[0.0]);
+        // Outside the log-like links, only a positive η gives a valid mean.
+        let offset = match family.link() {
+            _ if self.offsets.is_none() => 0.0,
+            Link::Log => {
+                let top = offsets.iter().copied().fold(f64::MIN, f64::max);
+                top + self.weighted_mean(|row| (offsets[row] - top).exp()).ln()
+            }
+            link if link.is_sigmoid() || self.is_squared() => {
+                self.weighted_mean(|row| offsets[row])
+            }
+            _ => offsets.iter().copied().fold(f64::MAX, f64::min),
+        };
+        vec![family.link().predictor(self.weighted_mean(|row| self.y[row])) - offset]
+    }
+
+    /// The total weight of each class, for a loss whose targets are class codes.
+    pub(crate) fn class_weights(&self) -> Vec<f64> {
+        let mut totals = vec![0.0; self.n_outputs().max(2)];
+        (0..self.n_rows()).for_each(|row| totals[self.y[row] as usize] += self.weight(row));
+        totals
+    }
+
+    /// For a loss on classes, each one's code among the classes that have some weight.
+    pub(crate) fn present_classes(&self) -> Vec<Option<usize>> {
+        let mut codes = 0..;
+        self.class_weights()
+            .iter()
+            .map(|&total| if total > 0.0 { codes.next() } else { None })
+            .collect()
+    }
+
+    /// The multinomial loss over the classes that have a code. The rows of the others get weight 0.
+    pub(crate) fn recoded(&self, codes: &[Option<usize>]) -> Self {
+        let code = |row: usize| codes[self.y[row] as usize];
+        let rows = 0..self.n_rows();
+        Self {
+            kind: Kind::Softmax(codes.iter().flatten().count()),
+            y: rows.clone().map(|row| code(row).unwrap_or(0) as f64).collect(),
+            weights: Some(rows.map(|row| code(row).map_or(0.0, |_| self.weight(row))).collect()),
+            offsets: None,
+        }
+    }
+
+    /// Replaces the predictors of some rows, one output after another and without offsets, with the
+    /// loss's derivatives. Returns the loss, and the number of rows that are all but fitted exactly.
+    pub(crate) fn differentiate(&self, rows: Range<usize>, eta: &mut [f64]) -> [f64; 2] {
+        dispatch!(|simd| {
+            let (zero, mut sums) = (Vector::zero(simd), [Vector::zero(simd); 2]);
+            for part in parallel::blocks(0..rows.len(), lanes(simd)) {
+                let (y, weight, offset) =
+                    self.load(simd, rows.start + part.start..rows.start + part.end);
+                let counts = zero.lt(weight);
+                let (loss, slope) = match self.kind {
+                    Kind::Family(family) => {
+                        let at = family.derivatives(
+                            y,
+                            Vector::load_partial(simd, &eta[part.clone()]) + offset,
+                        );
+                        counts.select(weight * at.gradient, zero).store_partial(&mut eta[part]);
+                        (at.loss, at.gradient.abs())
+                    }
+                    Kind::Softmax(_) => softmax(simd, eta, rows.len(), part, y, weight),
+                };
+                sums[0] += counts.select(weight * loss, zero);
+                sums[1] += (counts & slope.lt(y.constant(SATURATED))).select(y.constant(1.0), zero);
+            }
+            [sums[0].sum(), sums[1].sum()]
+        })
+    }
+
+    /// The loss and its derivatives, where `fill(output, rows, eta)` writes some predictors without
+    /// offsets.
+    pub(crate) fn evaluate(
+        &self,
+        fill: impl Fn(usize, Range<usize>, &mut [f64]) + Sync,
+    ) -> Evaluation {
+        let (n, m) = (self.n_rows(), self.n_outputs());
+        let differentiate = |rows: Range<usize>, band: &mut [f64]| {
+            for (output, eta) in band.chunks_exact_mut(rows.len()).enumerate() {
+                fill(output, rows.clone(), eta);
+            }
+            self.differentiate(rows, band)
+        };
+        let (mut row_gradients, block) = (vec![0.0; n * m], parallel::block_length(48 * m));
+        let [loss, _] = if n <= block {
+            differentiate(0..n, &mut row_gradients)
+        } else {
+            parallel::sum_over_bands(
+                MatMut::from_column_major_slice_mut(&mut row_gradients, n, m),
+                block,
+                differentiate,
+            )
+        };
+        Evaluation { loss, row_gradients }
+    }
+
+    /// The loss at predictors without offsets.
+    pub(crate) fn value(&self, eta: &[f64]) -> f64 {
+        self.evaluate(|output, rows, to| to.copy_from_slice(&eta[output * self.n_rows()..][rows]))
+            .loss
+    }
+
+    /// Under a family, each row's weighted second derivative, kept positive for Newton's steps.
+    pub(crate) fn curvatures(&self, eta: &[f64]) -> Vec<f64> {
+        let (family, mut curvatures) = (self.family(), eta.to_vec());
+        parallel::for_each_chunk(&mut curvatures, parallel::block_length(32), |first, chunk| {
+            dispatch!(|simd| for (index, values) in chunk.chunks_mut(lanes(simd)).enumerate() {
+                let row = first + index * lanes(simd);
+                let (y, weight, offset) = self.load(simd, row..row + values.len());
+                let at = family.derivatives(y, Vector::load_partial(simd, values) + offset);
+                let zero = y.constant(0.0);
+                let mut curvature = if family.is_convex() {
+                    at.observed
+                } else {
+                    at.observed.max(at.expected * y.constant(CONCAVE_FLOOR))
+                };
+                if family.link().is_logarithmic() {
+                    curvature = curvature.max(at.gradient.abs() / y.constant(LONGEST_STEP));
+                }
+                zero.lt(weight).select(weight * curvature, weight).store_partial(values);
+            });
+        });
+        curvatures
+    }
+
+    /// Under a family, the rounding error of the loss at these predictors. Its terms can cancel: a
+    /// Poisson row's are the size of its count, and their sum is about 1.
+    pub(crate) fn rounding(&self, eta: &[f64]) -> f64 {
+        const ROUNDINGS: f64 = 8.0;
+        let unit = f64::from(self.family().link().is_logarithmic());
+        let size = |(h, eta): (&f64, &f64)| h * (unit + eta.abs()).powi(2);
+        ROUNDINGS * f64::EPSILON * self.curvatures(eta).iter().zip(eta).map(size).sum::<f64>()
+    }
+
+    /// For each output, the sum of the rows' second derivatives.
+    pub(crate) fn total_curvatures(&self, eta: &[f64]) -> Vec<f64> {
+        if self.is_squared() {
+            return vec![self.total_weight()];
+        }
+        if self.n_outputs() == 1 {
+            return vec![slices::sum(&self.curvatures(eta))];
+        }
+        let mut row_gradients = eta.to_vec();
+        self.differentiate(0..self.n_rows(), &mut row_gradients);
+        self.class_curvatures(&row_gradients)
+    }
+
+    /// Under the softmax, each class's Σ w·p·(1 − p), which is above 0. It comes from the derivatives
+    /// w·(p − y), since 1 − p would cancel where the fit is good.
+    pub(crate) fn class_curvatures(&self, row_gradients: &[f64]) -> Vec<f64> {
+        let mut terms: Vec<f64> = row_gradients.iter().map(|pull| pull.abs()).collect();
+        let total = |terms: &mut [f64]| {
+            match self.weights.as_deref() {
+                Some(weights) => terms.iter_mut().zip(weights).for_each(|(term, weight)| {
+                    *term *= 1.0 - *term / weight.max(f64::MIN_POSITIVE);
+                }),
+                None => terms.iter_mut().for_each(|term| *term *= 1.0 - *term),
+            }
+            slices::sum(terms).max(f64::MIN_POSITIVE)
+        };
+        terms.chunks_mut(self.n_rows()).map(total).collect()
+    }
+
+    /// Under a family, everything about each row. Rows of weight 0 may hold NaN.
+    pub(crate) fn row_derivatives(&self, eta: &[f64]) -> RowDerivatives {
+        let (family, n) = (self.family(), self.n_rows());
+        let [mut loss, mut gradient, mut expected, mut observed] = [(); 4].map(|()| vec![0.0; n]);
+        let block = parallel::block_length(64);
+        let mut chunks = [&mut loss, &mut gradient, &mut expected, &mut observed]
+            .map(|field| field.chunks_mut(block));
+        let bands = parallel::blocks(0..n, block)
+            .map(|rows| (rows, chunks.each_mut().map(|field| field.next().unwrap_or_default())));
+        parallel::map(bands, |(band, mut fields)| {
+            dispatch!(|simd| for rows in parallel::blocks(band.clone(), lanes(simd)) {
+                let (y, _, offset) = self.load(simd, rows.clone());
+                let at =
+                    family.derivatives(y, Vector::load_partial(simd, &eta[rows.clone()]) + offset);
+                for (field, values) in
+                    fields.iter_mut().zip([at.loss, at.gradient, at.expected, at.observed])
+                {
+                    values.store_partial(&mut field[rows.start - band.start..]);
+                }
+            });
+        });
+        RowDerivatives { loss, gradient, expected, observed }
+    }
+
+    /// The targets, weights and offsets of up to a vector of rows. Spare lanes have weight 0.
+    #[inline(always)]
+    fn load<S: Simd>(
+        &self,
+        simd: S,
+        rows: Range<usize>,
+    ) -> (Vector<S, f64>, Vector<S, f64>, Vector<S, f64>) {
+        let weights = match &self.weights {
+            Some(weights) => &weights[rows.clone()],
+            None => &[1.0; 16][..rows.len()],
+        };
+        let offsets = match &self.offsets {
+            Some(offsets) => Vector::load_partial(simd, &offsets[rows.clone()]),
+            None => Vector::zero(simd),
+        };
+        (Vector::load_partial(simd, &self.y[rows]), Vector::load_partial(simd, weights), offsets)
+    }
+}
+
+/// Replaces one vector's `part` of each class's predictors with exp(η − the largest η), and returns
+/// that largest.
+#[inline(always)]
+fn exponentiate<S: Simd>(
+    simd: S,
+    eta: &mut [f64],
+    length: usize,
+    part: Range<usize>,
+) -> Vector<S, f64> {
+    let mut top = Vector::splat(simd, f64::NEG_INFINITY);
+    for class in eta.chunks_exact(length) {
+        top = top.max(Vector::load_partial(simd, &class[part.clone()]));
+    }
+    for class in eta.chunks_exact_mut(length) {
+        let values = &mut class[part.clone()];
+        (Vector::load_partial(simd, values) - top).exp().store_partial(values);
+    }
+    top
+}
+
+/// Differentiates the multinomial loss on one vector of rows. Returns the loss, and the least
+/// probability of a wrong class.
+#[inline(always)]
+fn softmax<S: Simd>(
+    simd: S,
+    eta: &mut [f64],
+    length: usize,
+    part: Range<usize>,
+    y: Vector<S, f64>,
+    weight: Vector<S, f64>,
+) -> (Vector<S, f64>, Vector<S, f64>) {
+    let (zero, one) = (y.constant(0.0), y.constant(1.0));
+    let (mut own_eta, mut own, mut others, mut least) = (zero, zero, zero, one);
+    for (code, class) in eta.chunks_exact(length).enumerate() {
+        own_eta = y
+            .equals(y.constant(code as f64))
+            .select(Vector::load_partial(simd, &class[part.clone()]), own_eta);
+    }
+    let top = exponentiate(simd, eta, length, part.clone());
+    // The wrong classes are summed apart, since 1 − p would cancel where the fit is good.
+    for (code, class) in eta.chunks_exact(length).enumerate() {
+        let (is_own, value) =
+            (y.equals(y.constant(code as f64)), Vector::load_partial(simd, &class[part.clone()]));
+        own = is_own.select(value, own);
+        others += is_own.select(zero, value);
+        least = least.min(is_own.select(one, value));
+    }
+    let scale = weight / (own + others);
+    for (code, class) in eta.chunks_exact_mut(length).enumerate() {
+        let values = &mut class[part.clone()];
+        let numerator =
+            y.equals(y.constant(code as f64)).select(-others, Vector::load_partial(simd, values));
+        (numerator * scale).store_partial(values);
+    }
+    ((top - own_eta) + ((own - one) + others).ln_1p(), least)
+}
+
+/// Replaces the predictors of `length` rows, one class after another, with their probabilities.
+pub(crate) fn to_probabilities(eta: &mut [f64], length: usize) {
+    dispatch!(|simd| for part in parallel::blocks(0..length, lanes(simd)) {
+        exponentiate(simd, eta, length, part.clone());
+        let mut total = Vector::zero(simd);
+        for class in eta.chunks_exact(length) {
+            total += Vector::load_partial(simd, &class[part.clone()]);
+        }
+        for class in eta.chunks_exact_mut(length) {
+            let values = &mut class[part.clone()];
+            (Vector::load_partial(simd, values) / total).store_partial(values);
+        }
+    });
+}

@@ -1,0 +1,126 @@
+//! Fits without a penalty, on columns that may be dependent or nearly so.
+
+use statlearn_core::{Error, ErrorKind, Features, Monitor, Result};
+use statlearn_linalg_utils::dense::{as_column, flatten, product};
+use statlearn_linalg_utils::slices::dot;
+use statlearn_linalg_utils::{Design, Factor, LeastSquares, Rows};
+
+use super::settings::Settings;
+use super::solve::from_null;
+use crate::fast::newton::curvature::MOST_FACTORED;
+use crate::models::coefficients::Coefficients;
+use crate::objective::loss::Loss;
+
+/// Finding the rank takes a dense factor of this size at most.
+const MOST_RANK: usize = 3 * MOST_FACTORED;
+
+/// Past this variance inflation the slopes cancel so far that the objective's rounding hides the
+/// last of Newton's steps, and the multinomial Hessian's damping hides a direction.
+const ILL_CONDITIONED: f64 = 1e10;
+
+/// Fits the independent columns, and then moves to the shortest slopes of the same fit.
+pub(crate) fn fit(
+    x: Features<'_>,
+    loss: &Loss<'_>,
+    settings: &Settings,
+    monitor: Monitor<'_>,
+) -> Result<Coefficients> {
+    let (n, p) = x.shape();
+    if n.min(p) > MOST_RANK {
+        let message = format!(
+            "without a penalty, the rank of {n} × {p} features must be found, and the limit for that is {MOST_RANK} rows or columns; set l2"
+        );
+        return Err(Error::new(ErrorKind::TooLarge, message));
+    }
+    let rows = Rows { x, y: None, weights: loss.weights.as_deref(), monitor };
+    let factor = LeastSquares { intercept: settings.intercept, ridge: 0.0 }.factor(rows)?;
+    let dependent = factor.dependent().to_vec();
+    let is_ill_conditioned =
+        (0..factor.kept().len()).any(|k| factor.inflation(k) > ILL_CONDITIONED);
+    let mut fitted = if is_ill_conditioned && !x.is_sparse() {
+        fit_orthonormal(x, loss, settings, &factor, monitor)?
+    } else if dependent.is_empty() || dependent.len() == p {
+        from_null(x, loss, settings, monitor)?
+    } else {
+        fit_kept(x, loss, settings, &factor, monitor)?
+    };
+    for (intercept, slopes) in fitted.intercepts.iter_mut().zip(fitted.slopes.chunks_mut(p)) {
+        *intercept += factor.shorten(rows, slopes)?;
+    }
+    Ok(Coefficients { dependent, ..fitted })
+}
+
+/// The user's numbers of some columns of x.
+fn numbers_of(columns: &[usize], settings: &Settings) -> Option<Vec<usize>> {
+    Some(columns.iter().map(|&j| settings.columns.as_ref().map_or(j, |all| all[j])).collect())
+}
+
+/// Fits a copy of the kept columns.
+fn fit_kept(
+    x: Features<'_>,
+    loss: &Loss<'_>,
+    settings: &Settings,
+    factor: &Factor,
+    monitor: Monitor<'_>,
+) -> Result<Coefficients> {
+    let mut kept = factor.kept().to_vec();
+    kept.sort_unstable();
+    let copy = x.without_offsets().transpose().select(&kept)?;
+    let on_kept = Settings {
+        start: settings.start.as_deref().map(|start| start_on(factor, &kept, start)),
+        columns: numbers_of(&kept, settings),
+        ..settings.clone()
+    };
+    let fitted = from_null(copy.view().transpose(), loss, &on_kept, monitor)?;
+    let mut slopes = vec![0.0; x.n_columns() * loss.n_outputs()];
+    for (slopes, found) in slopes.chunks_mut(x.n_columns()).zip(fitted.slopes.chunks(kept.len())) {
+        kept.iter().zip(found).for_each(|(&j, &slope)| slopes[j] = slope);
+    }
+    Ok(Coefficients { slopes, ..fitted })
+}
+
+/// Fits an orthonormal basis of the kept columns, (X − centre)·T, whose slopes γ give β = Tγ.
+fn fit_orthonormal(
+    x: Features<'_>,
+    loss: &Loss<'_>,
+    settings: &Settings,
+    factor: &Factor,
+    monitor: Monitor<'_>,
+) -> Result<Coefficients> {
+    let whitening = factor.whitening();
+    let basis = Design::about(x, factor.centre()).times(whitening.as_ref())?;
+    let on_basis = Settings {
+        start: settings.start.as_deref().map(|start| start_on_basis(factor, start)),
+        columns: numbers_of(factor.kept(), settings),
+        ..settings.clone()
+    };
+    let mut fitted = from_null((&basis).into(), loss, &on_basis, monitor)?;
+    let slopes = product(whitening.as_ref(), fitted.matrix());
+    for (output, intercept) in fitted.intercepts.iter_mut().enumerate() {
+        *intercept -= dot(factor.centre(), slopes.col_as_slice(output));
+    }
+    Ok(Coefficients { slopes: flatten(slopes.as_ref()), ..fitted })
+}
+
+/// The same start, on the orthonormal basis.
+fn start_on_basis(factor: &Factor, start: &[f64]) -> Vec<f64> {
+    let kept = factor.kept();
+    let centre: Vec<f64> = kept.iter().map(|&j| factor.centre()[j]).collect();
+    let mut on_basis = Vec::new();
+    for output in start_on(factor, kept, start).chunks(kept.len() + 1) {
+        on_basis.push(output[0] + dot(&centre, &output[1..]));
+        on_basis.extend(flatten(product(factor.upper(), as_column(&output[1..])).as_ref()));
+    }
+    on_basis
+}
+
+/// The same start, on the `kept` columns alone.
+fn start_on(factor: &Factor, kept: &[usize], start: &[f64]) -> Vec<f64> {
+    let mut on_kept = Vec::new();
+    for output in start.chunks(factor.centre().len() + 1) {
+        let mut slopes = output[1..].to_vec();
+        on_kept.push(output[0] + factor.concentrate(&mut slopes));
+        on_kept.extend(kept.iter().map(|&j| slopes[j]));
+    }
+    on_kept
+}

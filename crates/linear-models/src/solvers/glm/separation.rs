@@ -1,0 +1,130 @@
+//! Detects a direction along which the likelihood rises for ever.
+
+use statlearn_core::{Error, ErrorKind, Result};
+use statlearn_linalg_utils::slices::dot;
+
+use super::problem::Problem;
+
+/// A term under this share of the others is taken for what convergence has yet to remove.
+const NEGLIGIBLE: f64 = 1e-7;
+
+/// A direction is worth the full test if it harms no row by more than this share of the most that it
+/// helps one. Smaller moves and terms are also left out of the message.
+const SLIGHT: f64 = 1e-4;
+
+/// The most columns or rows that a message lists.
+const MOST_LISTED: usize = 6;
+
+/// The error that names the columns of a separating `direction`, and the rows that it separates.
+pub(crate) fn error(problem: &Problem<'_>, direction: &[f64]) -> Error {
+    let (n, p) = problem.x.shape();
+    let Ok(moves) = problem.predictors(direction) else { return problem.x.non_finite_error() };
+    // The softmax sees only the differences between the classes.
+    let contrast = |values: &[f64], first: usize, stride: usize| {
+        let by_class = values[first..].iter().step_by(stride);
+        let base = if problem.loss.n_outputs() > 1 { values[first] } else { 0.0 };
+        by_class.fold(0.0, |largest: f64, value| largest.max((value - base).abs()))
+    };
+    let terms = (0..p).map(|j| contrast(direction, j, p + 1) * problem.spread[j]);
+    let columns =
+        leading(terms.collect()).map(|j| problem.columns.as_ref().map_or(j, |all| all[j]));
+    let counted = |row: usize| f64::from(problem.loss.weight(row) > 0.0);
+    let rows = leading((0..n).map(|row| counted(row) * contrast(&moves, row, n)).collect());
+    let message = format!(
+        "no finite fit exists: {} can separate {} perfectly, so the coefficients grow without bound. \
+         A penalty, such as l2(1.0), gives a finite fit",
+        list("column", columns.collect()),
+        list("row", rows.collect()),
+    );
+    Error::new(ErrorKind::Separation, message)
+}
+
+/// The positions of the sizes that are not slight beside the largest.
+fn leading(sizes: Vec<f64>) -> impl Iterator<Item = usize> {
+    let largest = sizes.iter().copied().fold(0.0, f64::max);
+    (0..sizes.len()).filter(move |&at| sizes[at] > SLIGHT * largest)
+}
+
+/// Such as "row 3", "rows 3, 5" or "rows 0, 1, 2, 3, 4, 5 and 94 more".
+fn list(noun: &str, numbers: Vec<usize>) -> String {
+    let listed: Vec<String> = numbers.iter().take(MOST_LISTED).map(usize::to_string).collect();
+    match numbers.len() {
+        1 => format!("{noun} {}", listed[0]),
+        count if count > MOST_LISTED => {
+            format!("{noun}s {} and {} more", listed.join(", "), count - MOST_LISTED)
+        }
+        _ => format!("{noun}s {}", listed.join(", ")),
+    }
+}
+
+/// An error if the coefficients or the step prove separation.
+pub(crate) fn check(problem: &Problem<'_>, theta: &[f64], step: &[f64]) -> Result<()> {
+    for direction in [theta, step] {
+        let (gain, harm) = extremes(problem, &problem.predictors(direction)?, None);
+        if harm <= SLIGHT * gain && gain > 0.0 && separates(problem, direction) {
+            return Err(error(problem, direction));
+        }
+    }
+    Ok(())
+}
+
+/// The most that `moves` in the linear predictors help any row, and harm any row, beyond the `sizes`
+/// of the terms that each move was summed from.
+fn extremes(problem: &Problem<'_>, moves: &[f64], sizes: Option<&[f64]>) -> (f64, f64) {
+    let (loss, n) = (problem.loss, problem.loss.n_rows());
+    let slack = |at: usize| sizes.map_or(0.0, |sizes| NEGLIGIBLE * sizes[at]);
+    let (mut gain, mut harm) = (0.0_f64, 0.0_f64);
+    let mut record =
+        |help: f64, slack: f64| (gain, harm) = (gain.max(help - slack), harm.max(-help - slack));
+    for row in (0..n).filter(|&row| loss.weight(row) > 0.0) {
+        if loss.n_outputs() == 1 {
+            let escape = loss.family().escape(loss.y[row]);
+            record(if escape == 0.0 { -moves[row].abs() } else { escape * moves[row] }, slack(row));
+        } else {
+            let own = loss.y[row] as usize * n + row;
+            (row..moves.len())
+                .step_by(n)
+                .for_each(|other| record(moves[own] - moves[other], slack(own) + slack(other)));
+        }
+    }
+    (gain, harm)
+}
+
+/// Judges each row by its own terms, about a typical row, so that one far outlier cannot make the
+/// others' overlap look negligible.
+fn separates(problem: &Problem<'_>, direction: &[f64]) -> bool {
+    let (x, n, p) = (problem.x, problem.loss.n_rows(), problem.n_columns());
+    let median = |j: usize| {
+        let mut values: Vec<f64> =
+            (0..n).step_by(n.div_ceil(9)).filter_map(|row| x.get(row, j)).collect();
+        values.sort_by(f64::total_cmp);
+        values[values.len() / 2]
+    };
+    let pivot: Vec<f64> =
+        (0..p).map(|j| if problem.intercept && !x.is_sparse() { median(j) } else { 0.0 }).collect();
+    let from_shift: Vec<f64> =
+        pivot.iter().zip(&problem.shift).map(|(pivot, shift)| pivot - shift).collect();
+    let (mut moves, mut sizes) = (Vec::new(), Vec::new());
+    for output in direction.chunks(p + 1) {
+        let intercept = output[p] + dot(&from_shift, output);
+        let largest = output
+            .iter()
+            .zip(&problem.spread)
+            .fold(intercept.abs(), |top, (d, s)| top.max(d.abs() * s));
+        let cleaned = |value: f64, spread: f64| {
+            if value.abs() * spread > NEGLIGIBLE * largest { value } else { 0.0 }
+        };
+        let slopes: Vec<f64> =
+            output.iter().zip(&problem.spread).map(|(&d, &spread)| cleaned(d, spread)).collect();
+        let first = moves.len();
+        moves.resize(first + n, cleaned(intercept, 1.0));
+        sizes.resize(first + n, moves[first].abs());
+        x.for_each_stored(|row, j, value| {
+            let term = (value - pivot[j]) * slopes[j];
+            moves[first + row] += term;
+            sizes[first + row] += term.abs();
+        });
+    }
+    let (gain, harm) = extremes(problem, &moves, Some(&sizes));
+    gain > 0.0 && harm == 0.0
+}

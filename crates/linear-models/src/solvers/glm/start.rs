@@ -1,0 +1,64 @@
+//! The point that Newton's method starts from.
+
+use statlearn_core::{Error, ErrorKind, Result};
+use statlearn_linalg_utils::{LeastSquares, Rows};
+
+use super::problem::Problem;
+use super::settings::Settings;
+use crate::fast::newton::curvature::MOST_FACTORED;
+use crate::objective::likelihood::{Likelihood, Point};
+
+/// The user's start, or the null model, or else least squares on the link's scale.
+pub(crate) fn first_point(problem: &Problem<'_>, settings: &Settings) -> Result<Point> {
+    let (loss, p) = (problem.loss, problem.n_columns());
+    let invalid = |cause: &str| {
+        Error::new(ErrorKind::InvalidData, format!("{cause}, for the {}", loss.family()))
+    };
+    if let Some(start) = &settings.start {
+        let point = problem.evaluate(problem.theta_from(start))?;
+        return Some(point)
+            .filter(Point::is_valid)
+            .ok_or_else(|| invalid("start puts a mean outside its domain"));
+    }
+    let mut theta = vec![0.0; (p + 1) * loss.n_outputs()];
+    if problem.intercept {
+        for (output, intercept) in theta.chunks_mut(p + 1).zip(loss.null_intercepts()) {
+            output[p] = intercept;
+        }
+        if theta.iter().any(|value| value.is_infinite()) && !loss.family().has_dispersion() {
+            let message = match loss.weighted_mean(|row| loss.y[row]) {
+                0.0 => "y is 0 in every row, so the intercept is infinite",
+                _ => "every trial is a success, so the intercept is infinite",
+            };
+            return Err(Error::new(ErrorKind::Degenerate, message));
+        }
+    }
+    if let Some(point) = Some(problem.evaluate(theta)?).filter(Point::is_valid) {
+        return Ok(point);
+    }
+    let (link, mean) = (loss.family().link(), loss.weighted_mean(|row| loss.y[row]));
+    let targets: Vec<f64> = (0..loss.n_rows())
+        .map(|row| link.predictor((loss.y[row] + mean) / 2.0) - loss.offset(row))
+        .collect();
+    if loss.n_outputs() == 1
+        && p <= MOST_FACTORED
+        && targets.iter().all(|target| target.is_finite())
+    {
+        let rows = Rows {
+            x: problem.x,
+            y: Some(&targets),
+            weights: loss.weights.as_deref(),
+            monitor: problem.monitor,
+        };
+        let solution = LeastSquares { intercept: problem.intercept, ridge: 0.0 }.solve(rows)?;
+        let point = problem.evaluate(
+            problem.theta_from(&[&[solution.intercept], &solution.slopes[..]].concat()),
+        )?;
+        if point.is_valid() {
+            return Ok(point);
+        }
+    }
+    Err(invalid(
+        "no start was found with a finite deviance; rescale y, give a start, or try another link",
+    ))
+}

@@ -3,12 +3,12 @@
 use std::fmt;
 
 use rand::RngExt;
+use statlearn_compute::{parallel, product};
 use statlearn_core::faer::Mat;
 use statlearn_core::{
     Accepts, Data, Error, ErrorKind, Features, Result, check, random_stream, try_zeros,
 };
-use statlearn_linalg_utils::dense::{Svd, product};
-use statlearn_linalg_utils::parallel;
+use statlearn_linalg_utils::Svd;
 
 use crate::columns::ColumnScales;
 use crate::{Covariance, KMeans, Mixture, MixtureModel, SampleData};

@@ -3,7 +3,7 @@
 //! A variance or a median absolute deviation measures the distance between clusters as much as their
 //! width. The gaps between neighbouring values do not: only k − 1 of them lie between clusters.
 
-use statlearn_linalg_utils::parallel;
+use statlearn_compute::parallel;
 
 use crate::Samples;
 

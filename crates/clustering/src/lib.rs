@@ -55,5 +55,5 @@ pub use statlearn_core::{
     Assignments, Data, Error, ErrorKind, Features, Fit, Metric, OwnedFeatures, Pipeline,
     PipelineModel, Predict, Probabilities, Progress, Random, Report, Result, Transform, faer,
 };
-pub use statlearn_linalg_utils::distance::Distances;
+pub use statlearn_linalg_utils::Distances;
 pub use statlearn_linalg_utils::{Standardize, StandardizeModel};

@@ -1,7 +1,7 @@
 //! The best of several starts of a local search.
 
+use statlearn_compute::parallel;
 use statlearn_core::Result;
-use statlearn_linalg_utils::parallel;
 
 /// Above this many rows, a start keeps the threads busy by itself, and its buffers are large.
 const MANY_ROWS: usize = 20_000;

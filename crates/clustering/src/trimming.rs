@@ -1,7 +1,8 @@
 //! Dropping the worst-fitting share of the weight.
 
+use statlearn_compute::selection;
+use statlearn_compute::selection::Cut;
 use statlearn_core::{Error, Result};
-use statlearn_linalg_utils::selection::{self, Cut};
 
 pub(crate) fn check_share(share: f64) -> Result<()> {
     if !(0.0..1.0).contains(&share) {
@@ -81,7 +82,7 @@ impl<'a> Trimmer<'a> {
         };
         let mut trimmed: Vec<_> = match misfits.len() < 1 << 14 {
             true => clusters.into_iter().map(trim).collect(),
-            false => statlearn_linalg_utils::parallel::map(clusters, trim),
+            false => statlearn_compute::parallel::map(clusters, trim),
         };
         for (to, &label) in kept.iter_mut().zip(labels) {
             *to = trimmed[label as u32 as usize].1.next().unwrap_or_default();

@@ -35,6 +35,13 @@ pub trait Probabilities {
     fn probabilities(&self, x: Features<'_>) -> Result<Mat<f64>>;
 }
 
+/// A classifier, or a detector of outliers, that decides by the signs or the sizes of some functions.
+pub trait DecisionValues {
+    /// A row for each row of `x`, and a column for each function. Two classes have one function,
+    /// which is positive for the greater label.
+    fn decision_values(&self, x: Features<'_>) -> Result<Mat<f64>>;
+}
+
 /// A model that turns features into other features.
 pub trait Transform {
     /// Transforms each row of `x`.
@@ -87,7 +94,7 @@ macro_rules! impl_fit {
     };
 }
 
-/// Implements [`Predict`], [`Probabilities`] or [`Transform`] by the model's inherent method:
+/// Implements one of the models' traits by the model's inherent method:
 /// `impl_model!(Predict<Vec<L>> for SvcModel<L: Label>)`, `impl_model!(Transform for PcaModel)`.
 #[doc(hidden)]
 #[macro_export]
@@ -108,6 +115,16 @@ macro_rules! impl_model {
                 x: $crate::Features<'_>,
             ) -> $crate::Result<$crate::faer::Mat<f64>> {
                 $model::probabilities(self, x)
+            }
+        }
+    };
+    (DecisionValues for $model:ident $(<$param:ident: $bound:path>)?) => {
+        impl$(<$param: $bound>)? $crate::DecisionValues for $model$(<$param>)? {
+            fn decision_values(
+                &self,
+                x: $crate::Features<'_>,
+            ) -> $crate::Result<$crate::faer::Mat<f64>> {
+                $model::decision_values(self, x)
             }
         }
     };

@@ -60,7 +60,7 @@ pub use assignments::Assignments;
 pub use brief::Brief;
 pub use data::{Data, OwnedData};
 pub use error::{Error, ErrorKind, Result};
-pub use estimator::{Fit, Predict, Probabilities, Transform};
+pub use estimator::{DecisionValues, Fit, Predict, Probabilities, Transform};
 pub use faer;
 pub use features::{Axis, Compressed, Dense, Features, OwnedFeatures, Sparse, Storage};
 pub use float::Float;

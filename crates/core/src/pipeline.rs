@@ -1,9 +1,12 @@
 //! Transforms followed by an estimator, fitted as one.
 
+use std::fmt;
+
 use faer::Mat;
 
 use crate::{
-    Data, Features, Fit, OwnedFeatures, Predict, Probabilities, Result, Series, Transform,
+    Data, DecisionValues, Features, Fit, OwnedFeatures, Predict, Probabilities, Result, Series,
+    Transform,
 };
 
 /// A transform followed by another step. Longer chains come from [`then`](Pipeline::then).
@@ -109,6 +112,14 @@ impl<A: Transform, B> PipelineModel<A, B> {
         self.last.probabilities(self.prepare(x)?.view())
     }
 
+    /// The last step's decision values.
+    pub fn decision_values<'a>(&self, x: impl Into<Features<'a>>) -> Result<Mat<f64>>
+    where
+        B: DecisionValues,
+    {
+        self.last.decision_values(self.prepare(x)?.view())
+    }
+
     /// `x` after every step.
     pub fn transform<'a>(&self, x: impl Into<Features<'a>>) -> Result<OwnedFeatures>
     where
@@ -134,6 +145,19 @@ impl<A: Transform, B: Predict> Predict for PipelineModel<A, B> {
 impl<A: Transform, B: Probabilities> Probabilities for PipelineModel<A, B> {
     fn probabilities(&self, x: Features<'_>) -> Result<Mat<f64>> {
         PipelineModel::probabilities(self, x)
+    }
+}
+
+impl<A: Transform, B: DecisionValues> DecisionValues for PipelineModel<A, B> {
+    fn decision_values(&self, x: Features<'_>) -> Result<Mat<f64>> {
+        PipelineModel::decision_values(self, x)
+    }
+}
+
+/// Each step, on a line of its own.
+impl<A: fmt::Display, B: fmt::Display> fmt::Display for PipelineModel<A, B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}\n{}", self.first, self.last)
     }
 }
 

@@ -5,11 +5,11 @@ use std::io::{BufWriter, Read, Write};
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use statlearn_compute::parallel;
 use statlearn_core::{
     Accepts, Axis, Compressed, Data, Error, ErrorKind, Features, Float, Monitor, OwnedFeatures,
     Progress, Result, check,
 };
-use statlearn_linalg_utils::parallel;
 
 use crate::blocks::{Block, Blocks, end_of_last_line, monitor, parse_error};
 use crate::source::{Source, cannot_write};

@@ -47,7 +47,7 @@ pub(crate) fn reserve<T>(column: &mut Vec<T>, n_rows: usize) -> Result<()> {
         Error::new(ErrorKind::TooLarge, "the table does not fit in memory; read it in chunks")
     })?;
     if column.capacity() > capacity {
-        statlearn_linalg_utils::prefer_huge_pages(column.spare_capacity_mut());
+        statlearn_compute::prefer_huge_pages(column.spare_capacity_mut());
     }
     Ok(())
 }

@@ -1,9 +1,9 @@
 //! Components from a Gram matrix.
 
+use statlearn_compute::Design;
 use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{Monitor, Result};
-use statlearn_linalg_utils::dense::{Cholesky, Svd, SymmetricEigen};
-use statlearn_linalg_utils::{Design, TRUSTED_RATIO};
+use statlearn_linalg_utils::{Cholesky, Svd, SymmetricEigen, TRUSTED_RATIO};
 
 use crate::krylov::{Krylov, expected_vectors};
 

@@ -1,12 +1,13 @@
 //! Principal components in a kernel's feature space.
 
+use statlearn_compute::distance::largest_magnitude;
+use statlearn_compute::slices::{add_scaled, dot};
+use statlearn_compute::{Frame, parallel, try_huge_mat};
 use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{
     Accepts, Data, Error, ErrorKind, Features, OwnedFeatures, Result, check, impl_fit, impl_model,
 };
-use statlearn_linalg_utils::distance::largest_magnitude;
-use statlearn_linalg_utils::slices::{add_scaled, dot};
-use statlearn_linalg_utils::{Frame, parallel, sample_divisor, try_huge_mat};
+use statlearn_linalg_utils::sample_divisor;
 
 use crate::gram_routes::{Keep, leading};
 use crate::projection::{Affine, fix_signs};
@@ -169,7 +170,7 @@ impl_model!(Transform for KernelPcaModel);
 
 #[cfg(feature = "serde")]
 mod wire {
-    use statlearn_linalg_utils::dense::{flatten, unflatten};
+    use statlearn_compute::{flatten, unflatten};
 
     use super::{KernelPcaModel, Result, check};
 

@@ -1,11 +1,11 @@
 //! The leading eigenpairs of a symmetric operator, by block Lanczos with thick restarts.
 
 use rand::RngExt;
+use statlearn_compute::{Design, add_zero_columns, product, try_reserve_huge_mat};
 use statlearn_core::faer::reborrow::ReborrowMut;
 use statlearn_core::faer::{Mat, MatMut, MatRef, unzip, zip};
 use statlearn_core::{DEFAULT_SEED, Monitor, Random, Result, random_stream};
-use statlearn_linalg_utils::dense::{SymmetricEigen, product};
-use statlearn_linalg_utils::{Design, add_zero_columns, try_reserve_huge_mat};
+use statlearn_linalg_utils::SymmetricEigen;
 
 /// A pair has converged when its residual is this small beside its eigenvalue. The eigenvalue's own
 /// error is about the square of that.

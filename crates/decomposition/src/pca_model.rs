@@ -1,9 +1,9 @@
 //! The fitted model of a principal component analysis.
 
+use statlearn_compute::{ByRows, Frame, add_product, product};
 use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{Error, ErrorKind, Features, OwnedFeatures, Result, check, impl_model};
-use statlearn_linalg_utils::dense::{add_product, product};
-use statlearn_linalg_utils::{ByRows, Frame, sample_divisor};
+use statlearn_linalg_utils::sample_divisor;
 
 use crate::projection::{Affine, check_sizes, fix_signs};
 use crate::routes::Components;
@@ -196,7 +196,7 @@ impl PcaModel {
             errors
                 .iter_mut()
                 .zip(values.chunks(p))
-                .for_each(|(error, row)| *error = statlearn_linalg_utils::slices::dot(row, row));
+                .for_each(|(error, row)| *error = statlearn_compute::slices::dot(row, row));
         })
     }
 
@@ -214,7 +214,7 @@ impl_model!(Transform for PcaModel);
 
 #[cfg(feature = "serde")]
 mod wire {
-    use statlearn_linalg_utils::dense::{flatten, unflatten};
+    use statlearn_compute::{flatten, unflatten};
 
     use super::{Mat, PcaModel, Result};
 

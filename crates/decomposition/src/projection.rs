@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use statlearn_compute::simd::Element;
+use statlearn_compute::slices::all_finite;
+use statlearn_compute::{Design, Frame, try_huge_zeros};
 use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{Accepts, Features, OwnedFeatures, Result, check};
-use statlearn_linalg_utils::simd::Element;
-use statlearn_linalg_utils::slices::all_finite;
-use statlearn_linalg_utils::{Design, Frame, try_huge_zeros};
 
 const ACCEPTS: Accepts = Accepts::any_layout("decomposition");
 

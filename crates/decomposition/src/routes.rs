@@ -1,13 +1,14 @@
 //! Chooses how the components are found, from the shape and the conditioning.
 
+use statlearn_compute::parallel;
 use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{Data, Error, ErrorKind, Monitor, Result, check};
-use statlearn_linalg_utils::dense::SymmetricEigen;
 use statlearn_linalg_utils::{
-    ColumnSummary, Moments, Rows, TRUSTED_RATIO, Weighted, parallel, sample_divisor,
+    ColumnSummary, Moments, Rows, SymmetricEigen, TRUSTED_RATIO, Weighted, sample_divisor,
 };
 
-use crate::gram_routes::{self, Keep, is_trusted, leading_work};
+use crate::gram_routes;
+use crate::gram_routes::{Keep, is_trusted, leading_work};
 use crate::krylov::{Krylov, expected_vectors};
 
 /// How many components the user asked for.

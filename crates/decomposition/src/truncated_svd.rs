@@ -77,7 +77,7 @@ impl_model!(Transform for SvdModel);
 
 #[cfg(feature = "serde")]
 mod wire {
-    use statlearn_linalg_utils::dense::{flatten, unflatten};
+    use statlearn_compute::{flatten, unflatten};
 
     use super::{Result, SvdModel};
 

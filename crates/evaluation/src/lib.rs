@@ -52,6 +52,6 @@ pub use statlearn_core::{
     LeaveOneOut, Metric, Pipeline, PipelineModel, Predict, Probabilities, Progress, Result, Split,
     Splits, faer,
 };
-pub use statlearn_linalg_utils::distance::Distances;
+pub use statlearn_linalg_utils::Distances;
 pub use statlearn_linalg_utils::{Standardize, StandardizeModel};
 pub use weighted::{Weighted, weighted};

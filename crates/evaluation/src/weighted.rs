@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use statlearn_compute::{dispatch, parallel};
 use statlearn_core::{Error, ErrorKind, Result, check};
-use statlearn_linalg_utils::{dispatch, parallel};
 
 /// The rows in one parallel task of a cheap pass.
 pub(crate) const TASK_ROWS: usize = 1 << 16;

@@ -3,9 +3,9 @@
 //! One mistyped value can hold nearly all of a column's variance. A γ taken from that variance makes
 //! all other rows look alike, and an origin taken from that mean costs them their digits.
 
+use statlearn_compute::selection::quantile;
 use statlearn_core::{Features, Result, Storage};
 use statlearn_linalg_utils::ColumnSummary;
-use statlearn_linalg_utils::selection::quantile;
 
 /// The share of the weight, nearest the mean, against which the other rows are judged.
 const CORE: f64 = 0.9;

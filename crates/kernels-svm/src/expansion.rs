@@ -1,8 +1,8 @@
 //! Functions Σ cᵢK(xᵢ, ·) + b over one shared set of vectors, packed for evaluation.
 
+use statlearn_compute::dispatch;
+use statlearn_compute::slices::dot_in;
 use statlearn_core::{Accepts, Features, OwnedFeatures, Result, try_zeros};
-use statlearn_linalg_utils::dispatch;
-use statlearn_linalg_utils::slices::dot_in;
 
 use crate::hyperplanes::Hyperplanes;
 use crate::kernel::Form;

@@ -1,7 +1,7 @@
 //! Functions in a kernel's Hilbert space.
 
+use statlearn_compute::slices::dot;
 use statlearn_core::{Error, ErrorKind, Features, Result, check};
-use statlearn_linalg_utils::slices::dot;
 
 use crate::Kernel;
 use crate::expansion::{Expansion, Terms};

@@ -1,9 +1,9 @@
 //! Linear decision functions.
 
+use statlearn_compute::slices::{all_finite, dot};
+use statlearn_compute::{Design, Frame, parallel};
 use statlearn_core::faer::{MatMut, MatRef};
 use statlearn_core::{Error, ErrorKind, Features, Result, Storage, check};
-use statlearn_linalg_utils::slices::{all_finite, dot};
-use statlearn_linalg_utils::{Design, Frame, parallel};
 
 use crate::output::Output;
 use crate::space::{dense_rows, packs_densely};

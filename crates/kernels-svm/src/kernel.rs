@@ -3,9 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
+use statlearn_compute::ByRows;
 use statlearn_core::faer::Mat;
 use statlearn_core::{Accepts, Data, Error, ErrorKind, Features, Result, check};
-use statlearn_linalg_utils::{ByRows, ColumnSummary};
+use statlearn_linalg_utils::ColumnSummary;
 
 use crate::space::Space;
 

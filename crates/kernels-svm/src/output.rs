@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use statlearn_compute::{ByRows, parallel};
 use statlearn_core::{Features, Result, try_zeros};
-use statlearn_linalg_utils::{ByRows, parallel};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Output<'a> {

@@ -1,12 +1,12 @@
 //! The explicit feature map of the polynomial kernel.
 
+use statlearn_compute::simd::Element;
+use statlearn_compute::slices::all_finite;
+use statlearn_compute::{ByRows, Frame, parallel, try_huge_zeros};
 use statlearn_core::{
     Accepts, Axis, Compressed, Data, Error, ErrorKind, Features, OwnedFeatures, Result, Storage,
     check, impl_fit, impl_model,
 };
-use statlearn_linalg_utils::simd::Element;
-use statlearn_linalg_utils::slices::all_finite;
-use statlearn_linalg_utils::{ByRows, Frame, parallel, try_huge_zeros};
 
 use crate::Kernel;
 

@@ -4,11 +4,12 @@
 //! can be shrunk in that direction, until the kernel keeps its digits, and the penalty is still nothing.
 //! The model must then keep w itself, since Σβx would lose it to cancellation.
 
+use statlearn_compute::selection::median;
+use statlearn_compute::slices::{add_scaled, dot};
+use statlearn_compute::{add_product, as_column, as_column_mut, product};
 use statlearn_core::faer::Mat;
 use statlearn_core::{Features, Result};
-use statlearn_linalg_utils::dense::{Svd, add_product, as_column, as_column_mut, product};
-use statlearn_linalg_utils::selection::median;
-use statlearn_linalg_utils::slices::{add_scaled, dot};
+use statlearn_linalg_utils::Svd;
 
 use crate::Kernel;
 use crate::smo::{KernelMatrix, Limits, Problem, Solution};

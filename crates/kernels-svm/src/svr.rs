@@ -1,10 +1,10 @@
 //! Support vector regression.
 
+use statlearn_compute::selection::median;
 use statlearn_core::{
     Accepts, Data, Error, ErrorKind, Features, Float, Result, check, impl_fit, impl_model,
 };
 use statlearn_linalg_utils::ColumnSummary;
-use statlearn_linalg_utils::selection::median;
 
 use crate::Machine;
 use crate::machine::{Machines, kernel_machine_methods};

@@ -1,8 +1,8 @@
 //! What every kernel machine does between its checks and its model.
 
+use statlearn_compute::selection::median;
+use statlearn_compute::{ByRows, parallel};
 use statlearn_core::{Data, Error, ErrorKind, Features, Report, Result, try_zeros};
-use statlearn_linalg_utils::selection::median;
-use statlearn_linalg_utils::{ByRows, parallel};
 
 use crate::expansion::{Expansion, Terms};
 use crate::hyperplanes::Hyperplanes;
@@ -62,8 +62,7 @@ impl<'a> Training<'a> {
             {
                 return work(&matrix, limits);
             }
-            let mut values =
-                statlearn_linalg_utils::try_huge_zeros("the kernel cache", n_rows, stride)?;
+            let mut values = statlearn_compute::try_huge_zeros("the kernel cache", n_rows, stride)?;
             let heartbeat = Heartbeat { monitor: limits.monitor, iterations: 0 };
             matrix.square(&(0..n_rows).collect::<Vec<_>>(), &mut values, heartbeat)?;
             limits.cache_bytes -= bytes;

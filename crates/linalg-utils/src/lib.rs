@@ -1,7 +1,8 @@
-//! The numerical kernels that statlearn's algorithms share.
+//! The algebra that statlearn's users and solvers share.
 //!
-//! Two things here are for everyone: [`Standardize`], and [`Moments`], which lets data larger than
-//! memory be fitted in one pass. The rest is for writing solvers.
+//! - [`Standardize`], and [`Moments`], which lets data larger than memory be fitted in one pass.
+//! - Decompositions that hold at any scale: [`Cholesky`], [`PivotedQr`], [`Svd`], [`SymmetricEigen`].
+//! - [`Distances`] between rows, and the [`distributions`] that tests and intervals need.
 //!
 //! ```
 //! use statlearn_linalg_utils::{Data, Moments, Standardize};
@@ -14,44 +15,19 @@
 //! assert_eq!(Standardize::new().fit_moments(&moments)?.means(), [2.5, 25.0]);
 //! # Ok::<(), statlearn_linalg_utils::Error>(())
 //! ```
-//!
-//! | kernel | where |
-//! |---|---|
-//! | a shifted, weighted Gram matrix | [`gram()`], [`Rows::moments`] |
-//! | a distance tile with a pluggable ending | [`distance`] |
-//! | one pass giving Xβ, a loss and Xᵀr | [`Design::pass`] |
-//! | vector exp and log | [`simd::Vector`] |
-//! | selection | [`selection`] |
 
-mod by_rows;
-mod contiguous;
-pub mod dense;
-mod design;
-pub mod distance;
+mod dense;
+mod distances;
 pub mod distributions;
-mod gram;
-mod least_squares;
 mod moments;
-mod pack;
-mod pages;
-pub mod parallel;
-pub mod selection;
-pub mod simd;
-pub mod slices;
+mod roots;
 mod spectrum;
 mod standardize;
-mod triangular;
 
-pub use by_rows::ByRows;
-pub use contiguous::as_row_major_slice;
-pub use design::{Design, Interleaved, PassSums, Visitor};
-pub use gram::{FillTile, gram, mirror_lower};
-pub use least_squares::{DualFactor, Factor, LeastSquares, NullSpace, Solution, exact_residuals};
+pub use dense::{Cholesky, PivotedQr, Svd, SymmetricEigen};
+pub use distances::Distances;
 pub use moments::{ColumnSummary, Moments, Rows, sample_divisor};
-pub use pack::Frame;
-pub use pages::{
-    add_zero_columns, prefer_huge_pages, try_huge_mat, try_huge_zeros, try_reserve_huge_mat,
-};
+pub use roots::{find_root, least_where};
 pub use spectrum::{Spectrum, TRUSTED_RATIO, Weighted};
 pub use standardize::{Standardize, StandardizeModel};
 #[cfg(feature = "ndarray")]

@@ -1,10 +1,10 @@
 //! The singular values and right singular vectors of a design, by the cheapest accurate route.
 
 use faer::{Mat, MatRef};
+use statlearn_compute::{Design, product};
 use statlearn_core::{Monitor, Result};
 
-use crate::dense::{Svd, SymmetricEigen, product};
-use crate::{ColumnSummary, Design, Rows};
+use crate::{ColumnSummary, Rows, Svd, SymmetricEigen};
 
 /// An eigenvalue of a Gram matrix that is this far below the largest has about 9 digits left.
 pub const TRUSTED_RATIO: f64 = 1e-7;

@@ -1,12 +1,13 @@
 //! Columns of mean 0 and variance 1.
 
+use statlearn_compute::simd::Element;
+use statlearn_compute::{Frame, parallel, slices};
 use statlearn_core::{
     Accepts, Compressed, Data, Error, ErrorKind, Features, OwnedFeatures, Result, Storage, check,
     impl_fit, impl_model, try_zeros,
 };
 
-use crate::simd::Element;
-use crate::{ColumnSummary, Frame, Moments, parallel, slices};
+use crate::{ColumnSummary, Moments};
 
 const ACCEPTS: Accepts = Accepts::any_layout("Standardize");
 

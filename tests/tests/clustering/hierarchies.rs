@@ -2,8 +2,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use statlearn_clustering::faer::Mat;
 use statlearn_clustering::*;
+use statlearn_compute::simd::Level;
 use statlearn_core::saved;
-use statlearn_linalg_utils::simd::Level;
 use statlearn_tests::{assert_all_close, assert_relative};
 
 use crate::{assert_refused, blobs};

@@ -1,7 +1,7 @@
 use statlearn_clustering::faer::Mat;
 use statlearn_clustering::*;
+use statlearn_compute::simd::Level;
 use statlearn_core::{Axis, Compressed, saved};
-use statlearn_linalg_utils::simd::Level;
 use statlearn_tests::{assert_all_close, assert_close};
 
 use crate::{CENTERS, assert_refused, blobs, by_rows, squared_distance, three_clusters};

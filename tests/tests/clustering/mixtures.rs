@@ -1,8 +1,8 @@
 use statlearn_clustering::faer::Mat;
 use statlearn_clustering::*;
+use statlearn_compute::simd::Level;
 use statlearn_core::saved;
-use statlearn_linalg_utils::dense::{Cholesky, SymmetricEigen};
-use statlearn_linalg_utils::simd::Level;
+use statlearn_linalg_utils::{Cholesky, SymmetricEigen};
 use statlearn_tests::{assert_all_close, assert_close};
 
 use crate::{assert_refused, blobs, by_rows, three_clusters};

@@ -1,7 +1,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 
+use statlearn_compute::flatten;
 use statlearn_decomposition::*;
-use statlearn_linalg_utils::dense::flatten;
 use statlearn_tests::{assert_all_close, assert_close};
 
 const CLOUD: [[f64; 2]; 6] =

@@ -1,8 +1,8 @@
 use serde_json::Value;
+use statlearn_compute::product;
 use statlearn_data::samples;
 use statlearn_decomposition::faer::Mat;
 use statlearn_decomposition::*;
-use statlearn_linalg_utils::dense::product;
 use statlearn_tests::{assert_all_close, assert_relative, numbers};
 
 fn reference(name: &str) -> Value {

@@ -1,9 +1,10 @@
 //! The shapes here lead to each route: both Gram matrices, Krylov iteration on either side, and the SVD.
 
+use statlearn_compute::{flatten, product};
 use statlearn_core::{Axis, Compressed};
 use statlearn_decomposition::faer::Mat;
 use statlearn_decomposition::*;
-use statlearn_linalg_utils::dense::{PivotedQr, flatten, product};
+use statlearn_linalg_utils::PivotedQr;
 use statlearn_tests::{assert_all_close, assert_close, assert_relative, normal, normal_mat};
 
 fn orthonormal(mut columns: Mat<f64>, centred: bool) -> Mat<f64> {

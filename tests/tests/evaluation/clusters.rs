@@ -1,8 +1,8 @@
 use statlearn_clustering::{Agglomerative, KMeans, Linkage};
+use statlearn_compute::product;
+use statlearn_compute::simd::Level;
 use statlearn_evaluation::ErrorKind::*;
 use statlearn_evaluation::*;
-use statlearn_linalg_utils::dense::product;
-use statlearn_linalg_utils::simd::Level;
 use statlearn_tests::{assert_all_close, assert_close, normal};
 
 use crate::assert_fails;

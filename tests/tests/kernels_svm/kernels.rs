@@ -1,9 +1,9 @@
+use statlearn_compute::simd::Level;
+use statlearn_compute::{flatten, product};
 use statlearn_core::{Axis, Compressed};
 use statlearn_kernels_svm::ErrorKind::*;
 use statlearn_kernels_svm::faer::Mat;
 use statlearn_kernels_svm::*;
-use statlearn_linalg_utils::dense::{flatten, product};
-use statlearn_linalg_utils::simd::Level;
 use statlearn_tests::{assert_all_close, normal_mat};
 
 use crate::assert_fails;

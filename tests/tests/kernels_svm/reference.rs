@@ -98,7 +98,7 @@ fn ten_classes_of_digits_match_libsvm() -> Result<()> {
         let model = svc.fit(x.subrows(0, 1000), &digits.y[..1000])?;
         let values = model.pairwise_decision_values(x.subrows(1000, 3))?;
         assert_all_close(
-            &statlearn_linalg_utils::dense::flatten(values.transpose()),
+            &statlearn_compute::flatten(values.transpose()),
             &numbers(&expected["values"]),
             1e-5,
         );

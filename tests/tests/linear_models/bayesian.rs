@@ -1,5 +1,6 @@
+use statlearn_compute::product;
 use statlearn_data::samples;
-use statlearn_linalg_utils::dense::{Cholesky, product};
+use statlearn_linalg_utils::Cholesky;
 use statlearn_linear_models::faer::Mat;
 use statlearn_linear_models::*;
 use statlearn_tests::{assert_all_close, assert_close, assert_relative, normal, normal_mat};

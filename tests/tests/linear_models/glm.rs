@@ -1,4 +1,4 @@
-use statlearn_linalg_utils::dense::SymmetricEigen;
+use statlearn_linalg_utils::SymmetricEigen;
 use statlearn_linear_models::*;
 use statlearn_tests::{assert_all_close, assert_close, assert_relative, normal, normal_mat};
 

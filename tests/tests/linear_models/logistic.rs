@@ -1,5 +1,5 @@
+use statlearn_compute::flatten;
 use statlearn_data::samples;
-use statlearn_linalg_utils::dense::flatten;
 use statlearn_linear_models::faer::Mat;
 use statlearn_linear_models::*;
 use statlearn_tests::{assert_all_close, assert_close, normal, normal_mat, numbers};

@@ -1,7 +1,7 @@
 //! The tasks of statlearn-decomposition.
 
+use statlearn_compute::flatten;
 use statlearn_decomposition::Pca;
-use statlearn_linalg_utils::dense::flatten;
 
 use crate::job::{Job, Result, Task};
 

@@ -1,9 +1,9 @@
 //! Bernoulli components.
 
 use rand::RngExt;
+use statlearn_compute::dispatch;
+use statlearn_compute::slices::dot_in;
 use statlearn_core::{Error, ErrorKind, Monitor, Random, Result, check};
-use statlearn_linalg_utils::dispatch;
-use statlearn_linalg_utils::slices::dot_in;
 
 use super::scatter::{Weighting, moments};
 use super::{Rows, check_features, log_density_of_row};

@@ -1,13 +1,13 @@
 //! A centre and a positive definite shape: what elliptical distributions have in common.
 
+use statlearn_compute::dispatch;
+use statlearn_compute::distance::SquaredDifference;
 use statlearn_core::faer::Mat;
 use statlearn_core::{Error, ErrorKind, Features, Result, check, try_mat};
-use statlearn_linalg_utils::dense::Cholesky;
-use statlearn_linalg_utils::dispatch;
-use statlearn_linalg_utils::distance::SquaredDifference;
+use statlearn_linalg_utils::Cholesky;
 
-use super::tiles::{self, GROUP};
-use super::{Rows, check_center, out_of_range};
+use super::tiles::GROUP;
+use super::{Rows, check_center, out_of_range, tiles};
 
 /// The share of itself by which each variance grows, so that dependent columns leave a determinant that
 /// is good to 10⁻⁷, below EM's tolerance.

@@ -4,10 +4,10 @@ use std::f64::consts::{LN_2, PI};
 
 use rand::RngExt;
 use rand_distr::{Exp1, StandardNormal};
+use statlearn_compute::parallel;
 use statlearn_core::faer::Mat;
 use statlearn_core::{Features, Monitor, Random, Result, check};
 use statlearn_linalg_utils::distributions::ln_gamma;
-use statlearn_linalg_utils::parallel;
 
 use super::ellipsoid::{Ellipsoid, Shape};
 use super::scatter::{Weighting, moments};

@@ -6,7 +6,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use statlearn_core::faer::Mat;
 use statlearn_core::{Error, Features, Monitor, Random, Result, check};
-use statlearn_linalg_utils::dense::SymmetricEigen;
+use statlearn_linalg_utils::SymmetricEigen;
 
 use super::ellipsoid::{Ellipsoid, Shape};
 use super::scatter::{Weighting, moments};

@@ -2,10 +2,10 @@
 
 use rand::RngExt;
 use rand_distr::Exp1;
+use statlearn_compute::distance::AbsoluteDifference;
+use statlearn_compute::simd::{Simd, Vector};
+use statlearn_compute::{dispatch, selection};
 use statlearn_core::{Monitor, Random, Result, check};
-use statlearn_linalg_utils::distance::AbsoluteDifference;
-use statlearn_linalg_utils::simd::{Simd, Vector};
-use statlearn_linalg_utils::{dispatch, selection};
 
 use super::{
     Rows, check_center, check_features, log_density_of_row, map_columns, negligible_variances,

@@ -3,9 +3,9 @@
 //! A site's *state* has a bit for each profile. A *window* holds the states of the last few sites,
 //! the latest in its high bits, which is all that the likelihood of a read ending there depends on.
 
+use statlearn_compute::dispatch;
+use statlearn_compute::slices::add_scaled_in;
 use statlearn_core::{Monitor, Result, try_zeros};
-use statlearn_linalg_utils::dispatch;
-use statlearn_linalg_utils::slices::add_scaled_in;
 
 use super::Read;
 

@@ -14,11 +14,12 @@ mod saved;
 mod scatter;
 mod tiles;
 
+use statlearn_compute::parallel;
 use statlearn_core::{Error, ErrorKind, Result, check};
-use statlearn_linalg_utils::parallel;
 
 use crate::Samples;
 use crate::columns::ColumnScales;
+
 pub use bernoulli::{Bernoulli, BernoulliParameters};
 pub use elliptical_laplace::{EllipticalLaplace, EllipticalLaplaceParameters};
 pub use gaussian::{Covariance, Gaussian, GaussianParameters};
@@ -38,9 +39,9 @@ fn map_columns<R: Send>(rows: Rows<'_>, task: impl Fn(usize, &mut [f64]) -> R + 
     // A few columns at a time share the cache lines that they are read from.
     let of_columns = |columns: std::ops::Range<usize>| {
         let mut values = vec![0.0; n * columns.len()];
-        statlearn_linalg_utils::prefer_huge_pages(&mut values);
+        statlearn_compute::prefer_huge_pages(&mut values);
         let part = rows.as_mat().subcols(columns.start, columns.len());
-        let frame = statlearn_linalg_utils::Frame::identity(columns.len());
+        let frame = statlearn_compute::Frame::identity(columns.len());
         for block in parallel::blocks(0..n, 256) {
             frame.pack_columns(part.into(), block.clone(), &mut values[block.start..], n);
         }

@@ -1,8 +1,8 @@
 //! The saved forms of the families and their parameters.
 
 use serde::{Deserialize, Serialize};
+use statlearn_compute::{flatten, unflatten};
 use statlearn_core::{Error, Result, check, saved_model};
-use statlearn_linalg_utils::dense::{flatten, unflatten};
 
 use super::ellipsoid::{Ellipsoid, Shape};
 use super::*;

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
+use statlearn_compute::simd::{Aligned, Simd, Vector, padded, prefetch, set_bits};
+use statlearn_compute::{dispatch, gram, parallel};
 use statlearn_core::{Monitor, Result};
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, padded, prefetch, set_bits};
-use statlearn_linalg_utils::{dispatch, gram, parallel};
 
 use super::Rows;
 use super::ellipsoid::Shape;

@@ -1,8 +1,8 @@
 //! Densities of many rows at once, with a row in each lane.
 
-use statlearn_linalg_utils::Frame;
-use statlearn_linalg_utils::distance::{Pairing, Panels};
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, prefetch};
+use statlearn_compute::Frame;
+use statlearn_compute::distance::{Pairing, Panels};
+use statlearn_compute::simd::{Aligned, Simd, Vector, prefetch};
 
 use super::Rows;
 

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use statlearn_compute::distance::{MetricPoints, largest_magnitude, safe_unit};
+use statlearn_compute::{parallel, try_huge_zeros};
 use statlearn_core::{
     Accepts, Data, Error, ErrorKind, Metric, Monitor, Result, impl_fit, try_zeros,
 };
-use statlearn_linalg_utils::distance::{Distances, MetricPoints, largest_magnitude, safe_unit};
-use statlearn_linalg_utils::{parallel, try_huge_zeros};
+use statlearn_linalg_utils::Distances;
 
 use super::centroids::Centroids;
 use super::groups::Groups;

@@ -1,7 +1,7 @@
 //! Ward, centroid and median linkage on the clusters' centres, in linear memory.
 
+use statlearn_compute::distance::MetricPoints;
 use statlearn_core::{Monitor, Result};
-use statlearn_linalg_utils::distance::MetricPoints;
 
 use super::Linkage;
 use super::neighbors::{NOBODY, Neighbors};

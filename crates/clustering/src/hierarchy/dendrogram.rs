@@ -2,9 +2,9 @@
 
 use std::fmt::{Display, Write};
 
+use statlearn_compute::{parallel, prefer_huge_pages};
 use statlearn_core::{Assignments, Error, ErrorKind, Result, check};
-use statlearn_linalg_utils::distance::Distances;
-use statlearn_linalg_utils::{parallel, prefer_huge_pages};
+use statlearn_linalg_utils::Distances;
 
 use super::union_find::UnionFind;
 use super::{Link, check_size};

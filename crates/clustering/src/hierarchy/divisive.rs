@@ -1,7 +1,8 @@
 //! Top-down hierarchical clustering.
 
+use statlearn_compute::distance::MetricPoints;
 use statlearn_core::{Accepts, Data, Metric, Monitor, Result, impl_fit};
-use statlearn_linalg_utils::distance::{Distances, MetricPoints};
+use statlearn_linalg_utils::Distances;
 
 use super::{Dendrogram, Link};
 

@@ -3,13 +3,13 @@
 //! Small clusters find their nearest among those that their points' neighbours are in. Merging them
 //! first leaves a matrix several times smaller, and it is the matrix's memory that takes the time.
 
-use statlearn_core::{Monitor, Result};
-use statlearn_linalg_utils::distance::{
+use statlearn_compute::distance::{
     AbsoluteDifference, MetricPoints, Pairing, Panels, SquaredDifference, condensed_rows,
     scan_panel,
 };
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector};
-use statlearn_linalg_utils::{dispatch, parallel, try_huge_zeros};
+use statlearn_compute::simd::{Aligned, Simd, Vector};
+use statlearn_compute::{dispatch, parallel, try_huge_zeros};
+use statlearn_core::{Monitor, Result};
 
 use super::neighbors::{NOBODY, Neighbors};
 use super::rounds::{Candidates, Pair, Subtree};

@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
+use statlearn_compute::distance::{AbsoluteDifference, MetricPoints, Pairing, SquaredDifference};
+use statlearn_compute::simd::{Simd, Vector};
+use statlearn_compute::{dispatch, parallel, try_huge_zeros};
 use statlearn_core::{Monitor, Result};
-use statlearn_linalg_utils::distance::{
-    AbsoluteDifference, MetricPoints, Pairing, SquaredDifference,
-};
-use statlearn_linalg_utils::simd::{Simd, Vector};
-use statlearn_linalg_utils::{dispatch, parallel, try_huge_zeros};
 
-use super::morton::{self, widen};
+use super::morton;
+use super::morton::widen;
 use super::neighbors::{NOBODY, lesser};
 use super::spanning_tree::{LISTED, List};
 

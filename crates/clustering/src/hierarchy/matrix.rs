@@ -1,9 +1,9 @@
 //! Any linkage on the condensed matrix of costs, which shrinks with each round.
 
+use statlearn_compute::distance::condensed_rows;
+use statlearn_compute::simd::{Simd, prefetch};
+use statlearn_compute::{dispatch, parallel};
 use statlearn_core::{Monitor, Result};
-use statlearn_linalg_utils::distance::condensed_rows;
-use statlearn_linalg_utils::simd::{Simd, prefetch};
-use statlearn_linalg_utils::{dispatch, parallel};
 
 use super::Linkage;
 use super::neighbors::{NOBODY, lesser};

@@ -1,7 +1,7 @@
 //! Orders points along a Z-shaped curve, so that points near in the order are near in space.
 
-use statlearn_linalg_utils::distance::MetricPoints;
-use statlearn_linalg_utils::parallel;
+use statlearn_compute::distance::MetricPoints;
+use statlearn_compute::parallel;
 
 const KEY_BITS: u32 = 32;
 const MOST_BITS_PER_FEATURE: u32 = 12;

@@ -1,7 +1,7 @@
 //! Single linkage of distances that fit the cache, by Prim's algorithm.
 
-use statlearn_linalg_utils::dispatch;
-use statlearn_linalg_utils::distance::Distances;
+use statlearn_compute::dispatch;
+use statlearn_linalg_utils::Distances;
 
 use super::Link;
 use super::neighbors::lesser;

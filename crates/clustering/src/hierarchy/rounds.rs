@@ -4,9 +4,9 @@
 //! neighbours can merge at once. Otherwise, or when such pairs are few, the nearest pair merges, one
 //! at a time, and stale neighbours are searched again only when they might be next (Müllner, 2011).
 
+use statlearn_compute::dispatch;
+use statlearn_compute::simd::{Simd, Vector};
 use statlearn_core::{Monitor, Result};
-use statlearn_linalg_utils::dispatch;
-use statlearn_linalg_utils::simd::{Simd, Vector};
 
 use super::neighbors::NOBODY;
 use super::{Link, Linkage};

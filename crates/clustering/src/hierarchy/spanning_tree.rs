@@ -3,9 +3,10 @@
 //! Each point keeps a short list of neighbours. It searches again only when all of them have joined
 //! its component, and an unlisted point could still be that component's nearest.
 
+use statlearn_compute::distance::MetricPoints;
+use statlearn_compute::{parallel, prefer_huge_pages};
 use statlearn_core::{Monitor, Result};
-use statlearn_linalg_utils::distance::{Distances, MetricPoints};
-use statlearn_linalg_utils::{parallel, prefer_huge_pages};
+use statlearn_linalg_utils::Distances;
 
 use super::Link;
 use super::kd_tree::KdTree;

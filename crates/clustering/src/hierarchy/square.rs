@@ -2,9 +2,9 @@
 //!
 //! While that fits the cache, one merge after another along whole rows is faster than any set-up.
 
-use statlearn_linalg_utils::dispatch;
-use statlearn_linalg_utils::distance::Distances;
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, lanes, padded};
+use statlearn_compute::dispatch;
+use statlearn_compute::simd::{Aligned, Simd, Vector, lanes, padded};
+use statlearn_linalg_utils::Distances;
 
 use super::rounds::{Pair, Subtree, first_least};
 use super::update::Update;

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use statlearn_core::{Features, Monitor, Result};
-use statlearn_linalg_utils::distance::{
-    AbsoluteDifference, LevelDot, MetricPoints, Panels, Sketch, scan_panel, unbox_sums,
+use statlearn_compute::distance::{
+    AbsoluteDifference, LevelDot, MetricPoints, Panels, scan_panel, unbox_sums,
 };
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector};
-use statlearn_linalg_utils::{Frame, dispatch, parallel};
+use statlearn_compute::simd::{Aligned, Simd, Vector};
+use statlearn_compute::{Frame, dispatch, parallel};
+use statlearn_core::{Features, Monitor, Result};
 
 use super::neighbors::Neighbors;
+use crate::kmeans::sketch::Sketch;
 
 const WIDTH: usize = Sketch::WIDTH;
 /// The rows that meet a panel at a time.

@@ -1,6 +1,6 @@
 //! The update of Lance and Williams (1967).
 
-use statlearn_linalg_utils::simd::{SCALAR, Simd, Vector};
+use statlearn_compute::simd::{SCALAR, Simd, Vector};
 
 use super::Linkage;
 use super::rounds::Pair;

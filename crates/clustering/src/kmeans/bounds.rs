@@ -3,18 +3,17 @@
 //! A row is compared with a group only if the group's bound, less how far its centres have moved
 //! since, is within the distance to the row's own centre.
 
+use statlearn_compute::distance::{LevelDot, Pairing, SquaredDifference, pair, unbox_sums};
+use statlearn_compute::simd::{Aligned, Simd, Vector, prefetch, set_bits};
+use statlearn_compute::slices::dot;
+use statlearn_compute::{dispatch, parallel, try_huge_zeros};
 use statlearn_core::{Monitor, Result};
-use statlearn_linalg_utils::distance::{
-    LevelDot, Pairing, Sketch, SquaredDifference, pair, unbox_sums,
-};
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, prefetch, set_bits};
-use statlearn_linalg_utils::slices::dot;
-use statlearn_linalg_utils::{dispatch, parallel, try_huge_zeros};
 
 use super::centers::Centers;
 use super::filter::{Filter, Rows, TILE};
 use super::nearest::{Block, Move, NONE, all_moves};
 use super::points::Points;
+use crate::kmeans::sketch::Sketch;
 
 /// The centres that a row meets at once: the lanes of the widest vector.
 const STRIP: usize = 16;
@@ -164,7 +163,7 @@ fn group(centers: &Centers, order: &mut [usize], size: usize) {
             } else {
                 1.0 / (order.len() - middle) as f64
             };
-            statlearn_linalg_utils::slices::add_scaled(&mut line, share, centers.get(cluster));
+            statlearn_compute::slices::add_scaled(&mut line, share, centers.get(cluster));
             order[place] = cluster;
         }
     }

@@ -2,12 +2,12 @@
 
 use std::sync::OnceLock;
 
+use statlearn_compute::distance::{SquaredDifference, pair};
+use statlearn_compute::simd::Simd;
+use statlearn_compute::slices::dot;
+use statlearn_compute::{Interleaved, parallel};
 use statlearn_core::faer::MatRef;
 use statlearn_core::{Error, ErrorKind, Features, Result, try_zeros};
-use statlearn_linalg_utils::distance::{SquaredDifference, pair};
-use statlearn_linalg_utils::simd::Simd;
-use statlearn_linalg_utils::slices::dot;
-use statlearn_linalg_utils::{Interleaved, parallel};
 
 use super::nearest::NONE;
 use super::points::Row;

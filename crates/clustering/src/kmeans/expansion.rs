@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use statlearn_compute::simd::{Aligned, SCALAR};
+use statlearn_compute::{Interleaved, parallel};
 use statlearn_core::{Sparse, Storage};
-use statlearn_linalg_utils::simd::{Aligned, SCALAR};
-use statlearn_linalg_utils::{Interleaved, parallel};
 
 use super::centers::Centers;
 use super::points::{Points, Row};

@@ -1,11 +1,12 @@
 //! Rows and centres in 16 bits, and the scores that compare them.
 
+use statlearn_compute::Frame;
+use statlearn_compute::distance::{LevelDot, scan_panel, unbox_sums};
+use statlearn_compute::simd::{Simd, Vector};
 use statlearn_core::Result;
-use statlearn_linalg_utils::Frame;
-use statlearn_linalg_utils::distance::{LevelDot, Sketch, scan_panel, unbox_sums};
-use statlearn_linalg_utils::simd::{Simd, Vector};
 
 use super::centers::Centers;
+use crate::kmeans::sketch::Sketch;
 
 pub(super) const TILE: usize = Sketch::WIDTH;
 

@@ -11,23 +11,25 @@ mod packed;
 mod points;
 mod ruler;
 mod seeding;
+pub(crate) mod sketch;
 mod stream;
 mod tally;
 
+use bounds::Bounds;
+use centers::Centers;
+use lloyd::Lloyd;
+use packed::Packed;
+use points::Points;
+use statlearn_compute::{ByRows, parallel};
 use statlearn_core::{
     Accepts, DEFAULT_SEED, Data, Error, ErrorKind, Features, OwnedFeatures, Result, check,
     impl_fit, random_stream,
 };
-use statlearn_linalg_utils::{ByRows, parallel};
 
 use crate::restarts::best_of;
 use crate::trimming;
-use bounds::Bounds;
-use centers::Centers;
-use lloyd::Lloyd;
+
 pub use model::KMeansModel;
-use packed::Packed;
-use points::Points;
 pub use stream::KMeansStream;
 
 const ACCEPTS: Accepts = Accepts::any_layout("KMeans");

@@ -2,18 +2,19 @@
 
 use std::sync::OnceLock;
 
+use statlearn_compute::distance::{Panels, SquaredDifference, scan_panel};
+use statlearn_compute::simd::{SCALAR, Simd};
+use statlearn_compute::{ByRows, Frame, dispatch, parallel, try_huge_zeros};
 use statlearn_core::faer::MatRef;
 use statlearn_core::{Assignments, Features, Float, OwnedFeatures, Report, Result, impl_model};
-use statlearn_linalg_utils::distance::{Panels, Sketch, SquaredDifference, scan_panel};
-use statlearn_linalg_utils::simd::{SCALAR, Simd};
-use statlearn_linalg_utils::{ByRows, Frame, dispatch, parallel, try_huge_zeros};
 
-use super::ACCEPTS;
 use super::centers::Centers;
 use super::expansion::Expansion;
 use super::filter::Filter;
-use super::nearest::{self, NONE, Shortcut};
+use super::nearest::{NONE, Shortcut};
 use super::points::Points;
+use super::{ACCEPTS, nearest};
+use crate::kmeans::sketch::Sketch;
 
 /// For fewer rows than this, packing a tile costs more than it saves.
 const FEW_ROWS: usize = 12;

@@ -1,15 +1,16 @@
 //! The nearest centre of every row, by comparing it with all of them.
 
 use bytemuck::{cast_slice, cast_slice_mut};
+use statlearn_compute::distance::{Panels, SquaredDifference, scan_panel};
+use statlearn_compute::simd::{Aligned, Simd, Vector, set_bits};
+use statlearn_compute::{Frame, dispatch, parallel};
 use statlearn_core::Result;
-use statlearn_linalg_utils::distance::{Panels, Sketch, SquaredDifference, scan_panel};
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, set_bits};
-use statlearn_linalg_utils::{Frame, dispatch, parallel};
 
 use super::centers::Centers;
 use super::expansion::Expansion;
 use super::filter::{Filter, TILE};
 use super::points::Points;
+use crate::kmeans::sketch::Sketch;
 
 const PANEL: usize = Panels::<f64>::WIDTH;
 

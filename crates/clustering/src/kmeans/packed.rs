@@ -1,11 +1,12 @@
 //! The copy of the rows that a fit compares with its centres.
 
+use statlearn_compute::distance::Panels;
+use statlearn_compute::slices::all_finite;
 use statlearn_core::Result;
-use statlearn_linalg_utils::distance::{Panels, Sketch};
-use statlearn_linalg_utils::slices::all_finite;
 
 use super::filter::Rows;
 use super::points::Points;
+use crate::kmeans::sketch::Sketch;
 
 /// Up to this many multiply-adds in a pass, full precision is faster than a sketch.
 const LITTLE_WORK: usize = 30_000;

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
+use statlearn_compute::simd::{Simd, prefetch};
+use statlearn_compute::{dispatch, parallel};
 use statlearn_core::faer::MatRef;
 use statlearn_core::{Error, ErrorKind, Features, Float, Result, Sparse, Storage, with_dense};
-use statlearn_linalg_utils::simd::{Simd, prefetch};
-use statlearn_linalg_utils::{dispatch, parallel};
 
 use super::centers::Centers;
 

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use statlearn_linalg_utils::distance::{Panels, SquaredDifference, scan_panel};
-use statlearn_linalg_utils::parallel;
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, set_bits};
+use statlearn_compute::distance::{Panels, SquaredDifference, scan_panel};
+use statlearn_compute::parallel;
+use statlearn_compute::simd::{Aligned, Simd, Vector, set_bits};
 
 use super::centers::Centers;
 use super::expansion::Expansion;

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use rand::RngExt;
+use statlearn_compute::simd::{Aligned, Simd, Vector, lanes};
+use statlearn_compute::slices::sum;
+use statlearn_compute::{dispatch, parallel, selection};
 use statlearn_core::{Monitor, Random, Result};
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, lanes};
-use statlearn_linalg_utils::slices::sum;
-use statlearn_linalg_utils::{dispatch, parallel, selection};
 
 use super::KMeans;
 use super::centers::Centers;

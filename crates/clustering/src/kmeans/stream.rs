@@ -1,7 +1,7 @@
 //! Mini-batch k-means (Sculley, 2010).
 
+use statlearn_compute::ByRows;
 use statlearn_core::{Data, Error, ErrorKind, Features, Result};
-use statlearn_linalg_utils::ByRows;
 
 use super::centers::Centers;
 use super::points::Points;

@@ -1,8 +1,8 @@
 //! Each cluster's sums about its centre, kept up to date as rows move.
 
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, lanes, padded};
-use statlearn_linalg_utils::slices::add_scaled;
-use statlearn_linalg_utils::{dispatch, parallel};
+use statlearn_compute::simd::{Aligned, Simd, Vector, lanes, padded};
+use statlearn_compute::slices::add_scaled;
+use statlearn_compute::{dispatch, parallel};
 
 use super::centers::Centers;
 use super::nearest::{Move, NONE};

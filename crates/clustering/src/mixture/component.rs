@@ -2,8 +2,8 @@
 
 use std::fmt::Debug;
 
+use statlearn_compute::parallel;
 use statlearn_core::{Monitor, Random, Result};
-use statlearn_linalg_utils::parallel;
 
 use super::{Sample, Samples};
 

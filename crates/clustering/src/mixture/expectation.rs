@@ -1,9 +1,9 @@
 //! The E-step, with trimming.
 
+use statlearn_compute::simd::{Aligned, Simd, Vector, padded};
+use statlearn_compute::slices::{dot, dot_in};
+use statlearn_compute::{dispatch, parallel, prefer_huge_pages};
 use statlearn_core::{Assignments, Error, ErrorKind, Monitor, Result};
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, padded};
-use statlearn_linalg_utils::slices::{dot, dot_in};
-use statlearn_linalg_utils::{dispatch, parallel, prefer_huge_pages};
 
 use super::posterior::{BLOCK, IMPOSSIBLE, LogDensities, Posterior, fact, runs};
 use super::{Memberships, Settings, Trimming};

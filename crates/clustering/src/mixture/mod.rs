@@ -13,12 +13,13 @@ mod scaling;
 mod search;
 mod starts;
 
+use em::{Em, Problem};
+use statlearn_compute::parallel;
 use statlearn_core::{Assignments, DEFAULT_SEED, Data, Error, ErrorKind, Fit, Result, check};
-use statlearn_linalg_utils::parallel;
 
 use crate::{Covariance, Gaussian, trimming};
+
 pub use component::{Component, Draw, Invariance, Memberships, Start};
-use em::{Em, Problem};
 pub use model::{Iteration, MixtureModel};
 pub use outliers::Ellipse;
 pub use samples::{IntoSamples, Sample, SampleData, Samples};

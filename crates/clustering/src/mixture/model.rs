@@ -2,13 +2,13 @@
 
 use rand::distr::Distribution;
 use rand::distr::weighted::WeightedIndex;
+use statlearn_compute::parallel;
+use statlearn_compute::simd::{Aligned, padded};
 use statlearn_core::faer::Mat;
 use statlearn_core::{
     Assignments, Error, ErrorKind, Features, OwnedFeatures, Predict, Probabilities, Report, Result,
     check, random_stream, try_mat, try_zeros,
 };
-use statlearn_linalg_utils::parallel;
-use statlearn_linalg_utils::simd::{Aligned, padded};
 
 use super::expectation::{is_possible, no_density};
 use super::posterior::{BLOCK, Posterior, fact};

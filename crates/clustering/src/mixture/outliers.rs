@@ -2,10 +2,10 @@
 
 use std::f64::consts::TAU;
 
+use statlearn_compute::parallel;
 use statlearn_core::faer::{Mat, Scale};
 use statlearn_core::{Error, Features, Result, check};
 use statlearn_linalg_utils::distributions::{chi_squared_cdf, chi_squared_quantile};
-use statlearn_linalg_utils::parallel;
 
 use super::posterior::BLOCK;
 use super::{Component, MixtureModel, SampleData, Trimming};

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use statlearn_linalg_utils::dispatch;
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, padded, prefetch};
+use statlearn_compute::dispatch;
+use statlearn_compute::simd::{Aligned, Simd, Vector, padded, prefetch};
 
 use super::Trimming;
 

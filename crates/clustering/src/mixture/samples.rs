@@ -2,9 +2,9 @@
 
 use std::ops::{ControlFlow, Range};
 
+use statlearn_compute::{Frame, parallel, try_huge_zeros};
 use statlearn_core::faer::MatRef;
 use statlearn_core::{Accepts, Data, Features, Monitor, Progress, Result};
-use statlearn_linalg_utils::{Frame, parallel, try_huge_zeros};
 
 pub(crate) const ACCEPTS: Accepts = Accepts::dense("Mixture");
 
@@ -199,7 +199,7 @@ impl<'a> SampleData<'a, [f64]> {
             ACCEPTS.unsupervised(&Data::unlabeled(x))?;
         }
         ACCEPTS.prediction(x, p)?;
-        let items = match x.as_mat::<f64>().and_then(statlearn_linalg_utils::as_row_major_slice) {
+        let items = match x.as_mat::<f64>().and_then(statlearn_compute::as_row_major_slice) {
             Some(values) => Items::Borrowed(values),
             None => {
                 let (mut values, frame) =

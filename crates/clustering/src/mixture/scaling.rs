@@ -4,11 +4,11 @@
 
 use std::sync::OnceLock;
 
+use statlearn_compute::slices::dot;
+use statlearn_compute::{Frame, parallel, product, set_product, try_huge_zeros};
 use statlearn_core::faer::{Mat, MatMut, MatRef, Scale};
 use statlearn_core::{Error, Result};
-use statlearn_linalg_utils::dense::{SymmetricEigen, product, set_product};
-use statlearn_linalg_utils::slices::dot;
-use statlearn_linalg_utils::{Frame, parallel, try_huge_zeros};
+use statlearn_linalg_utils::SymmetricEigen;
 
 use super::{Invariance, Samples};
 use crate::columns::{ColumnScales, SAMPLE_SIZE, sample_rows};

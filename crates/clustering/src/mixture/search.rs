@@ -7,8 +7,8 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use statlearn_compute::parallel;
 use statlearn_core::{Assignments, Error, ErrorKind, Result};
-use statlearn_linalg_utils::parallel;
 
 use super::em::{Em, Path, Problem, Step};
 use super::scaling::{Scaler, Scaling};

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use statlearn_compute::parallel;
 use statlearn_core::Result;
-use statlearn_linalg_utils::parallel;
 
 use super::columns::{self, ColumnReader, Context, Piece};
 use super::grid::Grid;

@@ -1,7 +1,7 @@
 //! Learns an encoding from the training rows.
 
+use statlearn_compute::selection;
 use statlearn_core::{Error, ErrorKind, Result, check};
-use statlearn_linalg_utils::selection;
 
 use super::rule::{Categories, Matching, Quantity, Rule, Scale};
 use super::{Encoding, Options};

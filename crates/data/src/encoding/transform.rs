@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use statlearn_compute::{parallel, try_huge_zeros};
 use statlearn_core::{Axis, Compressed, OwnedFeatures, Result};
-use statlearn_linalg_utils::{parallel, try_huge_zeros};
 
 use super::Encoding;
 use super::rule::{Categories, Rule};

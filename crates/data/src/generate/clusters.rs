@@ -10,7 +10,7 @@ use statlearn_core::{
     Assignments, Error, ErrorKind, Features, OwnedFeatures, Random, Result, check, random_stream,
     try_zeros,
 };
-use statlearn_linalg_utils::dense::Cholesky;
+use statlearn_linalg_utils::Cholesky;
 
 use super::Generated;
 

@@ -12,8 +12,8 @@ use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
     ParquetRecordBatchReaderBuilder,
 };
+use statlearn_compute::parallel;
 use statlearn_core::{Error, ErrorKind, Result};
-use statlearn_linalg_utils::parallel;
 
 use crate::arrow::ColumnBuilder;
 use crate::{limits, source};

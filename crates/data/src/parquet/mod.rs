@@ -10,8 +10,8 @@ use std::sync::Arc;
 
 use arrow_schema::{DataType, Field};
 use file::{Footer, OpenFile};
+use statlearn_compute::parallel;
 use statlearn_core::{Error, ErrorKind, Result};
-use statlearn_linalg_utils::parallel;
 
 use crate::arrow::{ColumnBuilder, ROW_NAMES, assemble};
 use crate::brief::quoted;

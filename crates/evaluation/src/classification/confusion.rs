@@ -2,9 +2,9 @@
 
 use std::fmt;
 
+use statlearn_compute::parallel;
 use statlearn_core::faer::Mat;
 use statlearn_core::{EncodedLabels, Error, ErrorKind, Label, Result, check};
-use statlearn_linalg_utils::parallel;
 
 use super::Outcomes;
 use crate::Weighted;

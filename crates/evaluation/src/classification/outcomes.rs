@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use statlearn_compute::parallel;
 use statlearn_core::{Error, Float, Label, Result, check};
-use statlearn_linalg_utils::parallel;
 
 use crate::Weighted;
 use crate::cross_table::write_counts;

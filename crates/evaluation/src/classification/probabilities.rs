@@ -1,10 +1,10 @@
 //! Proper scores of predicted probabilities.
 
+use statlearn_compute::simd::{Simd, Vector};
+use statlearn_compute::{Frame, dispatch, parallel};
 use statlearn_core::{
     Accepts, EncodedLabels, Error, ErrorKind, Features, Float, Label, Result, check,
 };
-use statlearn_linalg_utils::simd::{Simd, Vector};
-use statlearn_linalg_utils::{Frame, dispatch, parallel};
 
 use crate::Weighted;
 use crate::ranking::Members;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use statlearn_compute::{ByRows, Frame, parallel};
 use statlearn_core::{Accepts, Assignments, Data, Features, Result, try_zeros};
-use statlearn_linalg_utils::{ByRows, Frame, parallel};
 
 use super::squared_distance;
 use crate::Weighted;

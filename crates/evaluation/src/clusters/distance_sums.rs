@@ -6,14 +6,16 @@
 //! share them, and meet each other from both sides.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
+use statlearn_compute::distance::{
+    AbsoluteDifference, Dot, MetricPoints, Panels, SquaredDifference, scan_panel,
+};
+use statlearn_compute::simd::{Aligned, Simd, Vector};
+use statlearn_compute::slices::dot_in;
+use statlearn_compute::{Frame, dispatch, parallel};
 use statlearn_core::{Features, Monitor, Result};
-use statlearn_linalg_utils::distance::{AbsoluteDifference, Dot, SquaredDifference};
-use statlearn_linalg_utils::distance::{MetricPoints, Panels, scan_panel};
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector};
-use statlearn_linalg_utils::slices::dot_in;
-use statlearn_linalg_utils::{Frame, dispatch, parallel};
 
 use crate::weighted::add_all;
 

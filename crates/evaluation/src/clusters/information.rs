@@ -1,7 +1,7 @@
 //! Information shared by two clusterings (Vinh, Epps and Bailey, 2010), in nats.
 
+use statlearn_compute::parallel;
 use statlearn_core::Result;
-use statlearn_linalg_utils::parallel;
 
 use super::Comparison;
 use crate::cross_table::Cell;

@@ -16,8 +16,8 @@ pub use matching::Matching;
 pub use silhouette::{Silhouette, silhouette, silhouette_of_distances, silhouette_with};
 pub use sweep::{SilhouetteSweep, Sweep};
 
-use statlearn_linalg_utils::dispatch;
-use statlearn_linalg_utils::distance::{SquaredDifference, pair};
+use statlearn_compute::dispatch;
+use statlearn_compute::distance::{SquaredDifference, pair};
 
 fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
     dispatch!(|simd| pair(simd, SquaredDifference, a, b))

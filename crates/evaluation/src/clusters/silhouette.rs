@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use statlearn_compute::distance::MetricPoints;
+use statlearn_compute::{parallel, slices};
 use statlearn_core::{Accepts, Assignments, Data, Features, Metric, Monitor, Result, try_zeros};
-use statlearn_linalg_utils::distance::{Distances, MetricPoints};
-use statlearn_linalg_utils::{parallel, slices};
+use statlearn_linalg_utils::Distances;
 
 use super::distance_sums::{MeanDistances, SortedPoints};
 use super::squared_distance;

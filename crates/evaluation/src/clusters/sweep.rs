@@ -5,7 +5,7 @@ use std::fmt;
 use statlearn_core::{
     Assignments, Data, Error, Fit, Metric, OwnedFeatures, Predict, Result, check,
 };
-use statlearn_linalg_utils::distance::Distances;
+use statlearn_linalg_utils::Distances;
 
 use super::silhouette::{Silhouette, of_distances, of_points};
 use crate::Weighted;

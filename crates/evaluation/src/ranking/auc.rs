@@ -1,7 +1,7 @@
 //! The area under the ROC curve.
 
+use statlearn_compute::{Frame, parallel};
 use statlearn_core::{Features, Float, Label, Result};
-use statlearn_linalg_utils::{Frame, parallel};
 
 use super::Members;
 use super::ranked::{Ranked, TwoClasses, check_scores};

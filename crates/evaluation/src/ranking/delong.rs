@@ -1,8 +1,8 @@
 //! The variance of an AUC, and of the difference of two (DeLong, DeLong and Clarke-Pearson, 1988).
 
+use statlearn_compute::parallel;
 use statlearn_core::{Float, Label, Result, check};
 use statlearn_linalg_utils::distributions::{normal_cdf, normal_quantile};
-use statlearn_linalg_utils::parallel;
 
 use super::Members;
 use super::ranked::{TwoClasses, check_scores};

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use statlearn_compute::{dispatch, parallel};
 use statlearn_core::{Error, ErrorKind, Label, Result};
-use statlearn_linalg_utils::{dispatch, parallel};
 
 use crate::weighted::TASK_ROWS;
 

@@ -6,8 +6,8 @@
 
 use std::ops::Range;
 
+use statlearn_compute::{dispatch, parallel, try_huge_zeros};
 use statlearn_core::{Error, ErrorKind, Result, check};
-use statlearn_linalg_utils::{dispatch, parallel, try_huge_zeros};
 
 use super::Members;
 use super::grid::{Grid, ordered_bits};

@@ -111,7 +111,7 @@ impl Roc {
             TwoClasses::new("the curve", positives, scores, weights)?.rank(scores)?;
         let (mut positives_left, mut negatives_left) = (positives.scores(), negatives.scores());
         let most_points = positives_left.len() + negatives_left.len() + 1;
-        let zeros = || statlearn_linalg_utils::try_huge_zeros("the curve", most_points, 1);
+        let zeros = || statlearn_compute::try_huge_zeros("the curve", most_points, 1);
         let (mut thresholds, mut true_positives, mut false_positives) =
             (zeros()?, zeros()?, zeros()?);
         thresholds[0] = f64::INFINITY;

@@ -1,10 +1,11 @@
 //! Runs the folds in parallel.
 
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
+use statlearn_compute::parallel;
 use statlearn_core::{Data, Error, ErrorKind, Fit, Progress, Result, Splits, check};
-use statlearn_linalg_utils::parallel;
 
 use super::Scores;
 

@@ -5,10 +5,11 @@
 //! the centre c moves to v. With R a multiple of the columns' second moments, they act as small, whitened
 //! columns. For a free intercept alone, this is the method of multipliers.
 
+use statlearn_compute::selection::median;
+use statlearn_compute::{as_column_mut, product};
 use statlearn_core::Result;
 use statlearn_core::faer::{Mat, MatMut};
-use statlearn_linalg_utils::dense::{Cholesky, as_column_mut, product};
-use statlearn_linalg_utils::selection::median;
+use statlearn_linalg_utils::Cholesky;
 
 use super::problem::{Intercept, Problem};
 use crate::space::Rows;

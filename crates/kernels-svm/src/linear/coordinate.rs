@@ -3,9 +3,9 @@
 //! The intercept and any large columns form a [`Border`].
 
 use rand::seq::SliceRandom;
+use statlearn_compute::dispatch;
+use statlearn_compute::simd::Simd;
 use statlearn_core::{DEFAULT_SEED, Result, random_stream};
-use statlearn_linalg_utils::dispatch;
-use statlearn_linalg_utils::simd::Simd;
 
 use super::Loss;
 use super::border::{Border, SplitRows};

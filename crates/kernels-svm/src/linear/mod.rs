@@ -6,17 +6,17 @@ mod model;
 mod newton;
 mod problem;
 
-use statlearn_core::{Data, Label, Report, Result, check, impl_fit, try_zeros};
-use statlearn_linalg_utils::{ByRows, Frame, parallel};
-
 use border::SplitRows;
-pub use model::LinearSvcModel;
 use problem::{Intercept, Outcome, Problem};
+use statlearn_compute::{ByRows, Frame, parallel};
+use statlearn_core::{Data, Label, Report, Result, check, impl_fit, try_zeros};
 
 use crate::Kernel;
 use crate::classes::{ClassWeights, Coded, class_weight_settings, costs};
 use crate::hyperplanes::Hyperplanes;
 use crate::space::{Rows, Space, packs_densely};
+
+pub use model::LinearSvcModel;
 
 /// What a row with margin m = y·f(x) costs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]

@@ -30,8 +30,7 @@ impl<L: Label> LinearSvcModel<L> {
     ) -> Result<Self> {
         let coefficients = coefficients.into();
         check::length("intercepts", intercepts.len(), coefficients.n_rows())?;
-        let weights =
-            statlearn_linalg_utils::dense::flatten(coefficients.transpose().to_mat()?.as_ref());
+        let weights = statlearn_compute::flatten(coefficients.transpose().to_mat()?.as_ref());
         Self::assemble(
             classes,
             Hyperplanes::new(weights, intercepts.to_vec(), None)?,

@@ -9,13 +9,13 @@
 
 use std::ops::Range;
 
+use statlearn_compute::selection::median;
+use statlearn_compute::simd::{Aligned, Simd, padded};
+use statlearn_compute::slices::{add_scaled, add_scaled_in, dot, dot_in};
+use statlearn_compute::{Frame, dispatch, gram, parallel};
 use statlearn_core::faer::Mat;
 use statlearn_core::{Features, Result};
-use statlearn_linalg_utils::dense::Cholesky;
-use statlearn_linalg_utils::selection::median;
-use statlearn_linalg_utils::simd::{Aligned, Simd, padded};
-use statlearn_linalg_utils::slices::{add_scaled, add_scaled_in, dot, dot_in};
-use statlearn_linalg_utils::{Frame, dispatch, gram, parallel};
+use statlearn_linalg_utils::Cholesky;
 
 use super::Loss;
 use super::problem::{Intercept, Outcome, Problem, Sums};

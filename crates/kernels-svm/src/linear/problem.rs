@@ -1,8 +1,8 @@
 //! One hyperplane's problem, and the duality gap that certifies it.
 
+use statlearn_compute::Frame;
+use statlearn_compute::slices::{add_scaled, dot};
 use statlearn_core::{Features, Monitor};
-use statlearn_linalg_utils::Frame;
-use statlearn_linalg_utils::slices::{add_scaled, dot};
 
 use super::Loss;
 

@@ -5,8 +5,8 @@
 //! *basis* at once, so that their gradients stay equal. It ends after finitely many pivots, at the exact
 //! optimum. Each move is an exact line search, so rounding in the factor never raises the objective.
 
-use statlearn_linalg_utils::selection::median;
-use statlearn_linalg_utils::slices::{add_scaled, dot};
+use statlearn_compute::selection::median;
+use statlearn_compute::slices::{add_scaled, dot};
 
 use super::Heartbeat;
 use super::factor::Factor;

@@ -1,6 +1,6 @@
 //! A Cholesky factor that gains and loses rows.
 
-use statlearn_linalg_utils::slices::{add_scaled, dot};
+use statlearn_compute::slices::{add_scaled, dot};
 
 /// A row depends on those before it if less than this share of its diagonal entry is left: a few
 /// rounding errors.

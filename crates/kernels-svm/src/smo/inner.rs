@@ -3,8 +3,8 @@
 //! Each step takes the most violating variable, and the partner that promises the largest gain by a
 //! second-order model (Fan, Chen and Lin, 2005).
 
-use statlearn_linalg_utils::dispatch;
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector};
+use statlearn_compute::dispatch;
+use statlearn_compute::simd::{Aligned, Simd, Vector};
 
 use super::Variable;
 

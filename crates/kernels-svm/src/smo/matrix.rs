@@ -1,9 +1,9 @@
 //! The kernel matrix of the training rows, which is never held whole unless it is small.
 
+use statlearn_compute::simd::Element;
+use statlearn_compute::slices::dot_in;
+use statlearn_compute::{dispatch, parallel};
 use statlearn_core::{Features, Monitor, Result};
-use statlearn_linalg_utils::simd::Element;
-use statlearn_linalg_utils::slices::dot_in;
-use statlearn_linalg_utils::{dispatch, parallel};
 
 use crate::kernel::Form;
 use crate::space::{Columns, Rows, Space};

@@ -298,8 +298,7 @@ impl<'a> Solver<'a> {
             let lines =
                 if chosen.len() == self.active.len() { chosen.len() } else { most.min(4 * stride) };
             self.cache = Vec::new();
-            self.cache =
-                statlearn_linalg_utils::try_huge_zeros("the kernel cache", lines + 1, stride)?;
+            self.cache = statlearn_compute::try_huge_zeros("the kernel cache", lines + 1, stride)?;
         }
         let points: Vec<usize> = chosen.iter().map(|&index| self.problem.points[index]).collect();
         let is_rough = self.may_be_rough && self.rough_error().is_some();

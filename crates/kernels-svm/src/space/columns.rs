@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use statlearn_core::{Axis, Compressed, Features, Float, Result, Storage, try_zeros, with_dense};
-use statlearn_linalg_utils::distance::{
+use statlearn_compute::distance::{
     AbsoluteDifference, Dot, Pairing, SquaredDifference, scan_panel,
 };
-use statlearn_linalg_utils::simd::{Aligned, Element, Simd, Vector};
-use statlearn_linalg_utils::{dispatch, distance, parallel};
+use statlearn_compute::simd::{Aligned, Element, Simd, Vector};
+use statlearn_compute::{dispatch, distance, parallel};
+use statlearn_core::{Axis, Compressed, Features, Float, Result, Storage, try_zeros, with_dense};
 
 use super::rows::Stored;
 use super::{Rows, Space};

@@ -6,15 +6,15 @@
 mod columns;
 mod rows;
 
+use statlearn_compute::slices::all_finite;
+use statlearn_compute::{Frame, parallel, try_huge_mat};
 use statlearn_core::faer::Mat;
 use statlearn_core::{Features, Result, Storage};
-use statlearn_linalg_utils::slices::all_finite;
-use statlearn_linalg_utils::{Frame, parallel, try_huge_mat};
+
+use crate::kernel::{Form, Kernel};
 
 pub(crate) use columns::Columns;
 pub(crate) use rows::{Rows, dense_rows};
-
-use crate::kernel::{Form, Kernel};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Space {

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use statlearn_compute::simd::{Element, Simd, prefetch};
+use statlearn_compute::slices::{add_scaled_in, dot_in};
+use statlearn_compute::{dispatch, try_huge_zeros};
 use statlearn_core::faer::Mat;
 use statlearn_core::{Axis, Compressed, Features, Result, Storage, with_dense};
-use statlearn_linalg_utils::simd::{Element, Simd, prefetch};
-use statlearn_linalg_utils::slices::{add_scaled_in, dot_in};
-use statlearn_linalg_utils::{dispatch, try_huge_zeros};
 
 use super::Space;
 use crate::kernel::Form;

@@ -1,7 +1,7 @@
 //! One machine for each pair of classes.
 
+use statlearn_compute::parallel;
 use statlearn_core::{Error, ErrorKind, Result, check};
-use statlearn_linalg_utils::parallel;
 
 use super::Svc;
 use super::platt::{Folds, Sigmoid};

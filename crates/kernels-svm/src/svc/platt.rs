@@ -1,8 +1,8 @@
 //! Probabilities from decision values: a sigmoid for each pair (Platt, 1999), and their coupling
 //! (Wu, Lin and Weng, 2004).
 
+use statlearn_compute::selection::quantile;
 use statlearn_core::{KFold, Result};
-use statlearn_linalg_utils::selection::quantile;
 
 use super::pairs::{Pairs, pairs};
 use crate::smo::{KernelMatrix, Limits, Problem, Solution};

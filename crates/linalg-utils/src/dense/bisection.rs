@@ -8,11 +8,11 @@ use faer::linalg::householder::{
     apply_block_householder_sequence_on_the_left_in_place_with_conj as reflect,
 };
 use faer::{Conj, Mat, MatRef, Par};
+use statlearn_compute::dispatch;
+use statlearn_compute::simd::{Simd, Vector, padded};
+use statlearn_compute::slices::{add_scaled_in, dot_in};
 
 use super::SymmetricEigen;
-use crate::dispatch;
-use crate::simd::{Simd, Vector, padded};
-use crate::slices::{add_scaled_in, dot_in};
 
 /// The reflections that are applied together.
 const BLOCK: usize = 8;

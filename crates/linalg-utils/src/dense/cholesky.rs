@@ -8,9 +8,10 @@ use faer::linalg::triangular_solve::{
 };
 use faer::reborrow::ReborrowMut;
 use faer::{Mat, MatMut, MatRef, Par};
+use statlearn_compute::slices::dot;
+use statlearn_compute::{as_column_mut, substitute_backward, substitute_forward};
 
-use super::{as_column_mut, small, substitute_backward, substitute_forward};
-use crate::slices::dot;
+use super::small;
 
 /// L in A = LLᵀ.
 ///
@@ -91,6 +92,6 @@ impl Cholesky {
     /// A⁻¹.
     pub fn inverse(&self) -> Mat<f64> {
         let root = self.inverse_lower();
-        super::product(root.transpose(), root.as_ref())
+        statlearn_compute::product(root.transpose(), root.as_ref())
     }
 }

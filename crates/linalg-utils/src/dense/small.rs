@@ -2,9 +2,8 @@
 //! their cost.
 
 use faer::{Mat, MatRef};
-
-use crate::dispatch;
-use crate::simd::{Simd, Vector, lanes};
+use statlearn_compute::dispatch;
+use statlearn_compute::simd::{Simd, Vector, lanes};
 
 pub(super) const MOST: usize = 16;
 

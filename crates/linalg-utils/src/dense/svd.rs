@@ -4,11 +4,11 @@ use faer::diag::Diag;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::svd::{ComputeSvdVectors, svd, svd_scratch};
 use faer::{Mat, MatRef, Par};
+use statlearn_compute::dispatch;
+use statlearn_compute::slices::dot;
 use statlearn_core::{Error, ErrorKind, Result};
 
 use super::{PivotedQr, divided, unit_of};
-use crate::dispatch;
-use crate::slices::dot;
 
 /// Σ and V of the thin decomposition A = UΣVᵀ.
 #[derive(Debug, Clone)]

@@ -6,9 +6,10 @@ mod incomplete_beta;
 
 use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2, TAU};
 
+use incomplete_beta::IncompleteBeta;
 use statrs::function::{erf, gamma};
 
-use incomplete_beta::IncompleteBeta;
+use crate::least_where;
 
 /// log Γ(x).
 pub fn ln_gamma(x: f64) -> f64 {
@@ -61,8 +62,8 @@ pub fn chi_squared_quantile(probability: f64, df: f64) -> f64 {
     match probability {
         0.0 => 0.0,
         1.0 => f64::INFINITY,
-        0.0..0.5 => first_where(|x| chi_squared_cdf(x, df) >= probability),
-        0.5..1.0 => first_where(|x| chi_squared_tail(x, df) <= 1.0 - probability),
+        0.0..0.5 => least_where(|x| chi_squared_cdf(x, df) >= probability),
+        0.5..1.0 => least_where(|x| chi_squared_tail(x, df) <= 1.0 - probability),
         _ => f64::NAN,
     }
 }
@@ -92,16 +93,5 @@ pub fn t_two_sided(t: f64, df: f64) -> f64 {
 
 /// The t with P(|T| ≤ t) = `level`: an interval's half-width in standard errors.
 pub fn t_critical(level: f64, df: f64) -> f64 {
-    first_where(|t| t_two_sided(t, df) <= 1.0 - level)
-}
-
-/// The least positive number at which a monotone condition holds. Positive floats are ordered as
-/// their bits are, so 63 halvings find it exactly.
-fn first_where(holds: impl Fn(f64) -> bool) -> f64 {
-    let (mut low, mut high) = (0, f64::INFINITY.to_bits());
-    while high - low > 1 {
-        let middle = low + (high - low) / 2;
-        *if holds(f64::from_bits(middle)) { &mut high } else { &mut low } = middle;
-    }
-    f64::from_bits(high)
+    least_where(|t| t_two_sided(t, df) <= 1.0 - level)
 }

@@ -1,11 +1,10 @@
 //! One pass that shifts, checks and multiplies out a chunk of rows.
 
 use faer::Mat;
+use statlearn_compute::{ByRows, Frame, dispatch, gram, sparse_gram};
 use statlearn_core::{Features, Monitor, Result, Sparse, Storage, check};
 
 use super::{Moments, origin};
-use crate::gram::{gram, sparse_gram};
-use crate::{ByRows, Frame, dispatch};
 
 /// A sparse product costs about as much as this many dense ones.
 const SPARSE_COST: usize = 40;
@@ -40,7 +39,7 @@ impl Rows<'_> {
                 check::finite("y", self.y.unwrap_or_default())?;
                 return Err(self.x.non_finite_error());
             }
-            let total_weight = self.weights.map_or(n as f64, crate::slices::sum);
+            let total_weight = self.weights.map_or(n as f64, statlearn_compute::slices::sum);
             let squares: Vec<f64> = (0..width).map(|j| products[(j, j)]).collect();
             let drift: Vec<f64> = (0..width).map(|j| products[(j, width)] / total_weight).collect();
             products.truncate(width, width);

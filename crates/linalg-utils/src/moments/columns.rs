@@ -2,15 +2,12 @@
 
 use std::ops::Range;
 
+use statlearn_compute::simd::Simd;
+use statlearn_compute::slices::{add_scaled, add_scaled_in, dot_in};
+use statlearn_compute::{Design, Frame, Tiles, dispatch, pack_block, parallel, scattering_task};
 use statlearn_core::{Axis, Compressed, Dense, Features, Result, Sparse, Storage, try_zeros};
 
 use super::origin;
-use crate::design::sparse::scattering_task;
-use crate::design::tiles::Tiles;
-use crate::pack::pack_block;
-use crate::simd::Simd;
-use crate::slices::{add_scaled, add_scaled_in, dot_in};
-use crate::{Design, Frame, dispatch, parallel};
 
 /// Each column's weighted mean and standard deviation, from one pass over features of any layout.
 #[derive(Debug, Clone, PartialEq)]
@@ -40,7 +37,7 @@ impl ColumnSummary {
             return Ok(Self { precision: origin::precision_of(x), ..tidy });
         }
         try_zeros::<f64>("the columns' summaries", x.n_columns(), 4)?;
-        let total_weight = weights.map_or(x.n_rows() as f64, crate::slices::sum);
+        let total_weight = weights.map_or(x.n_rows() as f64, statlearn_compute::slices::sum);
         let mut means = origin::guess(x, &origin::sample_rows(x.n_rows(), weights));
         let mut attempts = 0;
         loop {

@@ -5,13 +5,12 @@ mod columns;
 mod origin;
 
 use faer::{Mat, MatRef};
+use statlearn_compute::simd::{Vector, lanes};
+use statlearn_compute::{dispatch, slices};
 use statlearn_core::{Accepts, Data, Error, ErrorKind, Number, Result};
 
 pub use accumulate::Rows;
 pub use columns::ColumnSummary;
-
-use crate::simd::{Vector, lanes};
-use crate::{dispatch, slices};
 
 /// The total weight, the means and the centred cross-products of any number of rows.
 ///
@@ -168,7 +167,8 @@ impl Moments {
         self.products.as_ref()
     }
 
-    pub(crate) fn centred_products(&self) -> &Mat<f64> {
+    /// Σ wᵢ(zᵢ − z̄)(zᵢ − z̄)ᵀ, where zᵢ is a row followed by its target, if there is one.
+    pub fn centred_products(&self) -> &Mat<f64> {
         &self.products
     }
 
@@ -253,7 +253,7 @@ mod wire {
     use statlearn_core::check;
 
     use super::{Moments, Result};
-    use crate::dense::{flatten, unflatten};
+    use statlearn_compute::{flatten, unflatten};
 
     #[derive(serde::Serialize, serde::Deserialize)]
     struct V1 {

@@ -8,8 +8,10 @@ pub(super) fn sample_rows(n_rows: usize, weights: Option<&[f64]>) -> Vec<usize> 
     let step = n_rows.div_ceil(SAMPLE).max(1);
     let counts = |row: &usize| weights.is_none_or(|weights| weights[*row] > 0.0);
     let mut sample = Vec::with_capacity(SAMPLE);
-    sample
-        .extend(crate::parallel::blocks(0..n_rows, step).filter_map(|mut rows| rows.find(counts)));
+    sample.extend(
+        statlearn_compute::parallel::blocks(0..n_rows, step)
+            .filter_map(|mut rows| rows.find(counts)),
+    );
     sample
 }
 
@@ -67,14 +69,13 @@ pub(super) fn check_underflow(
     let mut lost = None;
     if let Storage::Dense(dense) = x.storage() {
         let suspects = Vec::from_iter((0..x.n_columns()).filter(|&j| is_suspect(j)));
-        lost = with_dense!(dense, |matrix| crate::parallel::blocks(0..x.n_rows(), 128).find_map(
-            |rows| {
+        lost = with_dense!(dense, |matrix| statlearn_compute::parallel::blocks(0..x.n_rows(), 128)
+            .find_map(|rows| {
                 suspects
                     .iter()
                     .copied()
                     .find(|&j| rows.clone().any(|row| differs(row, j, matrix[(row, j)].to_f64())))
-            }
-        ));
+            }));
     } else {
         let suspect: Vec<bool> = (0..x.n_columns()).map(is_suspect).collect();
         x.for_each_stored(|row, j, value| {

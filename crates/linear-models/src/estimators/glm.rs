@@ -1,12 +1,12 @@
 //! Generalised linear models.
 
+use statlearn_compute::slices::{dot, sum};
+use statlearn_compute::{Design, as_column};
 use statlearn_core::faer::Mat;
 use statlearn_core::{
     Accepts, Data, Error, ErrorKind, Features, Monitor, Number, Report, Result, check, impl_fit,
 };
-use statlearn_linalg_utils::dense::as_column;
-use statlearn_linalg_utils::slices::{dot, sum};
-use statlearn_linalg_utils::{Design, Rows};
+use statlearn_linalg_utils::Rows;
 
 use crate::models::coefficients::Origin;
 use crate::models::linear_model::invert_link;

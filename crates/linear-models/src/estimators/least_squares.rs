@@ -1,11 +1,12 @@
 //! Ordinary least squares and ridge regression.
 
 use statlearn_core::{Accepts, Data, Number, Result, check, impl_fit};
-use statlearn_linalg_utils::{LeastSquares, Moments};
+use statlearn_linalg_utils::Moments;
 
 use crate::models::coefficients::Coefficients;
 use crate::objective::loss::Loss;
 use crate::settings::intercept_setter;
+use crate::solvers::least_squares::LeastSquares;
 use crate::solvers::ridge::fit_squared;
 use crate::{Family, LinearModel};
 

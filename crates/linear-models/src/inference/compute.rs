@@ -1,10 +1,10 @@
 //! Computes an [`Inference`] from a model and its data.
 
+use statlearn_compute::product;
+use statlearn_compute::slices::{dot, sum};
 use statlearn_core::faer::{Mat, Scale};
 use statlearn_core::{Accepts, Data, Error, ErrorKind, Features, Monitor, Number, Result};
-use statlearn_linalg_utils::dense::product;
-use statlearn_linalg_utils::slices::{dot, sum};
-use statlearn_linalg_utils::{Factor, LeastSquares, Rows};
+use statlearn_linalg_utils::Rows;
 
 use super::observations::Observations;
 use super::sandwich::{Whitened, whiten};
@@ -13,6 +13,7 @@ use crate::LinearModel;
 use crate::models::coefficients::{Coefficients, Origin};
 use crate::objective::loss::Loss;
 use crate::solvers::glm;
+use crate::solvers::least_squares::{Factor, LeastSquares};
 
 /// A leverage closer than this to 1 is 1, but for rounding.
 const FULL_LEVERAGE: f64 = 1.0 - 1e-10;

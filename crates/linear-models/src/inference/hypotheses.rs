@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use statlearn_compute::product;
 use statlearn_core::faer::Mat;
 use statlearn_core::{Error, ErrorKind, Result, check};
-use statlearn_linalg_utils::dense::{Cholesky, PivotedQr, product};
 use statlearn_linalg_utils::distributions::{chi_squared_tail, f_tail};
+use statlearn_linalg_utils::{Cholesky, PivotedQr};
 
 use super::Inference;
 use super::summary::{figure, probability};

@@ -1,11 +1,12 @@
 //! Confidence and prediction intervals.
 
+use statlearn_compute::Design;
 use statlearn_core::faer::Mat;
 use statlearn_core::{Error, ErrorKind, Features, Result, check};
 use statlearn_linalg_utils::distributions::t_critical;
-use statlearn_linalg_utils::{Design, NullSpace};
 
 use super::Inference;
+use crate::solvers::least_squares::NullSpace;
 use crate::{Distribution, Family, Link};
 
 /// An estimate between two bounds.
@@ -152,7 +153,7 @@ impl Inference {
                 }
             },
         )?;
-        if !statlearn_linalg_utils::slices::all_finite(&variances) {
+        if !statlearn_compute::slices::all_finite(&variances) {
             return Err(x.non_finite_error());
         }
         Ok(eta

@@ -8,18 +8,18 @@ mod observations;
 mod sandwich;
 mod summary;
 
+use statlearn_compute::product;
 use statlearn_core::faer::Mat;
 use statlearn_core::{Result, check};
-use statlearn_linalg_utils::NullSpace;
-use statlearn_linalg_utils::dense::product;
 use statlearn_linalg_utils::distributions::t_two_sided;
+
+use crate::LinearModel;
+use crate::models::coefficients::Origin;
+use crate::solvers::least_squares::NullSpace;
 
 pub use assumptions::{Assumptions, StandardErrors, WeightsAre};
 pub use hypotheses::Test;
 pub use intervals::Interval;
-
-use crate::LinearModel;
-use crate::models::coefficients::Origin;
 
 /// What R's `summary`, `anova` and `influence.measures` say of an `lm` or `glm`. It prints as a table.
 ///

@@ -1,11 +1,12 @@
 //! The rows as observations, under one meaning of their weights.
 
+use statlearn_compute::parallel;
 use statlearn_core::{Data, Result};
-use statlearn_linalg_utils::{exact_residuals, parallel};
 
 use super::WeightsAre;
 use crate::models::linear_model::invert_link;
 use crate::objective::loss::{Loss, RowDerivatives};
+use crate::solvers::least_squares::exact_residuals;
 use crate::{Distribution, LinearModel};
 
 /// About what one figure for one row costs, in multiply-adds.

@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
+use statlearn_compute::slices::{add_scaled, dot};
+use statlearn_compute::{Design, add_product};
 use statlearn_core::faer::reborrow::Reborrow;
 use statlearn_core::faer::{Mat, MatMut};
 use statlearn_core::{Data, Result};
-use statlearn_linalg_utils::dense::add_product;
-use statlearn_linalg_utils::slices::{add_scaled, dot};
-use statlearn_linalg_utils::{Design, Factor};
 
 use super::StandardErrors;
 use super::observations::Observations;
+use crate::solvers::least_squares::Factor;
 
 /// Sums over the rows z of the whitened design, whose weighted columns are orthonormal.
 pub(super) struct Whitened {

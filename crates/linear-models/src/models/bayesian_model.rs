@@ -1,10 +1,9 @@
 //! The posterior of the slopes, and the spread of predictions.
 
+use statlearn_compute::slices::{all_finite, dot};
+use statlearn_compute::{ByRows, Design, Frame, add_product};
 use statlearn_core::faer::Mat;
 use statlearn_core::{Features, Result, check, impl_model, try_mat};
-use statlearn_linalg_utils::dense::add_product;
-use statlearn_linalg_utils::slices::{all_finite, dot};
-use statlearn_linalg_utils::{ByRows, Design, Frame};
 
 use crate::LinearModel;
 
@@ -147,7 +146,7 @@ impl_model!(Predict<Vec<f64>> for BayesianModel);
 
 #[cfg(feature = "serde")]
 mod wire {
-    use statlearn_linalg_utils::dense::{flatten, unflatten};
+    use statlearn_compute::{flatten, unflatten};
 
     use super::{BayesianModel, LinearModel, Result};
 

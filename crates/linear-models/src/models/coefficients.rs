@@ -1,9 +1,11 @@
 //! What every fitted linear model holds.
 
+use statlearn_compute::Design;
+use statlearn_compute::slices::all_finite;
 use statlearn_core::faer::{MatMut, MatRef};
 use statlearn_core::{Accepts, Error, ErrorKind, Features, Report, Result, check, try_zeros};
-use statlearn_linalg_utils::slices::all_finite;
-use statlearn_linalg_utils::{Design, Solution};
+
+use crate::solvers::least_squares::Solution;
 
 /// How coefficients were found, which decides what inference may do with them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,8 +1,8 @@
 //! The fitted model of every regression.
 
+use statlearn_compute::simd::{Vector, lanes};
+use statlearn_compute::{dispatch, parallel};
 use statlearn_core::{Error, ErrorKind, Features, Report, Result, check, impl_model};
-use statlearn_linalg_utils::simd::{Vector, lanes};
-use statlearn_linalg_utils::{dispatch, parallel};
 
 use super::coefficients::Coefficients;
 use crate::{Family, Link};

@@ -2,11 +2,9 @@
 
 use std::fmt::Debug;
 
+use statlearn_compute::{flatten, parallel, try_huge_mat};
 use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{Data, Error, ErrorKind, Features, Label, Report, Result, check, impl_model};
-use statlearn_linalg_utils::dense::flatten;
-
-use statlearn_linalg_utils::{parallel, try_huge_mat};
 
 use super::coefficients::Coefficients;
 use super::linear_model::to_means;

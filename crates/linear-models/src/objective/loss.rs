@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use statlearn_compute::simd::{Simd, Vector, lanes};
+use statlearn_compute::{dispatch, parallel, slices};
 use statlearn_core::faer::MatMut;
 use statlearn_core::{Data, EncodedLabels, Error, ErrorKind, Label, Result};
-use statlearn_linalg_utils::simd::{Simd, Vector, lanes};
-use statlearn_linalg_utils::{dispatch, parallel, slices};
 
 use crate::{Distribution, Family, Link};
 

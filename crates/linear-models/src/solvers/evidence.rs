@@ -1,10 +1,10 @@
 //! Choosing the precisions by the evidence.
 
+use statlearn_compute::product;
 use statlearn_core::faer::MatRef;
 use statlearn_core::{Error, ErrorKind, Result};
-use statlearn_linalg_utils::dense::product;
+use statlearn_linalg_utils::find_root;
 
-use super::root::find_root;
 use super::spectral::SpectralFit;
 
 /// The precisions that are given, and whether there is an intercept.

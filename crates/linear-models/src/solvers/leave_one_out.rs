@@ -8,10 +8,10 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use statlearn_compute::product;
 use statlearn_core::Result;
 use statlearn_core::faer::{Mat, MatRef};
 use statlearn_linalg_utils::Rows;
-use statlearn_linalg_utils::dense::product;
 
 use super::spectral::SpectralFit;
 

@@ -1,7 +1,7 @@
 //! Backtracking along a Newton step (Nocedal and Wright, 2006, section 3.1).
 
+use statlearn_compute::slices::{add_scaled, dot};
 use statlearn_core::{Monitor, Result};
-use statlearn_linalg_utils::slices::{add_scaled, dot};
 
 use crate::objective::likelihood::{Likelihood, Point};
 

@@ -2,11 +2,11 @@
 
 pub(crate) mod evidence;
 pub(crate) mod glm;
+pub(crate) mod least_squares;
 pub(crate) mod leave_one_out;
 pub(crate) mod line_search;
 pub(crate) mod newton;
 pub(crate) mod path;
 pub(crate) mod ridge;
-pub(crate) mod root;
 pub(crate) mod shape;
 pub(crate) mod spectral;

@@ -2,8 +2,8 @@
 //!
 //! With the exact Hessian XᵀWX at each step, this is iteratively reweighted least squares (IRLS).
 
+use statlearn_compute::slices::dot;
 use statlearn_core::{Monitor, Report, Result};
-use statlearn_linalg_utils::slices::dot;
 
 use super::line_search::{Accepted, along, line_search};
 use crate::objective::likelihood::{Likelihood, Point, Resolution};

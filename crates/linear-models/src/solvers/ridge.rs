@@ -1,7 +1,7 @@
 //! Any loss with a ridge penalty, by the route that suits the loss and the shape of x.
 
 use statlearn_core::{Features, Monitor, Result};
-use statlearn_linalg_utils::{LeastSquares, Rows};
+use statlearn_linalg_utils::Rows;
 
 use super::glm;
 use super::spectral::SpectralFit;
@@ -9,6 +9,7 @@ use crate::fast::newton::curvature::MOST_FACTORED;
 use crate::models::coefficients::Coefficients;
 use crate::objective::loss::Loss;
 use crate::settings::Stopping;
+use crate::solvers::least_squares::LeastSquares;
 
 /// Where a squared loss is minimised iteratively, it gets the digits of a factorisation.
 const ITERATIVE: Stopping =

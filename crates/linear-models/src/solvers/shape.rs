@@ -1,9 +1,9 @@
 //! The negative binomial's shape, by maximum likelihood.
 
+use statlearn_compute::parallel;
 use statlearn_linalg_utils::distributions::digamma;
-use statlearn_linalg_utils::parallel;
+use statlearn_linalg_utils::find_root;
 
-use super::root::find_root;
 use crate::objective::loss::Loss;
 
 /// Past this shape the score is lost in rounding, and the distribution is all but Poisson.

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use statlearn_compute::slices::dot;
+use statlearn_compute::{as_column, flatten, parallel, product};
 use statlearn_core::Result;
 use statlearn_core::faer::{Mat, MatMut, MatRef};
-use statlearn_linalg_utils::dense::{as_column, flatten, product};
-use statlearn_linalg_utils::slices::dot;
-use statlearn_linalg_utils::{ColumnSummary, Rows, Spectrum, Weighted, parallel};
+use statlearn_linalg_utils::{ColumnSummary, Rows, Spectrum, Weighted};
 
 use crate::models::coefficients::Coefficients;
 

@@ -8,7 +8,7 @@ mod svm;
 
 use statlearn::faer::Mat;
 use statlearn::{OwnedFeatures, Result};
-use statlearn_linalg_utils::dense::flatten;
+use statlearn_compute::flatten;
 
 use crate::subject::Subject;
 

@@ -3,7 +3,7 @@
 //! Day first and month first are the two readings of `05/01/2024`. The one that is consistent with
 //! the whole column is taken.
 
-use statlearn_linalg_utils::parallel;
+use statlearn_compute::parallel;
 
 use super::doubt::Cause;
 use crate::Kind;

@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
+use statlearn_compute::slices::{add_scaled, dot, sum};
 use statlearn_core::faer::Mat;
-use statlearn_linalg_utils::dense::Cholesky;
-use statlearn_linalg_utils::slices::{add_scaled, dot, sum};
+use statlearn_linalg_utils::Cholesky;
 
 const MEMORY: usize = 6;
 

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use statlearn_linalg_utils::simd::{Vector, lanes};
-use statlearn_linalg_utils::slices::{add_scaled, sum};
-use statlearn_linalg_utils::{dispatch, parallel};
+use statlearn_compute::simd::{Vector, lanes};
+use statlearn_compute::slices::{add_scaled, sum};
+use statlearn_compute::{dispatch, parallel};
 
 use super::state::State;
 use super::working_set::Task;

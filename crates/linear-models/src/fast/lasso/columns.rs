@@ -1,11 +1,12 @@
 //! The columns of the working set.
 
+use statlearn_compute::simd::{Aligned, Simd, Vector, lanes};
+use statlearn_compute::slices::{add_scaled_in, dot_in};
+use statlearn_compute::{
+    Design, add_zero_columns, as_column, dispatch, flatten, parallel, product, try_reserve_huge_mat,
+};
 use statlearn_core::faer::{Mat, MatMut};
 use statlearn_core::{Compressed, Features, Float, Result, Storage, with_dense};
-use statlearn_linalg_utils::dense::{as_column, flatten, product};
-use statlearn_linalg_utils::simd::{Aligned, Simd, Vector, lanes};
-use statlearn_linalg_utils::slices::{add_scaled_in, dot_in};
-use statlearn_linalg_utils::{Design, add_zero_columns, dispatch, parallel, try_reserve_huge_mat};
 
 /// One column: all its values, or its nonzero ones with their rows.
 #[derive(Clone, Copy)]
@@ -245,8 +246,8 @@ impl<'a> Columns<'a> {
                 Ok(product(self.copies.transpose(), weighted.as_ref()))
             };
         }
-        let frame = statlearn_linalg_utils::Frame::identity(size);
-        statlearn_linalg_utils::gram(n, size, &|rows, tile, stride| {
+        let frame = statlearn_compute::Frame::identity(size);
+        statlearn_compute::gram(n, size, &|rows, tile, stride| {
             frame.pack_rows((&self.copies).into(), rows.clone(), tile, stride);
             for (row, line) in rows.zip(tile.chunks_mut(stride)).filter(|_| weights.is_some()) {
                 let root = weight(row).sqrt();

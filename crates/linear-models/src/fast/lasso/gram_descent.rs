@@ -3,10 +3,10 @@
 //! Descent finds which slopes are nonzero, but crawls on correlated columns. A Cholesky factor does
 //! not, so it is brought up to date whenever the sweeps so far have cost as much as that would.
 
+use statlearn_compute::dispatch;
+use statlearn_compute::simd::{Aligned, padded};
+use statlearn_compute::slices::add_scaled_in;
 use statlearn_core::{Monitor, Result};
-use statlearn_linalg_utils::dispatch;
-use statlearn_linalg_utils::simd::{Aligned, padded};
-use statlearn_linalg_utils::slices::add_scaled_in;
 
 use super::support_factor::SupportFactor;
 use crate::objective::penalty::Penalty;
@@ -34,13 +34,13 @@ impl Gram {
         if size > self.stride {
             let stride = padded::<f64>(size + self.size / 2) | 8;
             let mut values = Aligned::try_zeros("the working set's Gram matrix", stride, stride)?;
-            statlearn_linalg_utils::prefer_huge_pages(&mut values);
+            statlearn_compute::prefer_huge_pages(&mut values);
             (0..self.size)
                 .for_each(|k| values[k * stride..][..self.size].copy_from_slice(self.row(k)));
             (self.values, self.stride) = (values, stride);
         }
         let (values, stride) = (&mut *self.values, self.stride);
-        for rows in statlearn_linalg_utils::parallel::blocks(self.size..size, 8) {
+        for rows in statlearn_compute::parallel::blocks(self.size..size, 8) {
             for j in 0..rows.end {
                 for i in rows.start.max(j)..rows.end {
                     let value = entry(i, j);

@@ -5,11 +5,10 @@
 
 use std::ops::Range;
 
+use statlearn_compute::slices::{add_scaled, sum};
+use statlearn_compute::{add_product, dispatch, parallel};
 use statlearn_core::faer::{Mat, MatMut, MatRef};
 use statlearn_core::{Monitor, Result};
-use statlearn_linalg_utils::dense::add_product;
-use statlearn_linalg_utils::slices::{add_scaled, sum};
-use statlearn_linalg_utils::{dispatch, parallel};
 
 use super::columns::Columns;
 use super::gram_descent::GramDescent;

@@ -1,8 +1,8 @@
 //! The path for squared loss, from the moments of all columns.
 
+use statlearn_compute::slices::dot;
 use statlearn_core::{Error, ErrorKind, Monitor, Report, Result};
 use statlearn_linalg_utils::Moments;
-use statlearn_linalg_utils::slices::dot;
 
 use super::gram_descent::GramDescent;
 use crate::objective::penalty;

@@ -1,7 +1,7 @@
 //! Coordinate descent that keeps the residuals, for working sets too large for a Gram matrix.
 
+use statlearn_compute::dispatch;
 use statlearn_core::{Monitor, Result};
-use statlearn_linalg_utils::dispatch;
 
 use super::anderson::Anderson;
 use super::columns::Columns;
@@ -35,9 +35,7 @@ impl ResidualDescent<'_> {
         let mut state = [
             slopes,
             row_gradients,
-            &[self
-                .weighting
-                .intercept_step(statlearn_linalg_utils::slices::sum(row_gradients), &[])],
+            &[self.weighting.intercept_step(statlearn_compute::slices::sum(row_gradients), &[])],
         ]
         .concat();
         let roots: Vec<f64> =

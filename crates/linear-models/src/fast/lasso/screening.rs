@@ -5,10 +5,11 @@
 
 use std::collections::VecDeque;
 
+use statlearn_compute::slices::sum;
+use statlearn_compute::{Design, parallel};
 use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{Axis, Compressed, Features, Monitor, Report, Result};
-use statlearn_linalg_utils::slices::sum;
-use statlearn_linalg_utils::{ColumnSummary, Design, parallel};
+use statlearn_linalg_utils::ColumnSummary;
 
 use super::columns::Columns;
 use super::solver::Solver;

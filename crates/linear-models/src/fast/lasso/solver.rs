@@ -1,8 +1,8 @@
 //! Solves at one λ on the working set: directly for squared loss, and otherwise by proximal Newton
 //! steps, in all classes at once or in one at a time.
 
+use statlearn_compute::slices::{add_scaled, sum};
 use statlearn_core::Result;
-use statlearn_linalg_utils::slices::{add_scaled, sum};
 
 use super::anderson::Anderson;
 use super::classes::{of_output, recentre};

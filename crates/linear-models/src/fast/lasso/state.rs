@@ -1,6 +1,6 @@
 //! A point on the working set with its linear predictors, and the moves that lower its objective.
 
-use statlearn_linalg_utils::slices::add_scaled;
+use statlearn_compute::slices::add_scaled;
 
 use super::anderson::Anderson;
 use super::columns::Columns;

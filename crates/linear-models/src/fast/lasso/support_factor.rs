@@ -1,12 +1,10 @@
 //! The Cholesky factor of the Gram matrix of the nonzero slopes, kept up as they come and go.
 
+use statlearn_compute::simd::{Aligned, padded};
+use statlearn_compute::slices::dot;
+use statlearn_compute::{as_column_mut, dispatch, substitute_backward, substitute_forward};
 use statlearn_core::faer::{Mat, MatRef};
-use statlearn_linalg_utils::dense::{
-    Cholesky, as_column_mut, substitute_backward, substitute_forward,
-};
-use statlearn_linalg_utils::dispatch;
-use statlearn_linalg_utils::simd::{Aligned, padded};
-use statlearn_linalg_utils::slices::dot;
+use statlearn_linalg_utils::Cholesky;
 
 /// Added to the diagonal, relatively. Along a dependent direction the step is then merely very long,
 /// and ends where a slope reaches 0.

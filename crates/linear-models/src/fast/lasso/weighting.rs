@@ -1,7 +1,7 @@
 //! The rows' curvatures, and what they make of the working set's columns.
 
-use statlearn_linalg_utils::slices::dot;
-use statlearn_linalg_utils::{dispatch, parallel};
+use statlearn_compute::slices::dot;
+use statlearn_compute::{dispatch, parallel};
 
 use super::columns::Columns;
 

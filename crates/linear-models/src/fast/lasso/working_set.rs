@@ -1,7 +1,7 @@
 //! The quadratic model of the loss in one linear predictor, on the working set.
 
+use statlearn_compute::slices::sum;
 use statlearn_core::{Monitor, Result};
-use statlearn_linalg_utils::slices::sum;
 
 use super::columns::Columns;
 use super::gram_descent::GramDescent;
@@ -90,7 +90,7 @@ impl Quadratic {
     /// Xᵀ·row_gradients, for the members centred by the curvatures.
     pub(crate) fn centred(&self, mut gradient: Vec<f64>, row_gradients: &[f64]) -> Vec<f64> {
         let step = self.weighting.intercept_step(sum(row_gradients), &[]);
-        statlearn_linalg_utils::slices::add_scaled(&mut gradient, step, &self.weighting.sums);
+        statlearn_compute::slices::add_scaled(&mut gradient, step, &self.weighting.sums);
         gradient
     }
 

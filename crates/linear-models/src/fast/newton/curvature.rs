@@ -1,13 +1,14 @@
 //! The Hessian, or something cheaper that stands in for it.
 
+use statlearn_compute::slices::{add_scaled, dot, sum};
+use statlearn_compute::{flatten, product};
 use statlearn_core::Result;
 use statlearn_core::faer::{Mat, MatRef};
-use statlearn_linalg_utils::dense::{Cholesky, SymmetricEigen, flatten, product};
-use statlearn_linalg_utils::slices::{add_scaled, dot, sum};
-use statlearn_linalg_utils::{ColumnSummary, DualFactor, Factor, LeastSquares, Rows};
+use statlearn_linalg_utils::{Cholesky, ColumnSummary, Rows, SymmetricEigen};
 
 use super::softmax_hessian::{SoftmaxHessian, probabilities};
 use crate::solvers::glm::problem::Problem;
+use crate::solvers::least_squares::{DualFactor, Factor, LeastSquares};
 
 /// The largest Hessian that is factorised unless nothing else converges.
 pub(crate) const MOST_FACTORED: usize = 2000;

@@ -1,7 +1,7 @@
 //! Starts Newton's method on many rows from the fit of a sample, and with the sample's Hessian.
 
 use statlearn_core::{ErrorKind, Features, Monitor, Result};
-use statlearn_linalg_utils::{ColumnSummary, LeastSquares, Rows};
+use statlearn_linalg_utils::{ColumnSummary, Rows};
 
 use super::curvature::Curvature;
 use super::hessian_policy::HessianPolicy;
@@ -12,6 +12,7 @@ use crate::solvers::glm::drift::DriftCheck;
 use crate::solvers::glm::problem::Problem;
 use crate::solvers::glm::settings::Settings;
 use crate::solvers::glm::start::first_point;
+use crate::solvers::least_squares::LeastSquares;
 use crate::solvers::newton::minimise;
 
 /// The sample holds one row in this many, so that its whole fit costs about one pass over all.

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
+use statlearn_compute::slices::{add_scaled, dot};
 use statlearn_core::Result;
-use statlearn_linalg_utils::slices::{add_scaled, dot};
 
 use super::curvature::Curvature;
 use crate::objective::likelihood::Point;

@@ -1,9 +1,9 @@
 //! The exact Hessian of the multinomial loss.
 
+use statlearn_compute::slices::sum;
+use statlearn_compute::{ByRows, Frame, gram};
 use statlearn_core::{Result, try_mat};
-use statlearn_linalg_utils::dense::Cholesky;
-use statlearn_linalg_utils::slices::sum;
-use statlearn_linalg_utils::{ByRows, ColumnSummary, Frame, gram};
+use statlearn_linalg_utils::{Cholesky, ColumnSummary};
 
 use crate::objective::loss::to_probabilities;
 use crate::solvers::glm::problem::{Problem, centre_over_classes};

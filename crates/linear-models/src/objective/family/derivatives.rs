@@ -1,6 +1,6 @@
 //! Half the unit deviance, and its derivatives in the linear predictor.
 
-use statlearn_linalg_utils::simd::{Simd, Vector};
+use statlearn_compute::simd::{Simd, Vector};
 
 use super::{Distribution, Family, Link};
 

@@ -1,7 +1,7 @@
 //! Link functions.
 
+use statlearn_compute::simd::{SCALAR, Simd, Vector};
 use statlearn_linalg_utils::distributions::{normal_cdf, normal_density, normal_quantile};
-use statlearn_linalg_utils::simd::{SCALAR, Simd, Vector};
 
 /// The function g that ties a mean μ to its linear predictor: η = g(μ).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -6,9 +6,9 @@ mod link;
 use std::f64::consts::TAU;
 use std::fmt;
 
+use statlearn_compute::simd::{SCALAR, Vector};
 use statlearn_core::{Error, Result, check};
 use statlearn_linalg_utils::distributions::ln_gamma;
-use statlearn_linalg_utils::simd::{SCALAR, Vector};
 
 pub use link::Link;
 

@@ -10,13 +10,14 @@ pub(crate) mod settings;
 mod solve;
 pub(crate) mod start;
 
+use interior::fit_interior;
+use statlearn_compute::parallel;
 use statlearn_core::{Features, Monitor, Result, check};
-use statlearn_linalg_utils::parallel;
 
 use crate::models::coefficients::Coefficients;
 use crate::objective::loss::Loss;
+
 pub(crate) use edge::{can_reach_edge, edge_note};
-use interior::fit_interior;
 pub(crate) use settings::{Settings, newton_setters};
 
 /// Minimises the loss plus l2·‖slopes‖²/2.

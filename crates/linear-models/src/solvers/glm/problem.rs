@@ -1,9 +1,10 @@
 //! The objective, in coordinates where the columns are roughly centred.
 
+use statlearn_compute::Design;
+use statlearn_compute::slices::{add_scaled, dot};
 use statlearn_core::faer::{MatMut, MatRef};
 use statlearn_core::{Features, Monitor, Report, Result, try_zeros};
-use statlearn_linalg_utils::slices::{add_scaled, dot};
-use statlearn_linalg_utils::{ColumnSummary, Design};
+use statlearn_linalg_utils::ColumnSummary;
 
 use super::settings::Settings;
 use crate::models::coefficients::{Coefficients, Origin};

@@ -1,15 +1,16 @@
 //! Fits without a penalty, on columns that may be dependent or nearly so.
 
+use statlearn_compute::slices::dot;
+use statlearn_compute::{Design, as_column, flatten, product};
 use statlearn_core::{Error, ErrorKind, Features, Monitor, Result};
-use statlearn_linalg_utils::dense::{as_column, flatten, product};
-use statlearn_linalg_utils::slices::dot;
-use statlearn_linalg_utils::{Design, Factor, LeastSquares, Rows};
+use statlearn_linalg_utils::Rows;
 
 use super::settings::Settings;
 use super::solve::from_null;
 use crate::fast::newton::curvature::MOST_FACTORED;
 use crate::models::coefficients::Coefficients;
 use crate::objective::loss::Loss;
+use crate::solvers::least_squares::{Factor, LeastSquares};
 
 /// Finding the rank takes a dense factor of this size at most.
 const MOST_RANK: usize = 3 * MOST_FACTORED;

@@ -1,7 +1,7 @@
 //! Detects a direction along which the likelihood rises for ever.
 
+use statlearn_compute::slices::dot;
 use statlearn_core::{Error, ErrorKind, Result};
-use statlearn_linalg_utils::slices::dot;
 
 use super::problem::Problem;
 

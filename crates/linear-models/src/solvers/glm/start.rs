@@ -1,12 +1,13 @@
 //! The point that Newton's method starts from.
 
 use statlearn_core::{Error, ErrorKind, Result};
-use statlearn_linalg_utils::{LeastSquares, Rows};
+use statlearn_linalg_utils::Rows;
 
 use super::problem::Problem;
 use super::settings::Settings;
 use crate::fast::newton::curvature::MOST_FACTORED;
 use crate::objective::likelihood::{Likelihood, Point};
+use crate::solvers::least_squares::LeastSquares;
 
 /// The user's start, or the null model, or else least squares on the link's scale.
 pub(crate) fn first_point(problem: &Problem<'_>, settings: &Settings) -> Result<Point> {

@@ -1,7 +1,8 @@
 //! The held-out errors of a path, split by split.
 
+use statlearn_compute::{ByRows, parallel};
 use statlearn_core::{Error, ErrorKind, Features, Monitor, Result, Split, Splits};
-use statlearn_linalg_utils::{ByRows, Moments, Rows, parallel};
+use statlearn_linalg_utils::{Moments, Rows};
 
 use super::grid::Grid;
 use super::settings::Settings;

@@ -1,0 +1,167 @@
+//! The product of a sparse matrix with a few vectors.
+
+use std::ops::Range;
+
+use faer::reborrow::ReborrowMut;
+use faer::{MatMut, MatRef};
+use statlearn_core::{Axis, Sparse};
+
+use crate::simd::{Aligned, padded};
+use crate::{Frame, column, column_mut, dispatch, parallel, slices};
+
+/// The values in a cache line.
+const LINE: usize = 8;
+
+/// Dense vectors, interleaved so that a sparse entry meets them all in adjacent cache lines.
+#[derive(Debug, Clone)]
+pub struct Interleaved {
+    values: Aligned<f64>,
+    stride: usize,
+}
+
+impl Interleaved {
+    /// Copies the columns of `vectors`.
+    pub fn new(vectors: MatRef<'_, f64>) -> Self {
+        let (frame, stride) = (Frame::identity(vectors.ncols()), padded::<f64>(vectors.ncols()));
+        let mut values = Aligned::zeros(vectors.nrows() * stride);
+        let chunk = stride * parallel::block_length(8 * stride);
+        parallel::for_each_chunk(&mut values, chunk, |start, lines| {
+            let rows = start / stride..(start + lines.len()) / stride;
+            frame.pack_rows(vectors.into(), rows, lines, stride);
+        });
+        Self { values, stride }
+    }
+
+    /// The number of vectors, rounded up to whole cache lines.
+    pub fn stride(&self) -> usize {
+        self.stride
+    }
+
+    /// Sets each [`stride`](Self::stride) of `products` to those of a line of `x`, from `first` on.
+    pub fn multiply(&self, x: Sparse<'_>, first: usize, products: &mut [f64]) {
+        let stride = self.stride;
+        let lines = first..first + products.len() / stride.max(1);
+        for start in (0..stride).step_by(4 * LINE).filter(|_| !lines.is_empty()) {
+            let (output, lines) = (&mut products[start..], lines.clone());
+            let input = self.values.get(start..).unwrap_or_default();
+            dispatch!(|_simd| match (stride - start) / LINE {
+                1 => gather::<LINE>(output, x, lines, input, stride),
+                2 => gather::<{ 2 * LINE }>(output, x, lines, input, stride),
+                3 => gather::<{ 3 * LINE }>(output, x, lines, input, stride),
+                _ => gather::<{ 4 * LINE }>(output, x, lines, input, stride),
+            });
+        }
+    }
+}
+
+/// `output += X·input` if the output runs along the rows, and `Xᵀ·input` if along the columns.
+pub(super) fn add_product(
+    mut output: MatMut<'_, f64>,
+    x: Sparse<'_>,
+    along: Axis,
+    input: MatRef<'_, f64>,
+) {
+    // A few entries, such as those of one new row, do not pay for interleaving.
+    let group = if x.n_stored() < input.nrows() { 1 } else { LINE };
+    for vectors in parallel::blocks(0..input.ncols(), group) {
+        let output = output.rb_mut().subcols_mut(vectors.start, vectors.len());
+        let input = input.subcols(vectors.start, vectors.len());
+        if vectors.len() == 1 {
+            add_interleaved::<1>(output, x, along, column(input, 0));
+        } else {
+            add_interleaved::<LINE>(output, x, along, &Interleaved::new(input).values);
+        }
+    }
+}
+
+fn add_interleaved<const N: usize>(
+    mut output: MatMut<'_, f64>,
+    x: Sparse<'_>,
+    along: Axis,
+    input: &[f64],
+) {
+    let (n_stored, length) = (x.n_stored(), N * output.nrows());
+    let sums = if x.axis() == along {
+        let mut sums = Aligned::zeros(length);
+        let task = parallel::block_length(8 * n_stored.div_ceil(x.n_lines().max(1)));
+        parallel::for_each_chunk(&mut sums, N * task, |start, sums| {
+            let lines = start / N..(start + sums.len()) / N;
+            dispatch!(|_simd| gather::<N>(sums, x, lines, input, N));
+        });
+        sums
+    } else {
+        let scatter_lines = |lines: Range<usize>| {
+            let mut sums = Aligned::zeros(length);
+            dispatch!(|_simd| scatter::<N>(sums.as_chunks_mut().0, x, lines, input.as_chunks().0));
+            sums
+        };
+        parallel::reduce(
+            x.n_lines(),
+            scattering_task(x, length),
+            scatter_lines,
+            |mut left, right| {
+                slices::add_scaled(&mut left, 1.0, &right);
+                left
+            },
+        )
+    };
+    for rows in parallel::blocks(0..output.nrows(), 256) {
+        let groups = sums[N * rows.start..N * rows.end].as_chunks::<N>().0;
+        for c in 0..output.ncols().min(N) {
+            let target = &mut column_mut(output.rb_mut(), c)[rows.clone()];
+            target.iter_mut().zip(groups).for_each(|(sum, group)| *sum += group[c]);
+        }
+    }
+}
+
+/// The lines in a task that scatters into `length` sums of its own, which must not outweigh its entries.
+pub fn scattering_task(x: Sparse<'_>, length: usize) -> usize {
+    let n_tasks = (x.n_stored() / (2 * length).max(1 << 16)).clamp(1, 4);
+    x.n_lines().div_ceil(1 << n_tasks.ilog2())
+}
+
+#[inline(always)]
+fn add_multiple<const N: usize>(sums: &mut [f64; N], factor: f64, values: &[f64]) {
+    let (mut updated, values) = (*sums, &values[..N]);
+    for c in 0..N {
+        updated[c] += factor * values[c];
+    }
+    *sums = updated;
+}
+
+/// Sets the first `N` of each `stride` outputs to a line's products with those of the inputs.
+#[inline(always)]
+fn gather<const N: usize>(
+    output: &mut [f64],
+    x: Sparse<'_>,
+    lines: Range<usize>,
+    input: &[f64],
+    stride: usize,
+) {
+    for (line, target) in lines.zip(output.chunks_mut(stride)) {
+        let mut sums = [0.0; N];
+        x.for_each_in(
+            line,
+            #[inline(always)]
+            |at, value| add_multiple(&mut sums, value, &input[at * stride..]),
+        );
+        target[..N].copy_from_slice(&sums);
+    }
+}
+
+#[inline(always)]
+fn scatter<const N: usize>(
+    output: &mut [[f64; N]],
+    x: Sparse<'_>,
+    lines: Range<usize>,
+    input: &[[f64; N]],
+) {
+    for line in lines {
+        let values = input[line];
+        x.for_each_in(
+            line,
+            #[inline(always)]
+            |at, value| add_multiple(&mut output[at], value, &values),
+        );
+    }
+}

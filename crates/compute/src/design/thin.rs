@@ -1,0 +1,153 @@
+//! The product of a tile with a few vectors, read in the tile's own order.
+
+use faer::reborrow::ReborrowMut;
+use faer::{MatMut, MatRef};
+
+use crate::simd::{Simd, Vector};
+use crate::{add_product, column, column_mut, dispatch};
+
+/// `output += tile·input`, where the tile is contiguous one way and the others by columns.
+///
+/// faer is faster from 3 vectors on if the tile runs down its columns, but only from 24 on if it runs
+/// along its rows, which it would have to pack.
+pub(crate) fn add_thin_product(
+    mut output: MatMut<'_, f64>,
+    tile: MatRef<'_, f64>,
+    input: MatRef<'_, f64>,
+) {
+    let by_rows = tile.col_stride() == 1 && (tile.row_stride() != 1 || tile.nrows() == 1);
+    if input.ncols() >= if by_rows { 24 } else { 3 } {
+        return add_product(output, 1.0, tile, input);
+    }
+    let mut first = 0;
+    while first < input.ncols() {
+        let (output, input) = (output.rb_mut().get_mut(.., first..), input.get(.., first..));
+        first += match input.ncols() {
+            _ if !by_rows => {
+                dispatch!(|simd| add_columns(simd, column_mut(output, 0), tile, column(input, 0)))
+            }
+            1 => dispatch!(|simd| add_rows::<_, 1>(simd, output, tile.transpose(), input)),
+            2 | 3 => dispatch!(|simd| add_rows::<_, 2>(simd, output, tile.transpose(), input)),
+            _ => dispatch!(|simd| add_rows::<_, 4>(simd, output, tile.transpose(), input)),
+        };
+    }
+}
+
+/// Takes the first `COUNT` inputs through a tile whose rows are the `lines`. Returns `COUNT`.
+#[inline(always)]
+fn add_rows<S: Simd, const COUNT: usize>(
+    simd: S,
+    mut output: MatMut<'_, f64>,
+    lines: MatRef<'_, f64>,
+    input: MatRef<'_, f64>,
+) -> usize {
+    let (inputs, mut first) = (take_lines::<COUNT>(input, 0), 0);
+    while first < lines.ncols() {
+        first += match lines.ncols() - first {
+            8.. if COUNT == 1 => dots::<S, 8, COUNT>(simd, output.rb_mut(), lines, first, inputs),
+            4.. if COUNT <= 2 || S::REGISTER_COUNT >= 32 => {
+                dots::<S, 4, COUNT>(simd, output.rb_mut(), lines, first, inputs)
+            }
+            2.. => dots::<S, 2, COUNT>(simd, output.rb_mut(), lines, first, inputs),
+            _ => dots::<S, 1, COUNT>(simd, output.rb_mut(), lines, first, inputs),
+        };
+    }
+    COUNT
+}
+
+/// Takes one input through a tile whose columns are the `lines`. Returns 1.
+#[inline(always)]
+fn add_columns<S: Simd>(
+    simd: S,
+    output: &mut [f64],
+    lines: MatRef<'_, f64>,
+    input: &[f64],
+) -> usize {
+    let whole = lines.ncols() - lines.ncols() % 8;
+    for first in (0..whole).step_by(8) {
+        combine::<S, 8>(simd, output, take_lines(lines, first), &input[first..]);
+    }
+    for first in whole..lines.ncols() {
+        combine::<S, 1>(simd, output, take_lines(lines, first), &input[first..]);
+    }
+    1
+}
+
+#[inline(always)]
+fn take_lines<const LINES: usize>(lines: MatRef<'_, f64>, first: usize) -> [&[f64]; LINES] {
+    let mut taken: [&[f64]; LINES] = [&[]; LINES];
+    for l in 0..LINES {
+        taken[l] = &column(lines, first + l)[..lines.nrows()];
+    }
+    taken
+}
+
+/// Runs `$step` at each vector's position `$at` in lines of `$length`, with `$load` and `$store`
+/// for whole vectors, and for the partial one at the end.
+macro_rules! along {
+    ($length:expr, |$at:ident, $load:ident, $store:ident| $step:block) => {
+        let mut $at = 0;
+        while $at + Vector::<S, f64>::LANES <= $length {
+            let ($load, $store) = (Vector::<S, f64>::load, Vector::<S, f64>::store);
+            $step
+            $at += Vector::<S, f64>::LANES;
+        }
+        if $at < $length {
+            let ($load, $store) = (Vector::<S, f64>::load_partial, Vector::<S, f64>::store_partial);
+            $step
+        }
+    };
+}
+
+/// Adds the inner product of each of `LINES` lines with each input. Returns `LINES`.
+#[inline(always)]
+fn dots<S: Simd, const LINES: usize, const COUNT: usize>(
+    simd: S,
+    mut output: MatMut<'_, f64>,
+    lines: MatRef<'_, f64>,
+    first: usize,
+    mut inputs: [&[f64]; COUNT],
+) -> usize {
+    let (length, lines) = (lines.nrows(), take_lines::<LINES>(lines, first));
+    for input in &mut inputs {
+        *input = &input[..length];
+    }
+    let mut sums = [[Vector::zero(simd); LINES]; COUNT];
+    along!(length, |at, load, _store| {
+        for l in 0..LINES {
+            let values = load(simd, &lines[l][at..]);
+            for c in 0..COUNT {
+                sums[c][l] = values.mul_add(load(simd, &inputs[c][at..]), sums[c][l]);
+            }
+        }
+    });
+    for c in 0..COUNT {
+        let target = &mut column_mut(output.rb_mut(), c)[first..][..LINES];
+        let totals = Vector::sum_each(sums[c]);
+        for l in 0..LINES {
+            target[l] += totals[l];
+        }
+    }
+    LINES
+}
+
+/// Adds to the output the combination of some lines that the `factors` give.
+#[inline(always)]
+fn combine<S: Simd, const LINES: usize>(
+    simd: S,
+    output: &mut [f64],
+    mut lines: [&[f64]; LINES],
+    factors: &[f64],
+) {
+    let mut spread = [Vector::zero(simd); LINES];
+    for l in 0..LINES {
+        (spread[l], lines[l]) = (Vector::splat(simd, factors[l]), &lines[l][..output.len()]);
+    }
+    along!(output.len(), |at, load, store| {
+        let mut sum = load(simd, &output[at..]);
+        for l in 0..LINES {
+            sum = load(simd, &lines[l][at..]).mul_add(spread[l], sum);
+        }
+        store(sum, &mut output[at..]);
+    });
+}

@@ -1,0 +1,134 @@
+//! The directions in which the slopes can move without changing the fit.
+//!
+//! Each dependent column gives one. A column may be dependent only up to rounding, and a long move
+//! along its direction then does change the fit. So such a move is checked against the rows.
+
+use statlearn_compute::slices::dot;
+use statlearn_compute::{Design, as_column, flatten, product};
+use statlearn_core::Result;
+use statlearn_core::faer::Mat;
+use statlearn_linalg_utils::{Cholesky, PivotedQr, Rows};
+
+use super::Factor;
+
+/// A relative change in the fitted values below √ε changes their sum of squares only by rounding.
+const SAME_FIT: f64 = 1.5e-8;
+
+/// Entries hold a few roundings each, so fits that differ by this many are the same.
+const ROUNDINGS: f64 = 16.0;
+
+/// A new row may miss a dependence by this share of the spread of the columns in it. That covers
+/// the terms that [`Factor::set_combinations`] drops, which reach 1e-8 times 1e3.
+const ESTIMABLE: f64 = 1e-5;
+
+/// A direction for each dependent column.
+#[derive(Debug, Clone)]
+pub struct NullSpace {
+    /// The p × d matrix N with (X − centre)·N = 0.
+    pub directions: Mat<f64>,
+    /// For each direction, how far from 0 a typical row's product with it may be.
+    pub tolerances: Vec<f64>,
+}
+
+impl Factor {
+    /// Drops the terms that are only rounding. Those of a column in small units would otherwise
+    /// steer the minimum-norm solution.
+    pub(super) fn set_combinations(&mut self, mut combinations: Mat<f64>) {
+        let blur: Vec<f64> = (0..self.kept.len())
+            .map(|k| self.inflation(k).sqrt().min(1e3) / self.columns.norms[self.kept[k]])
+            .collect();
+        for (d, &j) in self.dependent.iter().enumerate() {
+            let terms = combinations.col_as_slice_mut(d);
+            let noise =
+                self.columns.noise_in(j, &self.kept, terms).min(1e-8 * self.columns.norms[j]);
+            for (term, blur) in terms.iter_mut().zip(&blur) {
+                if term.abs() <= noise * blur || self.columns.norms[j] == 0.0 {
+                    *term = 0.0;
+                }
+            }
+        }
+        self.combinations = combinations;
+    }
+
+    /// The dependences that a row must share for its fitted value to be estimable.
+    pub fn null_space(&self) -> NullSpace {
+        let p = self.centre().len();
+        let mut directions = Mat::zeros(p, self.dependent.len());
+        for (d, &j) in self.dependent.iter().enumerate() {
+            directions[(j, d)] = 1.0;
+            for (k, &i) in self.kept.iter().enumerate() {
+                directions[(i, d)] = -self.combinations[(k, d)];
+            }
+        }
+        let error = |j: usize| {
+            (ESTIMABLE * self.columns.norms[j] + ROUNDINGS * self.columns.noise[j])
+                / self.total_weight().sqrt()
+        };
+        let tolerance = |d: usize| (0..p).map(|j| directions[(j, d)].abs() * error(j)).sum();
+        NullSpace { tolerances: (0..directions.ncols()).map(tolerance).collect(), directions }
+    }
+
+    /// Moves to the slopes of the same fit that are 0 on the dependent columns. Returns what must be
+    /// added to the intercept.
+    pub fn concentrate(&self, slopes: &mut [f64]) -> f64 {
+        let moved: Vec<f64> =
+            self.dependent.iter().map(|&j| std::mem::take(&mut slopes[j])).collect();
+        let added = flatten(product(self.combinations.as_ref(), as_column(&moved)).as_ref());
+        self.kept.iter().zip(&added).for_each(|(&j, added)| slopes[j] += added);
+        let at_centre = |columns: &[usize], slopes: &[f64]| -> f64 {
+            columns.iter().zip(slopes).map(|(&j, slope)| self.centre()[j] * slope).sum()
+        };
+        at_centre(&self.dependent, &moved) - at_centre(&self.kept, &added)
+    }
+
+    /// Moves from slopes that are 0 on the dependent columns to the shortest of the same fit on the
+    /// factor's `rows`, or stays if the fit would change. Returns what must be added to the intercept.
+    pub fn shorten(&self, rows: Rows<'_>, slopes: &mut [f64]) -> Result<f64> {
+        let Some(shortest) = self.shortest(slopes) else { return Ok(0.0) };
+        let change: Vec<f64> = shortest.iter().zip(&*slopes).map(|(to, from)| to - from).collect();
+        let root_weight = self.total_weight().sqrt();
+        let spreads: Vec<f64> = self.columns.norms.iter().map(|norm| norm / root_weight).collect();
+        let design = Design::centred(rows.x, self.centre(), &spreads)?;
+        let norm_of_fit = |slopes: &[f64]| -> Result<f64> {
+            Ok(weighted_norm(design.times(as_column(slopes))?.col_as_slice(0), rows.weights))
+        };
+        let tolerance = SAME_FIT.max(ROUNDINGS * self.columns.precision);
+        if norm_of_fit(&change)? <= tolerance * norm_of_fit(slopes)? {
+            slopes.copy_from_slice(&shortest);
+            return Ok(-dot(self.centre(), &change));
+        }
+        Ok(0.0)
+    }
+
+    /// The shortest slopes of the same fit, were the combinations exact; `None` if there is no choice.
+    fn shortest(&self, slopes: &[f64]) -> Option<Vec<f64>> {
+        let terms = self.combinations.as_ref();
+        let involved: Vec<usize> =
+            (0..terms.nrows()).filter(|&k| terms.row(k).norm_max() > 0.0).collect();
+        if involved.is_empty() {
+            return None;
+        }
+        // The same fit means M·β = the given slopes, for M = [I, combinations]. With Mᵀ·P = QR, the
+        // shortest such β is Q·R⁻ᵀ·Pᵀ·slopes.
+        let r = involved.len();
+        let columns: Vec<usize> =
+            involved.iter().map(|&k| self.kept[k]).chain(self.dependent.clone()).collect();
+        let entry = |i: usize, k: usize| {
+            if i < r { f64::from(i == k) } else { terms[(involved[k], i - r)] }
+        };
+        let qr = PivotedQr::new(Mat::from_fn(columns.len(), r, entry).as_ref());
+        let mut given = Mat::from_fn(r, 1, |k, _| slopes[columns[qr.columns()[k]]]);
+        Cholesky::from_lower(qr.r_transposed()).solve_lower(given.as_mut());
+        let mut shortest = slopes.to_vec();
+        for (&j, &slope) in columns.iter().zip(qr.q_times(given.as_ref()).col_as_slice(0)) {
+            shortest[j] = slope;
+        }
+        Some(shortest)
+    }
+}
+
+/// √(Σ wᵢ·vᵢ²).
+pub(super) fn weighted_norm(values: &[f64], weights: Option<&[f64]>) -> f64 {
+    let square = |(i, value): (usize, &f64)| value * value * weights.map_or(1.0, |w| w[i]);
+    values.iter().enumerate().map(square).sum::<f64>().sqrt()
+}

@@ -7,11 +7,13 @@ use faer::linalg::matmul::triangular::BlockStructure;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use statlearn_core::{Monitor, Result, try_mat};
 
-use crate::simd::{Aligned, Simd, Vector, padded};
+use crate::simd::{Aligned, Simd, Vector, odd_stride, padded};
 use crate::{column_mut, dispatch, parallel, prefer_huge_pages, slices};
 
 /// Up to this width a tile stays in the second-level cache, where our kernel beats faer's.
 const NARROW: usize = 640;
+/// Rows of up to two cache lines do not crowd the cache's sets.
+const SHORT_ROW: usize = 16;
 
 /// Writes the given rows of a matrix into a tile, one row after another, a given stride apart.
 pub type FillTile<'a> = &'a (dyn Fn(Range<usize>, &mut [f64], usize) -> Result<()> + Sync);
@@ -20,17 +22,9 @@ pub type FillTile<'a> = &'a (dyn Fn(Range<usize>, &mut [f64], usize) -> Result<(
 ///
 /// Shifts and weights are `fill`'s business. It must write all `width` entries of each row.
 pub fn gram(n_rows: usize, width: usize, fill: FillTile<'_>) -> Result<Mat<f64>> {
-    // An odd number of cache lines spreads a tile's long rows over all the cache's sets.
-    let stride = padded::<f64>(width) | if width > 16 { 8 } else { 0 };
-    let tile_rows = if width <= NARROW { (4096 / stride).max(128) } else { 256 };
-    // Each task fills and merges sums of its own, which wide ones must not outweigh.
-    let most_tasks = if width <= NARROW / 4 {
-        256
-    } else {
-        (n_rows / (4 * width)).next_power_of_two().clamp(2, 16)
-    };
-    let task_rows =
-        (2 * parallel::block_length(stride * stride / 2)).max(n_rows.div_ceil(most_tasks));
+    let stride = if width > SHORT_ROW { odd_stride(width) } else { padded::<f64>(width) };
+    let tile_rows = tile_rows(width, stride);
+    let task_rows = task_rows(n_rows, width, stride).next_multiple_of(tile_rows);
     let sum_rows = |rows: Range<usize>| -> Result<Aligned<f64>> {
         let mut sums = Aligned::try_zeros("the Gram matrix", padded::<f64>(width), stride)?;
         // A fresh page that is read before it is written faults twice.
@@ -44,7 +38,6 @@ pub fn gram(n_rows: usize, width: usize, fill: FillTile<'_>) -> Result<Mat<f64>>
         }
         Ok(sums)
     };
-    let task_rows = task_rows.next_multiple_of(tile_rows);
     let sums = parallel::reduce(n_rows, task_rows, sum_rows, |left, right| {
         let mut left = left?;
         slices::add_scaled(&mut left, 1.0, &right?);
@@ -58,6 +51,38 @@ pub fn gram(n_rows: usize, width: usize, fill: FillTile<'_>) -> Result<Mat<f64>>
     Ok(result)
 }
 
+fn tile_rows(width: usize, stride: usize) -> usize {
+    /// The values in a common first-level cache.
+    const FIRST_LEVEL: usize = 4096;
+    /// Fewer rows would not pay for loading and storing the sums.
+    const FEWEST: usize = 128;
+    /// The depth at which faer's product reaches its speed.
+    const DEEP: usize = 256;
+    if width <= NARROW { (FIRST_LEVEL / stride).max(FEWEST) } else { DEEP }
+}
+
+/// Each task fills and merges sums of its own, which must not outweigh its rows.
+fn task_rows(n_rows: usize, width: usize, stride: usize) -> usize {
+    const MOST_SMALL_SUMS: usize = 256;
+    const MOST_LARGE_SUMS: usize = 16;
+    let most_tasks = if width <= NARROW / 4 {
+        MOST_SMALL_SUMS
+    } else {
+        (n_rows / (4 * width)).next_power_of_two().clamp(2, MOST_LARGE_SUMS)
+    };
+    (2 * parallel::block_length(stride * stride / 2)).max(n_rows.div_ceil(most_tasks))
+}
+
+/// Multiplies each row of a tile by the root of its weight, so that its Gram matrix is AᵀWA.
+pub fn weigh_rows(tile: &mut [f64], stride: usize, weights: &[f64]) {
+    dispatch!(|_simd| for (row, weight) in tile.chunks_mut(stride).zip(weights) {
+        let root = weight.sqrt();
+        for value in row {
+            *value *= root;
+        }
+    });
+}
+
 /// Lists the nonzero (column, value) entries of a row, in any order, without repeats.
 pub type ListRow<'a> = &'a (dyn Fn(usize, &mut Vec<(usize, f64)>) + Sync);
 
@@ -69,11 +94,16 @@ pub fn sparse_gram(
     monitor: Monitor<'_>,
     list: ListRow<'_>,
 ) -> Result<Mat<f64>> {
-    let n_tasks = (work / width.saturating_mul(width).max(1 << 17)).clamp(1, 8);
+    /// A task has at least this many products, and as many as its sums have entries.
+    const LEAST_WORK: usize = 1 << 17;
+    const MOST_TASKS: usize = 8;
+    const ROWS_BETWEEN_REPORTS: usize = 256;
+    let n_tasks = (work / width.saturating_mul(width).max(LEAST_WORK)).clamp(1, MOST_TASKS);
     let sum_rows = |rows: Range<usize>| -> Result<Mat<f64>> {
-        let (mut sums, mut entries) = (try_mat("the Gram matrix", width, width)?, Vec::new());
+        let mut sums = try_mat("the Gram matrix", width, width)?;
+        let mut entries = Vec::new();
         for row in rows {
-            if row % 256 == 0 {
+            if row % ROWS_BETWEEN_REPORTS == 0 {
                 monitor.step("row", row, Some(n_rows))?;
             }
             entries.clear();
@@ -86,7 +116,8 @@ pub fn sparse_gram(
         Ok(sums)
     };
     let mut sums = parallel::reduce(n_rows, n_rows.div_ceil(n_tasks), sum_rows, |left, right| {
-        let (mut left, right) = (left?, right?);
+        let mut left = left?;
+        let right = right?;
         (0..width)
             .for_each(|j| slices::add_scaled(left.col_as_slice_mut(j), 1.0, right.col_as_slice(j)));
         Ok(left)
@@ -102,13 +133,15 @@ pub fn sparse_gram(
 
 /// Copies the lower triangle over the upper one.
 pub fn mirror_lower(matrix: &mut Mat<f64>) {
-    for columns in parallel::blocks(0..matrix.ncols(), 16) {
-        for rows in parallel::blocks(0..columns.end, 16) {
+    /// The side of a square that stays in the first-level cache while it is transposed.
+    const SIDE: usize = 16;
+    for columns in parallel::blocks(0..matrix.ncols(), SIDE) {
+        for rows in parallel::blocks(0..columns.end, SIDE) {
             for j in columns.clone() {
                 let (left, right) = matrix.split_at_col_mut(j);
                 let part = rows.start.min(j)..rows.end.min(j);
-                let (from, to) =
-                    (left.row(j).subcols(part.start, part.len()), &mut column_mut(right, 0)[part]);
+                let from = left.row(j).subcols(part.start, part.len());
+                let to = &mut column_mut(right, 0)[part];
                 to.iter_mut().zip(from.iter()).for_each(|(to, from)| *to = *from);
             }
         }
@@ -122,7 +155,8 @@ fn add_tile(sums: &mut [f64], tile: &[f64], width: usize, stride: usize) {
     }
     let tile = MatRef::from_row_major_slice(tile, tile.len() / stride, stride).subcols(0, width);
     let sums = MatMut::from_column_major_slice_mut(&mut sums[..stride * width], stride, width);
-    let (full, lower) = (BlockStructure::Rectangular, BlockStructure::TriangularLower);
+    let full = BlockStructure::Rectangular;
+    let lower = BlockStructure::TriangularLower;
     let sums = sums.subrows_mut(0, width);
     triangular::matmul(sums, lower, Accum::Add, tile.transpose(), full, tile, full, 1.0, Par::Seq);
 }
@@ -175,7 +209,8 @@ fn add_block<S: Simd, const ROWS: usize, const VECTORS: usize>(
     let lanes = Vector::<S, f64>::LANES;
     let mut block = [[Vector::zero(simd); VECTORS]; ROWS];
     for row in tile.chunks_exact(stride) {
-        let (left, right) = (&row[i..][..ROWS], &row[j..][..VECTORS * lanes]);
+        let left = &row[i..][..ROWS];
+        let right = &row[j..][..VECTORS * lanes];
         for r in 0..ROWS {
             let a = Vector::splat(simd, left[r]);
             for v in 0..VECTORS {

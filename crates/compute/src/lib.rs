@@ -31,7 +31,7 @@ pub use by_rows::ByRows;
 pub use contiguous::as_row_major_slice;
 pub use design::{Design, Interleaved, PassSums, Tiles, Visitor, scattering_task};
 pub use extremes::{arg_max, arg_min};
-pub use gram::{FillTile, ListRow, gram, mirror_lower, sparse_gram};
+pub use gram::{FillTile, ListRow, gram, mirror_lower, sparse_gram, weigh_rows};
 pub use pack::{Frame, pack_block};
 pub use pages::{
     add_zero_columns, prefer_huge_pages, try_huge_mat, try_huge_zeros, try_reserve_huge_mat,

@@ -173,7 +173,8 @@ fn copy<S: Simd, U: Element, T: Element, const ALONG: bool>(
         }
         return;
     }
-    let (lanes, mut whole) = (Vector::<S, f64>::LANES, 0);
+    let lanes = Vector::<S, f64>::LANES;
+    let mut whole = 0;
     if let Some(source) = source.try_as_col_major() {
         whole = length - length % lanes;
         for first in (0..whole).step_by(lanes) {
@@ -183,7 +184,8 @@ fn copy<S: Simd, U: Element, T: Element, const ALONG: bool>(
                 next[offset] =
                     &source.col((first + 2 * lanes + offset).min(length - 1)).as_slice()[..n_lines];
             }
-            let (tile, mut line) = (&mut tile[first..], 0);
+            let tile = &mut tile[first..];
+            let mut line = 0;
             while line + lanes <= n_lines {
                 // So many short runs are more than the hardware follows.
                 for run in &next[..lanes] {
@@ -224,7 +226,8 @@ fn turn<S: Simd, U: Element, T: Element, const ALONG: bool>(
     tile: &mut [T],
     stride: usize,
 ) {
-    let (lanes, mut square) = (Vector::<S, f64>::LANES, [Vector::zero(simd); MOST_LANES]);
+    let lanes = Vector::<S, f64>::LANES;
+    let mut square = [Vector::zero(simd); MOST_LANES];
     for offset in 0..lanes {
         square[offset] = Vector::load_widened(simd, &runs[offset][line..][..count]);
     }
@@ -248,7 +251,9 @@ fn convert<S: Simd, U: Element, T: Element, const ALONG: bool>(
     from: &[U],
     to: &mut [T],
 ) {
-    let (lanes, from, mut at) = (Vector::<S, f64>::LANES, &from[..to.len()], 0);
+    let lanes = Vector::<S, f64>::LANES;
+    let from = &from[..to.len()];
+    let mut at = 0;
     let frame = if ALONG {
         (&frame.0[..to.len()], &frame.1[..to.len()])
     } else {

@@ -112,8 +112,8 @@ pub fn map_columns<R: Send>(
     task: impl Fn(usize, &mut [&mut [f64]]) -> R + Sync,
 ) -> Vec<R> {
     let contiguous = matrix.col_iter_mut().filter_map(|column| column.try_as_col_major_mut());
-    let (mut columns, block) =
-        (Vec::from_iter(contiguous.map(|column| column.as_slice_mut())), block.max(1));
+    let mut columns = Vec::from_iter(contiguous.map(|column| column.as_slice_mut()));
+    let block = block.max(1);
     map(columns.chunks_mut(block).enumerate(), |(index, columns)| task(index * block, columns))
 }
 
@@ -218,7 +218,8 @@ pub fn cached<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
 /// The consecutive blocks of a range, the last perhaps shorter.
 #[inline]
 pub fn blocks(range: Range<usize>, block: usize) -> impl Iterator<Item = Range<usize>> + Clone {
-    let (end, block) = (range.end, block.max(1));
+    let end = range.end;
+    let block = block.max(1);
     range.step_by(block).map(move |start| start..end.min(start.saturating_add(block)))
 }
 

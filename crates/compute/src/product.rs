@@ -30,12 +30,12 @@ fn set_tiles(target: MatMut<'_, f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
         set_product(target, a, b);
     } else if m >= n {
         let half = (m / 2).next_multiple_of(8);
-        let ((top, bottom), (a_top, a_bottom)) =
-            (target.split_at_row_mut(half), a.split_at_row(half));
+        let (top, bottom) = target.split_at_row_mut(half);
+        let (a_top, a_bottom) = a.split_at_row(half);
         parallel::join(|| set_tiles(top, a_top, b), || set_tiles(bottom, a_bottom, b));
     } else {
-        let ((left, right), (b_left, b_right)) =
-            (target.split_at_col_mut(n / 2), b.split_at_col(n / 2));
+        let (left, right) = target.split_at_col_mut(n / 2);
+        let (b_left, b_right) = b.split_at_col(n / 2);
         parallel::join(|| set_tiles(left, a, b_left), || set_tiles(right, a, b_right));
     }
 }

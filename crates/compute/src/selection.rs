@@ -11,11 +11,12 @@
 //! assert_eq!(third_smallest, Some(4.0));
 //! ```
 
-use crate::simd::{Element, Simd, Vector};
-use crate::{dispatch, parallel};
+use crate::simd::{Simd, Vector};
+use crate::{dispatch, parallel, slices};
 
 /// Up to this many values, a bracket from a sample saves nothing.
 const FEW: usize = 512;
+/// The values in a task.
 const BLOCK: usize = 1 << 15;
 
 /// The place in the sorted values where their running weight reaches a target.
@@ -68,16 +69,7 @@ fn weight(weights: Option<&[f64]>, index: usize) -> f64 {
 }
 
 fn total(values: &[f64], weights: Option<&[f64]>) -> f64 {
-    weights.map_or(values.len() as f64, |weights| dispatch!(|simd| sum(simd, weights)))
-}
-
-#[inline(always)]
-fn sum<S: Simd, T: Element>(simd: S, values: &[T]) -> T {
-    let mut total = Vector::zero(simd);
-    for chunk in values.chunks(Vector::<S, T>::LANES) {
-        total += Vector::load_partial(simd, chunk);
-    }
-    total.sum()
+    weights.map_or(values.len() as f64, slices::sum)
 }
 
 /// Two values that very likely enclose the cut, from a sample (Floyd and Rivest, 1975).
@@ -89,6 +81,7 @@ fn bracket(values: &[f64], weights: Option<&[f64]>, target: f64) -> (f64, f64) {
     let mass: f64 = sample.iter().map(|pair| pair.1).sum();
     let share = (target / total(values, weights)).clamp(0.0, 1.0);
     let squares: f64 = sample.iter().map(|pair| (pair.1 / mass).powi(2)).sum();
+    // Three standard errors of the sample's quantile, and two of its steps.
     let margin = 3.0 * (squares * share * (1.0 - share)).sqrt() + 2.0 * squares;
     let mut end = |share: f64| {
         let found = (0.0..1.0).contains(&share).then(|| select(&mut sample, 0.0, share * mass));
@@ -123,9 +116,12 @@ fn split_block<S: Simd>(
     low: f64,
     high: f64,
 ) -> Split {
-    let (lanes, zero) = (Vector::<S, f64>::LANES, Vector::<S, f64>::zero(simd));
-    let (low, high) = (zero.constant(low), zero.constant(high));
-    let (mut below, mut inside) = (zero, Vec::new());
+    let lanes = Vector::<S, f64>::LANES;
+    let zero = Vector::<S, f64>::zero(simd);
+    let low = zero.constant(low);
+    let high = zero.constant(high);
+    let mut below = zero;
+    let mut inside = Vec::new();
     for (run, chunk) in values.chunks(64).enumerate() {
         let mut bits = 0_u64;
         for (index, part) in chunk.chunks(lanes).enumerate() {
@@ -147,7 +143,9 @@ fn split_block<S: Simd>(
 
 /// Quickselect on (value, weight) pairs, all larger than others that weigh `below` together.
 fn select(pairs: &mut [(f64, f64)], mut below: f64, target: f64) -> Option<Cut> {
-    let (mut start, mut end, outside) = (0, pairs.len(), below);
+    let mut start = 0;
+    let mut end = pairs.len();
+    let outside = below;
     while end - start > 1 {
         let half = (end - start) / 2;
         let (left, ..) = pairs[start..end].select_nth_unstable_by(half, |a, b| a.0.total_cmp(&b.0));
@@ -155,7 +153,8 @@ fn select(pairs: &mut [(f64, f64)], mut below: f64, target: f64) -> Option<Cut> 
         if reached >= target {
             end = start + half;
         } else {
-            (start, below) = (start + half, reached);
+            start += half;
+            below = reached;
         }
     }
     let mut cut = Cut { value: pairs.get(start)?.0, below: outside, equal: 0.0 };

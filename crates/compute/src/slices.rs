@@ -8,11 +8,14 @@ use crate::simd::{Element, Simd, Vector};
 pub fn dot_in<S: Simd, T: Element>(simd: S, a: &[T], b: &[T]) -> T {
     let lanes = Vector::<S, T>::LANES;
     let mut sums = [Vector::zero(simd); 4];
-    let (a_runs, b_runs) = (a.chunks_exact(4 * lanes), b[..a.len()].chunks_exact(4 * lanes));
-    let (a_rest, b_rest) = (a_runs.remainder(), b_runs.remainder());
+    let a_runs = a.chunks_exact(4 * lanes);
+    let b_runs = b[..a.len()].chunks_exact(4 * lanes);
+    let a_rest = a_runs.remainder();
+    let b_rest = b_runs.remainder();
     for (a, b) in a_runs.zip(b_runs) {
         for (v, sum) in sums.iter_mut().enumerate() {
-            let (a, b) = (Vector::load(simd, &a[v * lanes..]), Vector::load(simd, &b[v * lanes..]));
+            let a = Vector::load(simd, &a[v * lanes..]);
+            let b = Vector::load(simd, &b[v * lanes..]);
             *sum = a.mul_add(b, *sum);
         }
     }
@@ -25,7 +28,8 @@ pub fn dot_in<S: Simd, T: Element>(simd: S, a: &[T], b: &[T]) -> T {
 /// `target += factor * source` inside a kernel. `source` must be at least as long as `target`.
 #[inline(always)]
 pub fn add_scaled_in<S: Simd, T: Element>(simd: S, target: &mut [T], factor: T, source: &[T]) {
-    let (lanes, factor) = (Vector::<S, T>::LANES, Vector::splat(simd, factor));
+    let lanes = Vector::<S, T>::LANES;
+    let factor = Vector::splat(simd, factor);
     let whole = target.len() - target.len() % lanes;
     let (source, source_rest) = source[..target.len()].split_at(whole);
     let (target, target_rest) = target.split_at_mut(whole);

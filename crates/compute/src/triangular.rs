@@ -19,8 +19,8 @@ pub(crate) fn triangular_factor(
 ) -> Result<Mat<f64>> {
     let factor_rows = |rows: Range<usize>| -> Result<Vec<f64>> {
         let mut r = try_zeros("the triangular factor", width, width)?;
-        let (mut tile, mut columns) =
-            (vec![0.0; TILE_ROWS * width], Aligned::zeros(TILE_ROWS * width));
+        let mut tile = vec![0.0; TILE_ROWS * width];
+        let mut columns = Aligned::zeros(TILE_ROWS * width);
         for rows in parallel::blocks(rows, TILE_ROWS) {
             let tile = &mut tile[..rows.len() * width];
             fill(rows, tile, width)?;
@@ -31,7 +31,8 @@ pub(crate) fn triangular_factor(
     // Merging in a tree keeps the rounding error from growing with the number of rows.
     let task = parallel::block_length(width * width).max(4 * width).next_multiple_of(TILE_ROWS);
     let r = parallel::reduce(n_rows, task, factor_rows, |left, right| {
-        let (mut left, mut columns) = (left?, Aligned::zeros(TILE_ROWS * width));
+        let mut left = left?;
+        let mut columns = Aligned::zeros(TILE_ROWS * width);
         right?
             .chunks(TILE_ROWS * width)
             .for_each(|rows| absorb(&mut left, rows, width, &mut columns));

@@ -54,7 +54,8 @@ impl Accepts {
     /// Checks training data without targets.
     pub fn unsupervised(&self, data: &Data<'_>) -> Result<()> {
         data.check_contiguous()?;
-        let (n_rows, n_columns) = (data.n_rows(), data.x().n_columns());
+        let n_rows = data.n_rows();
+        let n_columns = data.x().n_columns();
         if n_rows == 0 || n_columns == 0 {
             let missing = if n_rows == 0 { "rows" } else { "columns" };
             let message = format!("x has no {missing}; {} needs at least one", self.method);

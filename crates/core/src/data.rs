@@ -2,7 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use crate::{Error, ErrorKind, Features, Monitor, OwnedFeatures, Progress, Result, Series, check};
+use crate::features::pick;
+use crate::{Error, ErrorKind, Features, Monitor, OwnedFeatures, Progress, Result, Series};
 
 /// Everything that a fit can be given: features, targets, weights, binomial trials and a progress
 /// callback. It borrows them all, and is checked by the estimator that gets it.
@@ -168,18 +169,6 @@ impl<'a, Y> Data<'a, Y> {
     }
 }
 
-/// The given rows, all below `n_rows`, of an optional slice with an entry for each row.
-pub(crate) fn pick<T: Clone>(
-    name: &str,
-    values: Option<&[T]>,
-    n_rows: usize,
-    rows: &[usize],
-) -> Result<Option<Vec<T>>> {
-    let Some(values) = values else { return Ok(None) };
-    check::length(name, values.len(), n_rows)?;
-    Ok(Some(rows.iter().map(|&row| values[row].clone()).collect()))
-}
-
 /// The owned counterpart of [`Data`], from [`Data::select`].
 #[derive(Clone)]
 pub struct OwnedData<Y = ()> {
@@ -194,7 +183,8 @@ crate::brief_debug!(OwnedData<Y> { x, y, weights, trials });
 impl<Y> OwnedData<Y> {
     /// Borrows it.
     pub fn view(&self) -> Data<'_, Y> {
-        let (weights, trials) = (self.weights.as_deref(), self.trials.as_deref());
+        let weights = self.weights.as_deref();
+        let trials = self.trials.as_deref();
         Data { weights, trials, ..Data::new(&self.x, &self.y) }
     }
 }

@@ -6,7 +6,7 @@ use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub, SubAssign};
 use faer::MatRef;
 
 use crate::Number;
-use crate::features::{Dense, OwnedValues, Values};
+use crate::precision::{Dense, OwnedValues, Values};
 
 /// `f32` or `f64`. The trait is sealed.
 pub trait Float:
@@ -97,3 +97,8 @@ macro_rules! float {
 
 float!(f32, F32);
 float!(f64, F64);
+
+/// It has no early exit, so that it vectorises.
+pub(crate) fn slice_is_finite<T: Float>(values: &[T]) -> bool {
+    values.iter().fold(true, |all, &value| all & (value * T::ZERO == T::ZERO))
+}

@@ -28,8 +28,10 @@ impl<L: Label> EncodedLabels<L> {
     pub fn new(labels: &[L]) -> Self {
         // A sorted list is searched without branches to mispredict. It catches up with the tree
         // once its misses have paid for that.
-        let (mut lookup, mut sorted) = (BTreeMap::<&L, u32>::new(), Vec::<(&L, u32)>::new());
-        let (mut codes, mut misses) = (Vec::with_capacity(labels.len()), 0);
+        let mut lookup = BTreeMap::<&L, u32>::new();
+        let mut sorted = Vec::<(&L, u32)>::new();
+        let mut codes = Vec::with_capacity(labels.len());
+        let mut misses = 0;
         for label in labels {
             if let Ok(at) = sorted.binary_search_by(|entry| entry.0.cmp(label)) {
                 codes.push(sorted[at].1);
@@ -39,8 +41,8 @@ impl<L: Label> EncodedLabels<L> {
             codes.push(*lookup.entry(label).or_insert(next));
             misses += 1;
             if misses > sorted.len() {
-                (sorted, misses) =
-                    (lookup.iter().map(|(&class, &code)| (class, code)).collect(), 0);
+                sorted = lookup.iter().map(|(&class, &code)| (class, code)).collect();
+                misses = 0;
             }
         }
         let mut rank = vec![0; lookup.len()];

@@ -94,7 +94,9 @@ impl Distances {
         let distances = Self::from_rows(n, |i, after| {
             after.iter_mut().zip(i + 1..).for_each(|(to, j)| *to = at(i, j));
         })?;
-        let allowed = 1e-6 * distances.values.iter().copied().fold(0.0, f64::max);
+        /// A matrix that was computed or printed in single precision is symmetric only to this.
+        const ROUNDING: f64 = 1e-6;
+        let allowed = ROUNDING * distances.values.iter().copied().fold(0.0, f64::max);
         for i in 0..n {
             let expected = [0.0].iter().chain(distances.after(i)).zip(i..);
             if let Some((upper, j)) =
@@ -146,7 +148,8 @@ impl Distances {
         let mut square = try_mat("the square matrix of distances", self.n_points, self.n_points)?;
         for i in 0..self.n_points {
             for (&distance, j) in self.after(i).iter().zip(i + 1..) {
-                (square[(i, j)], square[(j, i)]) = (distance, distance);
+                square[(i, j)] = distance;
+                square[(j, i)] = distance;
             }
         }
         Ok(square)
@@ -198,8 +201,10 @@ fn measure<S: Simd>(
             |offset| points.row(rows.start + offset),
             #[inline(always)]
             |offset, lane, sums: Vector<S, f64>| {
-                let (first, wanted) = (panel * width + lane, rows.start + offset + 1);
-                let (line, distances) = (&mut *lines[offset], points.distances_of(sums));
+                let first = panel * width + lane;
+                let wanted = rows.start + offset + 1;
+                let line = &mut *lines[offset];
+                let distances = points.distances_of(sums);
                 if first < wanted {
                     let lanes = distances.lanes().iter().skip(wanted - first);
                     line.iter_mut().zip(lanes).for_each(|(to, from)| *to = *from);

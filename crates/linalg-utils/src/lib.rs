@@ -24,7 +24,7 @@ mod roots;
 mod spectrum;
 mod standardize;
 
-pub use dense::{Cholesky, PivotedQr, Svd, SymmetricEigen};
+pub use dense::{Cholesky, PivotedQr, Svd, SymmetricEigen, UpdatableCholesky};
 pub use distances::Distances;
 pub use moments::{ColumnSummary, Moments, Rows, sample_divisor};
 pub use roots::{find_root, least_where};

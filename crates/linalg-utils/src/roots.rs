@@ -28,9 +28,11 @@ pub fn find_root(f: impl Fn(f64) -> f64, first: (f64, f64), second: (f64, f64)) 
         if (f_x < 0.0) == (f_b < 0.0) {
             f_a /= 2.0;
         } else {
-            (a, f_a) = (b, f_b);
+            a = b;
+            f_a = f_b;
         }
-        (b, f_b) = (x, f_x);
+        b = x;
+        f_b = f_x;
     }
     b
 }

@@ -8,6 +8,14 @@ use crate::{ColumnSummary, Rows, Svd, SymmetricEigen};
 
 /// An eigenvalue of a Gram matrix that is this far below the largest has about 9 digits left.
 pub const TRUSTED_RATIO: f64 = 1e-7;
+/// Where a column's norm is this far below the largest, an ordinary SVD leaves it under 11 digits.
+const GRADED_RATIO: f64 = 1e-5;
+/// The rounding errors that a QR adds to a column, and that an SVD adds to the largest value.
+const ERROR_OF_QR: f64 = 32.0 * f64::EPSILON;
+const ERROR_OF_SVD: f64 = 8.0 * f64::EPSILON;
+/// The route through the rows divides by each singular value, so a ridge penalty makes up for a small
+/// square only up to this factor.
+const MOST_HELP_OF_RIDGE: f64 = 1e4;
 
 /// A weighted, perhaps centred and scaled, feature matrix W^½·A whose spectrum is wanted.
 #[derive(Debug)]
@@ -69,7 +77,8 @@ impl<'a> Weighted<'a> {
         SymmetricEigen { values, mut vectors }: SymmetricEigen,
     ) -> Spectrum {
         for (k, value) in values.iter().enumerate() {
-            let (column, scale) = (vectors.col_as_slice_mut(k), value.sqrt().recip());
+            let column = vectors.col_as_slice_mut(k);
+            let scale = value.sqrt().recip();
             for (i, entry) in column.iter_mut().enumerate() {
                 *entry *= scale * self.weights.map_or(1.0, |weights| weights[i].sqrt());
             }
@@ -83,8 +92,7 @@ impl<'a> Weighted<'a> {
         let summary = &self.summary;
         let square = |(j, along): (usize, &f64)| {
             let spread = if self.centre { summary.deviations[j] } else { summary.magnitude(j) };
-            let error =
-                0.5 * summary.precision * summary.magnitude(j) + 32.0 * f64::EPSILON * spread;
+            let error = 0.5 * summary.precision * summary.magnitude(j) + ERROR_OF_QR * spread;
             (along * self.scale[j] * error).powi(2)
         };
         (summary.total_weight * axis.iter().enumerate().map(square).sum::<f64>()).sqrt()
@@ -95,11 +103,11 @@ impl<'a> Weighted<'a> {
         let reduced = self.design.reduced(None, self.weights, self.centre, self.monitor)?;
         let norms: Vec<f64> = reduced.col_iter().map(|column| column.norm_l2()).collect();
         let largest = norms.iter().copied().fold(0.0, f64::max);
-        let is_graded = norms.iter().any(|&norm| norm > 0.0 && norm < 1e-5 * largest);
+        let is_graded = norms.iter().any(|&norm| norm > 0.0 && norm < GRADED_RATIO * largest);
         let Svd { values, right } =
             if is_graded { Svd::graded(reduced.as_ref()) } else { Svd::new(reduced.as_ref()) }?;
 
-        let floor = if is_graded { 0.0 } else { 8.0 * f64::EPSILON * values[0] };
+        let floor = if is_graded { 0.0 } else { ERROR_OF_SVD * values[0] };
         let square = |(k, value): (usize, &f64)| {
             let is_signal =
                 k < self.most_rank() && *value > floor + self.noise_along(right.col_as_slice(k));
@@ -125,12 +133,14 @@ impl<'a> Weighted<'a> {
             None => SymmetricEigen::new(self.row_gram()?.as_ref())?,
         };
         eigen.values.truncate(rank);
-        let (largest, least) =
-            (eigen.values.first().unwrap_or(&0.0), eigen.values.last().unwrap_or(&1.0));
-        // The rows' route divides by each singular value, so no penalty makes up for a small one.
-        let cushion =
-            if column_gram.is_some() { least_ridge } else { least_ridge.min(1e4 * least) };
-        if least + cushion <= TRUSTED_RATIO * largest {
+        let largest = eigen.values.first().unwrap_or(&0.0);
+        let least = eigen.values.last().unwrap_or(&1.0);
+        let ridge = if column_gram.is_some() {
+            least_ridge
+        } else {
+            least_ridge.min(MOST_HELP_OF_RIDGE * least)
+        };
+        if least + ridge <= TRUSTED_RATIO * largest {
             return self.exact_spectrum();
         }
         if column_gram.is_none() {

@@ -114,6 +114,11 @@ impl StandardizeModel {
         Ok(Self { frame, scales })
     }
 
+    /// The number of features.
+    pub fn n_features(&self) -> usize {
+        self.scales.len()
+    }
+
     /// What is subtracted from each column.
     pub fn means(&self) -> &[f64] {
         &self.frame.shift
@@ -151,6 +156,12 @@ impl StandardizeModel {
                 Ok(copy.into())
             }
         }
+    }
+}
+
+impl std::fmt::Display for StandardizeModel {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Standardisation of {} features", self.n_features())
     }
 }
 

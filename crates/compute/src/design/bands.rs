@@ -12,6 +12,12 @@ use super::{Design, Interleaved};
 use crate::simd::Aligned;
 use crate::{ByRows, column, parallel, slices};
 
+/// A band has enough rows to fill a product's registers, and few enough for a tile of x beside it.
+const FEWEST_ROWS: usize = 64;
+const MOST_ROWS: usize = 256;
+/// The columns of such a tile.
+const TILE_COLUMNS: usize = 512;
+
 impl Design<'_> {
     /// Maps each band of rows of A·B while it is in cache, and merges the results in order. The
     /// whole product is never held. There must be a row.
@@ -49,7 +55,8 @@ impl Design<'_> {
         output: &mut [T],
         fill: impl Fn(Range<usize>, MatRef<'_, f64>, &mut [T]) + Sync,
     ) -> Result<()> {
-        let (bands, width) = (Bands::new(self, b)?, output.len() / self.n_rows().max(1));
+        let bands = Bands::new(self, b)?;
+        let width = output.len() / self.n_rows().max(1);
         let task_rows = bands.task_rows();
         let fill_task = |(task, output): (usize, &mut [T])| {
             let first = task * task_rows;
@@ -98,7 +105,9 @@ impl<'a> Bands<'a> {
     }
 
     fn height(&self) -> usize {
-        ((1 << 16) / self.given.ncols().max(1)).clamp(64, 256)
+        /// The values of a band, which then fills half a common second-level cache.
+        const VALUES: usize = 1 << 16;
+        (VALUES / self.given.ncols().max(1)).clamp(FEWEST_ROWS, MOST_ROWS)
     }
 
     fn task_rows(&self) -> usize {
@@ -112,8 +121,8 @@ impl<'a> Bands<'a> {
         rows: Range<usize>,
         mut visit: impl FnMut(Range<usize>, MatMut<'_, f64>) -> Result<()>,
     ) -> Result<()> {
-        let (mut band, mut buffer) =
-            (Mat::zeros(self.height().min(rows.len()), self.given.ncols()), Aligned::default());
+        let mut band = Mat::zeros(self.height().min(rows.len()), self.given.ncols());
+        let mut buffer = Aligned::default();
         for rows in parallel::blocks(rows, self.height()) {
             let mut band = band.subrows_mut(0, rows.len());
             self.set(band.rb_mut(), rows.clone(), &mut buffer);
@@ -133,7 +142,7 @@ impl<'a> Bands<'a> {
                 let narrow = if b.ncols() >= 3 { 16 * b.ncols() } else { 4 };
                 let tiles =
                     Tiles::new(dense, self.design.packing.as_ref()).down_few_columns(narrow);
-                for columns in parallel::blocks(0..b.nrows(), 512) {
+                for columns in parallel::blocks(0..b.nrows(), TILE_COLUMNS) {
                     let factors = b.subrows(columns.start, columns.len());
                     add_thin_product(
                         band.rb_mut(),

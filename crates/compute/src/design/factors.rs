@@ -4,7 +4,7 @@ use faer::{Mat, MatRef};
 use statlearn_core::{Axis, Compressed, Monitor, Result, Storage, try_zeros};
 
 use super::Design;
-use crate::gram::{gram, sparse_gram};
+use crate::gram::{gram, sparse_gram, weigh_rows};
 use crate::pack::pack_block;
 use crate::triangular::triangular_factor;
 use crate::{ByRows, Frame, as_column};
@@ -20,7 +20,9 @@ impl Design<'_> {
 
     /// The n × n matrix W^½·A·Aᵀ·W^½.
     pub fn row_gram(&self, weights: Option<&[f64]>, monitor: Monitor<'_>) -> Result<Mat<f64>> {
-        let (n, p, frame) = (self.n_rows(), self.n_columns(), self.frame());
+        let n = self.n_rows();
+        let p = self.n_columns();
+        let frame = self.frame();
         let mut products = match self.stored().storage() {
             Storage::Dense(dense) => gram(p, n, &|columns, tile, stride| {
                 monitor.step("column", columns.start, Some(p))?;
@@ -51,7 +53,8 @@ impl Design<'_> {
         })?;
         // With the scaled shift s, the stored rows are aᵢ + s.
         let shift: Vec<f64> = (0..p).map(|j| frame.shift[j] * frame.scale[j]).collect();
-        let (along, square) = (self.times(as_column(&shift))?, crate::slices::dot(&shift, &shift));
+        let along = self.times(as_column(&shift))?;
+        let square = crate::slices::dot(&shift, &shift);
         for (i, j) in (0..n).flat_map(|j| (0..n).map(move |i| (i, j))) {
             products[(i, j)] -= along[(i, 0)] + along[(j, 0)] + square;
         }
@@ -69,16 +72,19 @@ impl Design<'_> {
         recentre: bool,
         monitor: Monitor<'_>,
     ) -> Result<Mat<f64>> {
-        let ((n, p), frame) = (self.x.shape(), self.frame());
-        let (by_rows, width) = (ByRows::new(self.stored())?, 1 + p + usize::from(extra.is_some()));
+        let (n, p) = self.x.shape();
+        let frame = self.frame();
+        let by_rows = ByRows::new(self.stored())?;
+        let width = 1 + p + usize::from(extra.is_some());
         let fill = |rows: std::ops::Range<usize>, tile: &mut [f64], stride: usize| {
             monitor.step("row", rows.start, Some(n))?;
             frame.pack_rows(by_rows.view(), rows.clone(), &mut tile[1..], stride);
-            for (row, line) in rows.zip(tile.chunks_mut(stride)) {
+            for (row, line) in rows.clone().zip(tile.chunks_mut(stride)) {
                 line[0] = f64::from(recentre);
                 line[1 + p..width].fill(extra.map_or(0.0, |extra| extra[row]));
-                let root = weights.map_or(1.0, |weights| weights[row].sqrt());
-                line[..width].iter_mut().for_each(|value| *value *= root);
+            }
+            if let Some(weights) = weights {
+                weigh_rows(tile, stride, &weights[rows]);
             }
             Ok(())
         };
@@ -90,10 +96,13 @@ impl Design<'_> {
         let mut values = try_zeros("a dense copy of x", n, width)?;
         fill(0..n, &mut values, width)?;
         let all = MatRef::from_row_major_slice(&values, n, width);
-        let (roots, mut copy) =
-            (crate::flatten(all.subcols(0, 1)), all.subcols(1, width - 1).to_owned());
+        let roots = crate::flatten(all.subcols(0, 1));
+        let mut copy = all.subcols(1, width - 1).to_owned();
         let total = crate::slices::dot(&roots, &roots);
-        for j in (0..width - 1).filter(|_| recentre) {
+        if !recentre {
+            return Ok(copy);
+        }
+        for j in 0..width - 1 {
             let mean = crate::slices::dot(&roots, copy.col_as_slice(j)) / total;
             crate::slices::add_scaled(copy.col_as_slice_mut(j), -mean, &roots);
         }

@@ -156,7 +156,10 @@ impl<'a> Design<'a> {
         let scaled = self.scale_rows(b);
         let b = scaled.as_ref().map_or(b, Mat::as_ref);
         self.add_stored(output.rb_mut(), Axis::Rows, b);
-        for c in (0..b.ncols()).filter(|_| !self.late_shift.is_empty()) {
+        if self.late_shift.is_empty() {
+            return;
+        }
+        for c in 0..b.ncols() {
             let shift = slices::dot(&self.late_shift, column(b, c));
             column_mut(output.rb_mut(), c).iter_mut().for_each(|value| *value -= shift);
         }
@@ -202,10 +205,11 @@ impl<'a> Design<'a> {
         let sum_rows = |rows: Range<usize>| {
             let mut sums =
                 PassSums { values: [0.0; 2], product: Mat::zeros(p, m), totals: vec![0.0; m] };
-            let (mut buffer, mut band) =
-                (Aligned::default(), vec![0.0; height.min(rows.len()) * m]);
+            let mut buffer = Aligned::default();
+            let mut band = vec![0.0; height.min(rows.len()) * m];
             for rows in parallel::blocks(rows, height) {
-                let (length, band) = (rows.len(), &mut band[..rows.len() * m]);
+                let length = rows.len();
+                let band = &mut band[..rows.len() * m];
                 let tile = tiles.tile(rows.clone(), 0..p, &mut buffer);
                 band.chunks_mut(length)
                     .zip(&shifts)

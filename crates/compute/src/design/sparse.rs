@@ -22,7 +22,8 @@ pub struct Interleaved {
 impl Interleaved {
     /// Copies the columns of `vectors`.
     pub fn new(vectors: MatRef<'_, f64>) -> Self {
-        let (frame, stride) = (Frame::identity(vectors.ncols()), padded::<f64>(vectors.ncols()));
+        let frame = Frame::identity(vectors.ncols());
+        let stride = padded::<f64>(vectors.ncols());
         let mut values = Aligned::zeros(vectors.nrows() * stride);
         let chunk = stride * parallel::block_length(8 * stride);
         parallel::for_each_chunk(&mut values, chunk, |start, lines| {
@@ -41,8 +42,12 @@ impl Interleaved {
     pub fn multiply(&self, x: Sparse<'_>, first: usize, products: &mut [f64]) {
         let stride = self.stride;
         let lines = first..first + products.len() / stride.max(1);
-        for start in (0..stride).step_by(4 * LINE).filter(|_| !lines.is_empty()) {
-            let (output, lines) = (&mut products[start..], lines.clone());
+        if lines.is_empty() {
+            return;
+        }
+        for start in (0..stride).step_by(4 * LINE) {
+            let output = &mut products[start..];
+            let lines = lines.clone();
             let input = self.values.get(start..).unwrap_or_default();
             dispatch!(|_simd| match (stride - start) / LINE {
                 1 => gather::<LINE>(output, x, lines, input, stride),
@@ -80,7 +85,8 @@ fn add_interleaved<const N: usize>(
     along: Axis,
     input: &[f64],
 ) {
-    let (n_stored, length) = (x.n_stored(), N * output.nrows());
+    let n_stored = x.n_stored();
+    let length = N * output.nrows();
     let sums = if x.axis() == along {
         let mut sums = Aligned::zeros(length);
         let task = parallel::block_length(8 * n_stored.div_ceil(x.n_lines().max(1)));
@@ -116,13 +122,16 @@ fn add_interleaved<const N: usize>(
 
 /// The lines in a task that scatters into `length` sums of its own, which must not outweigh its entries.
 pub fn scattering_task(x: Sparse<'_>, length: usize) -> usize {
-    let n_tasks = (x.n_stored() / (2 * length).max(1 << 16)).clamp(1, 4);
+    const FEWEST_ENTRIES: usize = 1 << 16;
+    const MOST_TASKS: usize = 4;
+    let n_tasks = (x.n_stored() / (2 * length).max(FEWEST_ENTRIES)).clamp(1, MOST_TASKS);
     x.n_lines().div_ceil(1 << n_tasks.ilog2())
 }
 
 #[inline(always)]
 fn add_multiple<const N: usize>(sums: &mut [f64; N], factor: f64, values: &[f64]) {
-    let (mut updated, values) = (*sums, &values[..N]);
+    let mut updated = *sums;
+    let values = &values[..N];
     for c in 0..N {
         updated[c] += factor * values[c];
     }

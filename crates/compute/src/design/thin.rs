@@ -21,7 +21,8 @@ pub(crate) fn add_thin_product(
     }
     let mut first = 0;
     while first < input.ncols() {
-        let (output, input) = (output.rb_mut().get_mut(.., first..), input.get(.., first..));
+        let output = output.rb_mut().get_mut(.., first..);
+        let input = input.get(.., first..);
         first += match input.ncols() {
             _ if !by_rows => {
                 dispatch!(|simd| add_columns(simd, column_mut(output, 0), tile, column(input, 0)))
@@ -41,7 +42,8 @@ fn add_rows<S: Simd, const COUNT: usize>(
     lines: MatRef<'_, f64>,
     input: MatRef<'_, f64>,
 ) -> usize {
-    let (inputs, mut first) = (take_lines::<COUNT>(input, 0), 0);
+    let inputs = take_lines::<COUNT>(input, 0);
+    let mut first = 0;
     while first < lines.ncols() {
         first += match lines.ncols() - first {
             8.. if COUNT == 1 => dots::<S, 8, COUNT>(simd, output.rb_mut(), lines, first, inputs),
@@ -88,12 +90,14 @@ macro_rules! along {
     ($length:expr, |$at:ident, $load:ident, $store:ident| $step:block) => {
         let mut $at = 0;
         while $at + Vector::<S, f64>::LANES <= $length {
-            let ($load, $store) = (Vector::<S, f64>::load, Vector::<S, f64>::store);
+let $load = Vector::<S, f64>::load;
+let $store = Vector::<S, f64>::store;
             $step
             $at += Vector::<S, f64>::LANES;
         }
         if $at < $length {
-            let ($load, $store) = (Vector::<S, f64>::load_partial, Vector::<S, f64>::store_partial);
+let $load = Vector::<S, f64>::load_partial;
+let $store = Vector::<S, f64>::store_partial;
             $step
         }
     };
@@ -108,7 +112,8 @@ fn dots<S: Simd, const LINES: usize, const COUNT: usize>(
     first: usize,
     mut inputs: [&[f64]; COUNT],
 ) -> usize {
-    let (length, lines) = (lines.nrows(), take_lines::<LINES>(lines, first));
+    let length = lines.nrows();
+    let lines = take_lines::<LINES>(lines, first);
     for input in &mut inputs {
         *input = &input[..length];
     }

@@ -8,7 +8,7 @@ use statlearn_core::{Axis, Dense, with_dense};
 
 use super::thin::add_thin_product;
 use crate::pack::pack_block;
-use crate::simd::{Aligned, padded};
+use crate::simd::{Aligned, odd_stride};
 use crate::{Frame, column, column_mut, parallel, slices};
 
 /// The entries of a tile, which then fills a quarter of a common second-level cache.
@@ -31,8 +31,8 @@ pub struct Tiles<'a> {
 /// Whether the rows or the columns are closer to contiguous.
 fn order_of(dense: Dense<'_>) -> Axis {
     with_dense!(dense, |matrix| {
-        let (down, across) =
-            (matrix.row_stride().unsigned_abs(), matrix.col_stride().unsigned_abs());
+        let down = matrix.row_stride().unsigned_abs();
+        let across = matrix.col_stride().unsigned_abs();
         let by_rows = across < down || (across == down && matrix.nrows() == 1);
         if by_rows { Axis::Rows } else { Axis::Columns }
     })
@@ -83,7 +83,7 @@ impl<'a> Tiles<'a> {
         }
         let frame = self.frame.expect("what cannot be read in place has a frame");
         let (n_lines, length) = self.order.orient(rows.len(), columns.len());
-        let stride = padded::<f64>(length) | 8;
+        let stride = odd_stride(length);
         if buffer.len() < n_lines * stride {
             *buffer = Aligned::zeros(n_lines * stride);
         }
@@ -95,7 +95,8 @@ impl<'a> Tiles<'a> {
 
     /// `output += X·input` if the output runs along the rows, and `Xᵀ·input` if along the columns.
     pub(crate) fn add_product(&self, output: MatMut<'_, f64>, along: Axis, input: MatRef<'_, f64>) {
-        let (outer, inner) = (0..output.nrows(), 0..input.nrows());
+        let outer = 0..output.nrows();
+        let inner = 0..input.nrows();
         self.add_block(output, along, input, outer, inner);
     }
 
@@ -125,8 +126,8 @@ impl<'a> Tiles<'a> {
                 || self.add_block(bottom, along, input, middle..outer.end, inner.clone()),
             );
         } else if is_large && inner.len() >= 4 * inner_step {
-            let (middle, mut rest) =
-                (halve(&inner, inner_step), Mat::zeros(outer.len(), input.ncols()));
+            let middle = halve(&inner, inner_step);
+            let mut rest = Mat::zeros(outer.len(), input.ncols());
             parallel::join(
                 || {
                     self.add_block(

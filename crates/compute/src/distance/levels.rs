@@ -25,8 +25,8 @@ impl Pairing for LevelDot {
         let b: &[[i16; 2]] = bytemuck::cast_slice(b.lanes());
         let sums: &mut [i32] = bytemuck::cast_slice_mut(sum.lanes_mut());
         for ((sum, a), b) in sums.iter_mut().zip(a).zip(b) {
-            let (low, high) =
-                (i32::from(a[0]) * i32::from(b[0]), i32::from(a[1]) * i32::from(b[1]));
+            let low = i32::from(a[0]) * i32::from(b[0]);
+            let high = i32::from(a[1]) * i32::from(b[1]);
             *sum = sum.wrapping_add(low).wrapping_add(high);
         }
         sum
@@ -52,7 +52,8 @@ fn x86_add<S: Simd, T: Element>(
     macro_rules! at_level {
         ($level:ty, $multiply:ident, $add:ident) => {
             if TypeId::of::<S>() == TypeId::of::<$level>() {
-                let (a, b) = (read(cast_slice(a.lanes())), read(cast_slice(b.lanes())));
+                let a = read(cast_slice(a.lanes()));
+                let b = read(cast_slice(b.lanes()));
                 // SAFETY: a vector holds its level's token, which proves that the machine has it.
                 let total = unsafe { $add(read(cast_slice(sum.lanes())), $multiply(a, b)) };
                 sum.lanes_mut().copy_from_slice(cast_slice(bytes_of(&total)));
@@ -72,12 +73,14 @@ pub const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
 #[inline(always)]
 pub fn box_levels<S: Simd>(low: Vector<S, f32>, high: Vector<S, f32>) -> [Vector<S, f32>; 2] {
     let rounder = low.constant(ROUNDER.into());
-    let (low, high) = (low + rounder, high + rounder);
+    let low = low + rounder;
+    let high = high + rounder;
     let mut boxed = low;
     for (lane, high) in boxed.lanes_mut().iter_mut().zip(high.lanes()) {
         *lane = f32::from_bits(lane.to_bits() & 0xffff | high.to_bits() << 16);
     }
-    let (low, high) = (low - rounder, high - rounder);
+    let low = low - rounder;
+    let high = high - rounder;
     [boxed, low.mul_add(low, high * high)]
 }
 

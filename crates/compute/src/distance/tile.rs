@@ -157,7 +157,8 @@ fn scan_tile<'a, S: Simd, T: Element, P: Pairing, const ROWS: usize, const VECTO
     row: &impl Fn(usize) -> &'a [T],
     ending: &mut impl FnMut(usize, usize, Vector<S, T>),
 ) {
-    let (lanes, width) = (Vector::<S, T>::LANES, Panels::<T>::WIDTH);
+    let lanes = Vector::<S, T>::LANES;
+    let width = Panels::<T>::WIDTH;
     let n_features = panel.len() / width;
     let mut rows: [&[T]; ROWS] = [&[]; ROWS];
     for r in 0..ROWS {
@@ -186,9 +187,12 @@ fn scan_tile<'a, S: Simd, T: Element, P: Pairing, const ROWS: usize, const VECTO
 #[inline(always)]
 pub fn pair<S: Simd, T: Element, P: Pairing>(simd: S, _pairing: P, a: &[T], b: &[T]) -> T {
     let lanes = Vector::<S, T>::LANES;
-    let (a_runs, b_runs) = (a.chunks_exact(2 * lanes), b[..a.len()].chunks_exact(2 * lanes));
-    let (a_rest, b_rest) = (a_runs.remainder(), b_runs.remainder());
-    let (mut even, mut odd) = (Vector::zero(simd), Vector::zero(simd));
+    let a_runs = a.chunks_exact(2 * lanes);
+    let b_runs = b[..a.len()].chunks_exact(2 * lanes);
+    let a_rest = a_runs.remainder();
+    let b_rest = b_runs.remainder();
+    let mut even = Vector::zero(simd);
+    let mut odd = Vector::zero(simd);
     for (a, b) in a_runs.zip(b_runs) {
         even = P::add(Vector::load(simd, a), Vector::load(simd, b), even);
         odd = P::add(Vector::load(simd, &a[lanes..]), Vector::load(simd, &b[lanes..]), odd);

@@ -71,3 +71,10 @@ impl<T> DerefMut for Aligned<T> {
         &mut self.storage[self.start..]
     }
 }
+
+/// A stride for rows of `length` values of `f64`. It is an odd number of cache lines, which spreads
+/// the rows over all the cache's sets.
+#[inline]
+pub fn odd_stride(length: usize) -> usize {
+    padded::<f64>(length) | padded::<f64>(1)
+}

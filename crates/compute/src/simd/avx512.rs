@@ -49,8 +49,8 @@ pub(super) fn unzip<S: Simd, T, R: Pod>(_simd: S, first: R, second: R) -> Option
     if TypeId::of::<S>() != TypeId::of::<V4>() || size_of::<T>() != 8 {
         return None;
     }
-    let (first, second) =
-        (pod_read_unaligned(bytes_of(&first)), pod_read_unaligned(bytes_of(&second)));
+    let first = pod_read_unaligned(bytes_of(&first));
+    let second = pod_read_unaligned(bytes_of(&second));
     let even = bytemuck::cast([0_u64, 2, 4, 6, 8, 10, 12, 14]);
     let odd = bytemuck::cast([1_u64, 3, 5, 7, 9, 11, 13, 15]);
     // SAFETY: `_simd` is a `V4`, which exists only where AVX-512 does.

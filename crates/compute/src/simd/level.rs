@@ -16,7 +16,8 @@ pub struct Level {
 }
 
 static DEFAULT: LazyLock<Level> = LazyLock::new(|| {
-    let (levels, wanted) = (Level::available(), std::env::var("STATLEARN_SIMD"));
+    let levels = Level::available();
+    let wanted = std::env::var("STATLEARN_SIMD");
     *levels.iter().find(|level| wanted.as_deref() == Ok(level.name)).unwrap_or(&levels[0])
 });
 

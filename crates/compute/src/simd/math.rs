@@ -12,7 +12,9 @@ const LN_2_TAIL: f64 = 1.428_606_820_309_417_3e-6;
 
 /// 2/k!: the series of 2·exp(r).
 const EXP_SERIES: [f64; 14] = {
-    let (mut series, mut factorial, mut k) = ([2.0; 14], 1.0, 1);
+    let mut series = [2.0; 14];
+    let mut factorial = 1.0;
+    let mut k = 1;
     while k < series.len() {
         factorial *= k as f64;
         series[k] = 2.0 / factorial;
@@ -23,7 +25,8 @@ const EXP_SERIES: [f64; 14] = {
 
 /// 2/(2k + 3): the series of (2·atanh(s) − 2s)/s³ in s².
 const LOG_SERIES: [f64; 10] = {
-    let (mut series, mut k) = ([0.0; 10], 0);
+    let mut series = [0.0; 10];
+    let mut k = 0;
     while k < series.len() {
         series[k] = 2.0 / (2 * k + 3) as f64;
         k += 1;
@@ -55,14 +58,16 @@ impl<S: Simd, T: Element> Vector<S, T> {
     /// The natural logarithm. 0 gives −∞ and ∞ gives ∞; NaN or a negative number gives NaN.
     #[inline(always)]
     pub fn ln(self) -> Self {
-        let (zero, one) = (self.constant(0.0), self.constant(1.0));
+        let zero = self.constant(0.0);
+        let one = self.constant(1.0);
         let subnormal = self.lt(one.map_bits(|_| 1 << T::MANTISSA_BITS));
         let x = subnormal.select(self * self.constant(Self::WHOLE), self);
         let bias = self.constant(Self::WHOLE + Self::BIAS);
         let bias = subnormal.select(bias + self.constant(f64::from(T::MANTISSA_BITS)), bias);
 
         // x = 2^k·m, with m in [√½, √2).
-        let (root_half, whole) = (Self::bits_of(FRAC_1_SQRT_2), Self::bits_of(Self::WHOLE));
+        let root_half = Self::bits_of(FRAC_1_SQRT_2);
+        let whole = Self::bits_of(Self::WHOLE);
         let moved = x.map_bits(|bits| bits.wrapping_add(Self::bits_of(1.0) - root_half));
         let k = moved.map_bits(|bits| (bits >> T::MANTISSA_BITS) | whole) - bias;
         let f = moved.map_bits(|bits| (bits & ((1 << T::MANTISSA_BITS) - 1)) + root_half) - one;
@@ -91,9 +96,11 @@ impl<S: Simd, T: Element> Vector<S, T> {
     /// chains, which halves the wait for the result.
     #[inline(always)]
     fn polynomial(self, coefficients: &[f64]) -> Self {
-        let (pairs, square) = (coefficients.as_chunks::<2>().0, self * self);
+        let pairs = coefficients.as_chunks::<2>().0;
+        let square = self * self;
         let last = pairs[pairs.len() - 1];
-        let (mut even, mut odd) = (self.constant(last[0]), self.constant(last[1]));
+        let mut even = self.constant(last[0]);
+        let mut odd = self.constant(last[1]);
         for pair in pairs[1..pairs.len() - 1].iter().rev() {
             even = even.mul_add(square, self.constant(pair[0]));
             odd = odd.mul_add(square, self.constant(pair[1]));

@@ -33,7 +33,7 @@ mod memory;
 mod shuffle;
 mod vector;
 
-pub use aligned::{Aligned, padded};
+pub use aligned::{Aligned, odd_stride, padded};
 pub use bits::set_bits;
 pub use element::Element;
 pub use level::Level;

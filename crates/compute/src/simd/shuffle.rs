@@ -24,7 +24,8 @@ impl<S: Simd, T: Element> Vector<S, T> {
     #[inline(always)]
     pub fn transpose<const N: usize>(mut square: [Self; N]) -> [Self; N] {
         for _ in 0..Self::LANES.ilog2() {
-            let (before, half) = (square, Self::LANES / 2);
+            let before = square;
+            let half = Self::LANES / 2;
             for i in 0..half {
                 [square[i], square[half + i]] = before[2 * i].unzip(before[2 * i + 1]);
             }

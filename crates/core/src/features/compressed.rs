@@ -1,8 +1,9 @@
 //! The tidy, owned sparse matrix.
 
 use super::sparse::{Indices, increases};
-use super::{Axis, Features, Sparse, Storage, Values};
+use super::{Axis, Features, Sparse, Storage};
 use crate::memory::try_room;
+use crate::precision::Values;
 use crate::{Error, ErrorKind, Result, try_zeros};
 
 const COPY: &str = "a sparse copy of x";
@@ -67,7 +68,8 @@ impl Compressed {
                 let (line, position) = axis.orient(row, column);
                 // Each line's cursor ends at the next line's start.
                 let cursor = &mut starts[line + 1];
-                (positions[*cursor], values[*cursor]) = (position as u32, value);
+                positions[*cursor] = position as u32;
+                values[*cursor] = value;
                 *cursor += 1;
             }
         });
@@ -86,7 +88,8 @@ impl Compressed {
     ) -> Result<Self> {
         let mut copy = Self::empty(source.axis, source.line_length)?;
         let n_stored = lines.clone().map(|line| source.n_stored_in(line)).sum();
-        (copy.positions, copy.values) = (try_room(COPY, n_stored)?, try_room(COPY, n_stored)?);
+        copy.positions = try_room(COPY, n_stored)?;
+        copy.values = try_room(COPY, n_stored)?;
         for line in lines {
             source.copy_line(line, &mut copy.positions, &mut copy.values);
             copy.end_line();

@@ -2,14 +2,10 @@
 
 use faer::{Mat, MatRef};
 
-use super::{Compressed, Features, whole_rows};
+use super::view::whole_rows;
+use super::{Compressed, Features};
+use crate::precision::OwnedValues;
 use crate::{Float, Result};
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum OwnedValues {
-    F32(Vec<f32>),
-    F64(Vec<f64>),
-}
 
 #[derive(Debug, Clone, PartialEq)]
 enum OwnedStorage {

@@ -5,8 +5,9 @@ use std::ops::Range;
 use faer::Index;
 use faer::sparse::SparseColMatRef;
 
-use super::slice_is_finite;
 use crate::Float;
+use crate::float::slice_is_finite;
+use crate::precision::Values;
 
 /// Whether the lines of a sparse matrix are its rows or its columns.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,12 +27,6 @@ impl Axis {
             Self::Columns => (column, row),
         }
     }
-}
-
-#[derive(Debug, Clone, Copy)]
-pub enum Values<'a> {
-    F32(&'a [f32]),
-    F64(&'a [f64]),
 }
 
 #[derive(Debug, Clone, Copy)]

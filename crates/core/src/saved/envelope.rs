@@ -46,7 +46,8 @@ impl<'a, M> Body<'a, M> {
     ) -> Result<Self, D::Error> {
         let (wire, parts) = Parts::gather(|| W::deserialize(deserializer));
         let wire = wire?;
-        let bytes = parts.as_in_file(|| postcard::to_stdvec(&wire)).map_err(de::Error::custom)?;
+        let bytes =
+            parts.while_writing(|| postcard::to_stdvec(&wire)).map_err(de::Error::custom)?;
         Ok(Self { bytes, build: Box::new(|| build(wire)) })
     }
 }

@@ -31,7 +31,7 @@ impl Parts {
     }
 
     /// Runs `write`, during which these parts are written as they were in the file.
-    pub fn as_in_file<T>(self, write: impl FnOnce() -> T) -> T {
+    pub fn while_writing<T>(self, write: impl FnOnce() -> T) -> T {
         CHECKED.set((!self.0.is_empty()).then_some(self));
         let written = write();
         CHECKED.set(None);
@@ -54,7 +54,7 @@ pub(super) fn record(
     Ok(())
 }
 
-/// Writes an envelope: as it is or, within [`Parts::as_in_file`], as it was.
+/// Writes an envelope: as it is or, within [`Parts::while_writing`], as it was.
 pub(super) fn serialize<E: Serialize, S: Serializer>(
     envelope: impl FnOnce() -> postcard::Result<E>,
     serializer: S,

@@ -47,7 +47,8 @@ impl Bootstrap {
     fn within(&self, what: &str, strata: Strata) -> Result<Splits> {
         check::at_least("the number of bootstrap samples", self.n_samples, 1)?;
         require_enough(what, strata.0.iter().map(Vec::len).max().unwrap_or(0), 2)?;
-        let (n_rows, seed) = (strata.n_rows(), self.seed);
+        let n_rows = strata.n_rows();
+        let seed = self.seed;
         Ok(Splits::lazy(n_rows, self.n_samples, move |sample| {
             let mut random = random_stream(seed, sample as u64);
             loop {

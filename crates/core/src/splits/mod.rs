@@ -26,7 +26,8 @@ pub struct Split {
 impl Split {
     fn holding_out(n_rows: usize, is_held_out: impl Fn(usize) -> bool) -> Self {
         let n_held_out = (0..n_rows).filter(|&row| is_held_out(row)).count();
-        let (mut train, mut test) = (vec![0; n_rows - n_held_out + 1], vec![0; n_held_out + 1]);
+        let mut train = vec![0; n_rows - n_held_out + 1];
+        let mut test = vec![0; n_held_out + 1];
         // Each row is written to both, as a branch would be mispredicted.
         let mut count = 0;
         for row in 0..n_rows {

@@ -28,7 +28,7 @@ impl Delimiter {
             Self::Semicolon => [b';'; 2],
             Self::Tab => [b'\t'; 2],
             Self::Pipe => [b'|'; 2],
-            Self::Whitespace => [b' ', b'\t'],
+            Self::Whitespace => *b" \t",
         }
     }
 

@@ -12,18 +12,25 @@ use statlearn_compute::dispatch;
 use statlearn_compute::simd::{Simd, Vector, padded};
 use statlearn_compute::slices::{add_scaled_in, dot_in};
 
-use super::SymmetricEigen;
-
 /// The reflections that are applied together.
 const BLOCK: usize = 8;
 /// The largest residual that is accepted, relative to the matrix's norm.
 const RESIDUAL: f64 = 16.0 * f64::EPSILON;
+/// Bisection ends at this half-width, relative to the norm: well inside the rounding of the count.
+const LEAST_HALF_WIDTH: f64 = f64::EPSILON / 16.0;
+/// After a pivot of 0 comes one of −∞, but only if the squared link is not 0 too.
+const LEAST_SQUARED_LINK: f64 = 1e-100;
+/// From an accurate eigenvalue, two iterations are enough, but in a cluster.
+const MOST_ITERATIONS: usize = 6;
+/// Orthogonalising that keeps less of a vector's squared length leaves its own rounding behind.
+const LEAST_KEPT: f64 = 0.01;
 
-/// The `count` largest eigenpairs of a matrix whose largest entry is near 1. It is `None` if a vector
-/// misses full accuracy, as can happen in a tight cluster of eigenvalues.
-pub(super) fn leading(matrix: MatRef<'_, f64>, count: usize) -> Option<SymmetricEigen> {
+/// The `count` largest eigenvalues, and their vectors, of a matrix whose largest entry is near 1. It is
+/// `None` if a vector misses full accuracy, as can happen in a tight cluster of eigenvalues.
+pub(super) fn leading(matrix: MatRef<'_, f64>, count: usize) -> Option<(Vec<f64>, Mat<f64>)> {
     let n = matrix.nrows();
-    let (mut reduced, mut factors) = (matrix.to_owned(), Mat::zeros(BLOCK, n - 1));
+    let mut reduced = matrix.to_owned();
+    let mut factors = Mat::zeros(BLOCK, n - 1);
     let scratch = tridiag_in_place_scratch::<f64>(n, Par::Seq, Default::default());
     let mut memory = MemBuffer::new(scratch.or(reflection_scratch::<f64>(n - 1, BLOCK, count)));
     let stack = MemStack::new(&mut memory);
@@ -35,9 +42,10 @@ pub(super) fn leading(matrix: MatRef<'_, f64>, count: usize) -> Option<Symmetric
         let vector = dispatch!(|simd| tridiagonal.vector(simd, value, &vectors, k))?;
         vectors.col_as_slice_mut(k).copy_from_slice(&vector);
     }
-    let (basis, target) = (reduced.submatrix(1, 0, n - 1, n - 1), vectors.subrows_mut(1, n - 1));
+    let basis = reduced.submatrix(1, 0, n - 1, n - 1);
+    let target = vectors.subrows_mut(1, n - 1);
     reflect(basis, factors.as_ref(), Conj::No, target, Par::Seq, stack);
-    vectors.is_all_finite().then_some(SymmetricEigen { values, vectors })
+    vectors.is_all_finite().then_some((values, vectors))
 }
 
 struct Tridiagonal {
@@ -70,17 +78,19 @@ impl Tridiagonal {
     /// Each lane halves its own interval. The negative pivots of T − xI count the eigenvalues under x.
     #[inline(always)]
     fn largest_values<S: Simd>(&self, simd: S, count: usize) -> Vec<f64> {
-        let (n, lanes, length) =
-            (self.diagonal.len(), Vector::<S, f64>::LANES, padded::<f64>(count));
-        let (mut middles, mut pivots, mut below) =
-            (vec![0.0; length], vec![0.0; length], vec![0.0; length]);
-        let (zero, mut reach) = (Vector::zero(simd), self.norm);
-        while reach > f64::EPSILON / 16.0 * self.norm {
+        let n = self.diagonal.len();
+        let lanes = Vector::<S, f64>::LANES;
+        let length = padded::<f64>(count);
+        let mut middles = vec![0.0; length];
+        let mut pivots = vec![0.0; length];
+        let mut below = vec![0.0; length];
+        let zero = Vector::zero(simd);
+        let mut half_width = self.norm;
+        while half_width > LEAST_HALF_WIDTH * self.norm {
             pivots.fill(1.0);
             below.fill(0.0);
             for (&entry, link) in self.diagonal.iter().zip(&self.links) {
-                // After a pivot of 0 comes one of −∞, but only if the square is not 0 too.
-                let square = zero.constant((link * link).max(1e-100));
+                let square = zero.constant((link * link).max(LEAST_SQUARED_LINK));
                 for at in (0..length).step_by(lanes) {
                     let shifted = zero.constant(entry) - Vector::load(simd, &middles[at..]);
                     let pivot = shifted - square / Vector::load(simd, &pivots[at..]);
@@ -88,9 +98,9 @@ impl Tridiagonal {
                     pivot.lt(zero).select(zero.constant(1.0), zero).add_to(&mut below[at..]);
                 }
             }
-            reach /= 2.0;
+            half_width /= 2.0;
             for k in 0..count {
-                middles[k] += if below[k] < (n - k) as f64 { reach } else { -reach };
+                middles[k] += if below[k] < (n - k) as f64 { half_width } else { -half_width };
             }
         }
         middles.truncate(count);
@@ -100,7 +110,8 @@ impl Tridiagonal {
 
     /// The factors of T − shift·I, with no pivot under rounding.
     fn eliminate(&self, shift: f64) -> Vec<Pivot> {
-        let (n, least) = (self.diagonal.len(), f64::EPSILON * self.norm);
+        let n = self.diagonal.len();
+        let least = f64::EPSILON * self.norm;
         let mut row = [self.diagonal[0] - shift, self.links[1], 0.0];
         let step = |i: usize| {
             let next = if i + 1 < n {
@@ -127,13 +138,14 @@ impl Tridiagonal {
         found: &Mat<f64>,
         n_found: usize,
     ) -> Option<Vec<f64>> {
-        let (n, pivots) = (self.diagonal.len(), self.eliminate(value));
+        let n = self.diagonal.len();
+        let pivots = self.eliminate(value);
         // Any start serves that has no pattern in common with the matrix.
         let scrambled = |i: usize| {
             ((i + n * n_found + 1) as u64).pow(2).wrapping_mul(0x9e37_79b9_7f4a_7c15) as i64 as f64
         };
         let mut vector: Vec<f64> = (0..n).map(scrambled).collect();
-        for round in 0..6 {
+        for round in 0..MOST_ITERATIONS {
             solve(&pivots, &mut vector);
             let before = dot_in(simd, &vector, &vector);
             for k in 0..n_found {
@@ -143,9 +155,8 @@ impl Tridiagonal {
             let after = dot_in(simd, &vector, &vector);
             let scale = after.sqrt().recip();
             vector.iter_mut().for_each(|entry| *entry *= scale);
-            // A sweep that removes most of a vector leaves its own rounding behind.
             if round > 0
-                && after >= 0.01 * before
+                && after >= LEAST_KEPT * before
                 && self.residual(value, &vector) <= RESIDUAL * self.norm
             {
                 return Some(vector);
@@ -170,7 +181,8 @@ fn solve(pivots: &[Pivot], b: &mut [f64]) {
     for (i, pivot) in pivots.iter().enumerate() {
         let next = b.get(i + 1).copied().unwrap_or(0.0);
         let (upper, lower) = if pivot.is_exchanged { (next, carried) } else { (carried, next) };
-        (b[i], carried) = (upper, lower - pivot.multiplier * upper);
+        b[i] = upper;
+        carried = lower - pivot.multiplier * upper;
     }
     let mut later = [0.0; 2];
     for (entry, pivot) in b.iter_mut().zip(pivots).rev() {

@@ -31,7 +31,8 @@ impl PivotedQr {
 
         let block = recommended_block_size::<f64>(m, n);
         let mut reflectors = Mat::zeros(block, n);
-        let (mut columns, mut inverse) = (vec![0; n], vec![0; n]);
+        let mut columns = vec![0; n];
+        let mut inverse = vec![0; n];
         let scratch = qr_in_place_scratch::<usize, f64>(m, n, block, Par::Seq, Default::default());
         qr_in_place(
             packed.as_mut(),
@@ -63,7 +64,8 @@ impl PivotedQr {
         sorted.subrows_mut(0, b.nrows()).copy_from(b);
         let mut memory =
             MemBuffer::new(apply_scratch::<f64>(m, self.reflectors.nrows(), b.ncols()));
-        let (basis, factor) = (self.packed.as_ref(), self.reflectors.as_ref());
+        let basis = self.packed.as_ref();
+        let factor = self.reflectors.as_ref();
         apply(basis, factor, Conj::No, sorted.as_mut(), Par::Seq, MemStack::new(&mut memory));
         let mut result = Mat::zeros(m, b.ncols());
         for j in 0..b.ncols() {

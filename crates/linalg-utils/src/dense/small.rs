@@ -17,9 +17,9 @@ struct OnLines(Square);
 #[inline(always)]
 fn eliminate<S: Simd>(
     simd: S,
-
     square: &mut Square,
-    (j, n): (usize, usize),
+    j: usize,
+    n: usize,
     scale: f64,
     factor: impl Fn(&Square, usize) -> f64,
 ) {
@@ -29,14 +29,16 @@ fn eliminate<S: Simd>(
     for k in j + 1..n {
         let factor = factor(square, k);
         for at in (0..MOST).step_by(lanes(simd)) {
-            let (own, entries) = (Vector::load(simd, &column[at..]), &mut square[k][at..]);
+            let own = Vector::load(simd, &column[at..]);
+            let entries = &mut square[k][at..];
             own.mul_add(own.constant(-factor), Vector::load(simd, entries)).store(entries);
         }
     }
 }
 
 pub(super) fn factor(matrix: MatRef<'_, f64>) -> Option<Mat<f64>> {
-    let (n, OnLines(square)) = (matrix.nrows(), &mut OnLines([[0.0; MOST]; MOST]));
+    let n = matrix.nrows();
+    let OnLines(square) = &mut OnLines([[0.0; MOST]; MOST]);
     for (column, source) in square.iter_mut().zip(matrix.col_iter()) {
         column.iter_mut().zip(source.iter()).for_each(|(to, from)| *to = *from);
     }
@@ -46,7 +48,8 @@ pub(super) fn factor(matrix: MatRef<'_, f64>) -> Option<Mat<f64>> {
         eliminate(
             simd,
             square,
-            (j, n),
+            j,
+            n,
             scale,
             #[inline(always)]
             |square, k| square[j][k],
@@ -58,15 +61,17 @@ pub(super) fn factor(matrix: MatRef<'_, f64>) -> Option<Mat<f64>> {
 
 /// The sum of squares of each column of L⁻¹.
 pub(super) fn inverse_diagonal(lower: &Mat<f64>) -> Vec<f64> {
-    let (n, OnLines(rows), mut sums) =
-        (lower.nrows(), &mut OnLines([[0.0; MOST]; MOST]), [0.0; MOST]);
+    let n = lower.nrows();
+    let OnLines(rows) = &mut OnLines([[0.0; MOST]; MOST]);
+    let mut sums = [0.0; MOST];
     (0..n).for_each(|j| rows[j][j] = 1.0);
     dispatch!(|simd| for j in 0..n {
         let column = lower.col_as_slice(j);
         eliminate(
             simd,
             rows,
-            (j, n),
+            j,
+            n,
             column[j].recip(),
             #[inline(always)]
             |_, k| column[k],
@@ -74,4 +79,20 @@ pub(super) fn inverse_diagonal(lower: &Mat<f64>) -> Vec<f64> {
         sums.iter_mut().zip(rows[j]).for_each(|(sum, entry)| *sum += entry * entry);
     });
     sums[..n].to_vec()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_autoregression_has_its_known_factor_and_inverse() {
+        const RHO: f64 = 0.6;
+        let matrix = Mat::from_fn(MOST, MOST, |i, j| RHO.powi(i.abs_diff(j) as i32));
+        let lower = factor(matrix.as_ref()).unwrap();
+        assert!((&lower * lower.transpose() - &matrix).norm_max() < 1e-15);
+        let diagonal = inverse_diagonal(&lower);
+        assert!((diagonal[0] - 1.0 / (1.0 - RHO * RHO)).abs() < 1e-14);
+        assert!((diagonal[1] - (1.0 + RHO * RHO) / (1.0 - RHO * RHO)).abs() < 1e-14);
+    }
 }

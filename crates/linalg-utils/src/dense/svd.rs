@@ -8,7 +8,8 @@ use statlearn_compute::dispatch;
 use statlearn_compute::slices::dot;
 use statlearn_core::{Error, ErrorKind, Result};
 
-use super::{PivotedQr, divided, unit_of};
+use super::PivotedQr;
+use super::unit::{divided, unit_of};
 
 /// Σ and V of the thin decomposition A = UΣVᵀ.
 #[derive(Debug, Clone)]
@@ -39,7 +40,8 @@ impl Svd {
         matrix: MatRef<'_, f64>,
         decompose: impl Fn(Mat<f64>) -> Result<Self>,
     ) -> Result<Self> {
-        let ((m, n), unit) = (matrix.shape(), unit_of(matrix)?);
+        let (m, n) = matrix.shape();
+        let unit = unit_of(matrix)?;
         if matrix.norm_max() == 0.0 {
             return Ok(Self { values: vec![0.0; m.min(n)], right: Mat::identity(n, m.min(n)) });
         }
@@ -48,7 +50,8 @@ impl Svd {
             decompose(scaled)?
         } else if m > n {
             let qr = PivotedQr::new(scaled.as_ref());
-            let (lower, mut square) = (qr.r_transposed(), Mat::zeros(n, n));
+            let lower = qr.r_transposed();
+            let mut square = Mat::zeros(n, n);
             for (k, &column) in qr.columns().iter().enumerate() {
                 square.col_mut(column).copy_from(lower.row(k).transpose());
             }
@@ -64,11 +67,14 @@ impl Svd {
 
     fn by_bidiagonal(square: MatRef<'_, f64>) -> Option<Self> {
         let n = square.nrows();
-        let (mut values, mut right) = (Diag::<f64>::zeros(n), Mat::zeros(n, n));
-        let (no, thin) = (ComputeSvdVectors::No, ComputeSvdVectors::Thin);
+        let mut values = Diag::<f64>::zeros(n);
+        let mut right = Mat::zeros(n, n);
+        let no = ComputeSvdVectors::No;
+        let thin = ComputeSvdVectors::Thin;
         let mut memory =
             MemBuffer::new(svd_scratch::<f64>(n, n, no, thin, Par::Seq, Default::default()));
-        let (stack, into) = (MemStack::new(&mut memory), Some(right.as_mut()));
+        let stack = MemStack::new(&mut memory);
+        let into = Some(right.as_mut());
         svd(square, values.as_mut(), None, into, Par::Seq, stack, Default::default()).ok()?;
         let values: Vec<f64> = values.column_vector().iter().copied().collect();
         (values.iter().all(|value| value.is_finite()) && right.is_all_finite())
@@ -77,7 +83,10 @@ impl Svd {
 
     /// One-sided Jacobi: rotates pairs of columns until all are orthogonal.
     fn by_rotations(square: Mat<f64>) -> Result<Self> {
+        /// Convergence is quadratic, and takes about ten.
         const MOST_SWEEPS: usize = 100;
+        /// A column whose square has shrunk this far holds only rounding, and never becomes orthogonal.
+        const NEGLIGIBLE: f64 = 1e-40;
         let n = square.nrows();
         // Each column of A sits on top of its column of V, so one rotation turns both.
         let mut stacked: Vec<Vec<f64>> = (0..n)
@@ -86,13 +95,13 @@ impl Svd {
             })
             .collect();
         let mut squares: Vec<f64> = stacked.iter().map(|c| dot(&c[..n], c)).collect();
-        // A column that has shrunk this far holds only rounding, and never becomes orthogonal.
-        let negligible: Vec<f64> = squares.iter().map(|square| square * 1e-40).collect();
+        let negligible: Vec<f64> = squares.iter().map(|square| square * NEGLIGIBLE).collect();
         for _ in 0..MOST_SWEEPS {
             let mut rotated = false;
             for (i, j) in (0..n).flat_map(|i| (i + 1..n).map(move |j| (i, j))) {
                 let (before, after) = stacked.split_at_mut(j);
-                let (a, b) = (&mut before[i], &mut after[0]);
+                let a = &mut before[i];
+                let b = &mut after[0];
                 let cross = dot(&a[..n], b);
                 let level = f64::EPSILON * (n as f64 * squares[i]).sqrt() * squares[j].sqrt();
                 if cross.abs() <= level
@@ -105,7 +114,8 @@ impl Svd {
                 let tangent = cotangent.signum() / (cotangent.abs() + cotangent.hypot(1.0));
                 let cosine = 1.0 / tangent.hypot(1.0);
                 rotate(a, b, cosine, cosine * tangent);
-                (squares[i], squares[j]) = (dot(&a[..n], a), dot(&b[..n], b));
+                squares[i] = dot(&a[..n], a);
+                squares[j] = dot(&b[..n], b);
                 rotated = true;
             }
             if !rotated {

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::ln_gamma;
+use libm::lgamma as ln_gamma;
 
 /// At the mean, the continued fraction needs about as many terms as the cube root of the lesser
 /// shape. So this covers any shape that a count can be.

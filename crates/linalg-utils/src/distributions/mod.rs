@@ -77,7 +77,8 @@ pub fn f_tail(f: f64, numerator_df: f64, denominator_df: f64) -> f64 {
         return chi_squared_tail(f * numerator_df, numerator_df);
     }
     let odds = f.max(0.0) * (numerator_df / denominator_df);
-    let (a, b) = (denominator_df / 2.0, numerator_df / 2.0);
+    let a = denominator_df / 2.0;
+    let b = numerator_df / 2.0;
     let x = 1.0 / (1.0 + odds);
     let y = 1.0 / (1.0 + odds.recip());
     if x == 0.0 {

@@ -1,9 +1,10 @@
 //! One pass that shifts, checks and multiplies out a chunk of rows.
 
 use faer::Mat;
-use statlearn_compute::{ByRows, Frame, dispatch, gram, sparse_gram};
-use statlearn_core::{Features, Monitor, Result, Sparse, Storage, check};
+use statlearn_compute::{ByRows, Frame, gram, slices, sparse_gram, weigh_rows};
+use statlearn_core::{Accepts, Data, Features, Monitor, Number, Result, Sparse, Storage, check};
 
+use super::cross_products::add_outer;
 use super::{Moments, origin};
 
 /// A sparse product costs about as much as this many dense ones.
@@ -31,47 +32,49 @@ impl Rows<'_> {
         let sample = origin::sample_rows(n, self.weights);
         let mut start = origin::guess(self.x, &sample);
         start.extend(self.y.map(|y| origin::rough_mean(&sample, |row| y[row])));
-        let (width, mut attempts) = (start.len(), 0);
-        loop {
-            attempts += 1;
-            let mut products = rows.products_about(&start)?;
-            if !(0..width).all(|j| products[(j, j)].is_finite()) {
+        let width = start.len();
+        let total_weight = self.weights.map_or(n as f64, slices::sum);
+        let (sums, mut products) = origin::settle(&mut start, total_weight, |origin| {
+            let products = rows.products_about(origin)?;
+            let sums = origin::Sums {
+                values: (0..width).map(|j| products[(j, width)]).collect(),
+                squares: (0..width).map(|j| products[(j, j)]).collect(),
+            };
+            if !slices::all_finite(&sums.squares) {
                 check::finite("y", self.y.unwrap_or_default())?;
                 return Err(self.x.non_finite_error());
             }
-            let total_weight = self.weights.map_or(n as f64, statlearn_compute::slices::sum);
-            let squares: Vec<f64> = (0..width).map(|j| products[(j, j)]).collect();
-            let drift: Vec<f64> = (0..width).map(|j| products[(j, width)] / total_weight).collect();
-            products.truncate(width, width);
-            super::add_outer(&mut products, -total_weight, &drift);
-            (0..width).for_each(|j| products[(j, j)] = products[(j, j)].max(0.0));
-            if attempts < 3
-                && origin::improve(&mut start, &drift, |j| products[(j, j)] / total_weight)
-            {
-                continue;
-            }
-            origin::check_underflow(rows.x, self.weights, &start, |j| squares[j])?;
-            if let Some(y) = self.y {
-                origin::check_underflow(Features::column(y), self.weights, &start[p..], |_| {
-                    squares[p]
-                })
-                .map_err(|_| origin::too_small("y"))?;
-            }
-            let (has_target, precision) = (self.y.is_some(), origin::precision_of(self.x));
-            return Ok(Moments {
-                total_weight,
-                has_target,
-                precision,
-                origin: start,
-                drift,
-                products,
-            });
+            Ok((sums, products))
+        })?;
+        origin::check_underflow(rows.x, self.weights, &start, &sums.squares)?;
+        if let Some(y) = self.y {
+            origin::check_underflow(
+                Features::column(y),
+                self.weights,
+                &start[p..],
+                &sums.squares[p..],
+            )
+            .map_err(|_| origin::too_small("y"))?;
         }
+
+        let drift = sums.drift(total_weight);
+        products.truncate(width, width);
+        add_outer(&mut products, -total_weight, &drift);
+        (0..width).for_each(|j| products[(j, j)] = products[(j, j)].max(0.0));
+        Ok(Moments {
+            total_weight,
+            has_target: self.y.is_some(),
+            precision: origin::precision_of(self.x),
+            origin: start,
+            drift,
+            products,
+        })
     }
 
     /// The weighted Gram matrix of [x − origin, y − origin, 1].
     fn products_about(&self, origin: &[f64]) -> Result<Mat<f64>> {
-        let ((n, p), width) = (self.x.shape(), origin.len() + 1);
+        let (n, p) = self.x.shape();
+        let width = origin.len() + 1;
         if let Storage::Sparse(sparse) = self.x.storage() {
             let work: usize = (0..n).map(|row| (sparse.n_stored_in(row) + 2).pow(2)).sum();
             if work.saturating_mul(SPARSE_COST) < n.saturating_mul(width.saturating_mul(width)) {
@@ -82,23 +85,17 @@ impl Rows<'_> {
         gram(n, width, &|rows, tile, stride| {
             self.monitor.step("row", rows.start, Some(n))?;
             frame.pack_rows(self.x, rows.clone(), tile, stride);
-            dispatch!(|_simd| {
-                let (y, y_origin) =
-                    self.y.map_or((&[][..], 0.0), |y| (&y[rows.clone()], origin[p]));
-                for (line, y) in tile.chunks_exact_mut(stride).zip(y) {
-                    line[p] = y - y_origin;
+            if let Some(y) = self.y {
+                for (line, y) in tile.chunks_exact_mut(stride).zip(&y[rows.clone()]) {
+                    line[p] = y - origin[p];
                 }
-                for line in tile.chunks_exact_mut(stride) {
-                    line[width - 1] = 1.0;
-                }
-                let weights = self.weights.map_or(&[][..], |weights| &weights[rows]);
-                for (line, weight) in tile.chunks_exact_mut(stride).zip(weights) {
-                    let root = weight.sqrt();
-                    for value in line {
-                        *value *= root;
-                    }
-                }
-            });
+            }
+            for line in tile.chunks_exact_mut(stride) {
+                line[width - 1] = 1.0;
+            }
+            if let Some(weights) = self.weights {
+                weigh_rows(tile, stride, &weights[rows]);
+            }
             Ok(())
         })
     }
@@ -118,5 +115,29 @@ impl Rows<'_> {
             let root = self.weights.map_or(1.0, |weights| weights[row].sqrt());
             entries.iter_mut().for_each(|entry| entry.1 *= root);
         })
+    }
+}
+
+impl Moments {
+    /// Adds rows with their targets, for regression. After an error, nothing has changed.
+    pub fn add<Y: Number>(&mut self, data: Data<'_, Y>) -> Result<()> {
+        statlearn_core::check::length("y", data.y().len(), data.n_rows())?;
+        self.add_rows(data.without_y(), Some(&Y::widen(data.y())))
+    }
+
+    /// Adds rows without targets. After an error, nothing has changed.
+    pub fn add_unlabeled(&mut self, data: Data<'_>) -> Result<()> {
+        self.add_rows(data, None)
+    }
+
+    fn add_rows(&mut self, data: Data<'_>, y: Option<&[f64]>) -> Result<()> {
+        let weights = data.sample_weights();
+        // A stream may well hold a chunk with nothing in it.
+        let weighs_nothing = |w: &[f64]| w.len() == data.n_rows() && w.iter().all(|&w| w == 0.0);
+        if data.n_rows() == 0 || weights.is_some_and(weighs_nothing) {
+            return Ok(());
+        }
+        Accepts::any_layout("Moments").unsupervised(&data)?;
+        self.merge(&Rows { x: data.x(), y, weights, monitor: data.monitor() }.moments()?)
     }
 }

@@ -4,7 +4,7 @@
 //! not, so it is brought up to date whenever the sweeps so far have cost as much as that would.
 
 use statlearn_compute::dispatch;
-use statlearn_compute::simd::{Aligned, padded};
+use statlearn_compute::simd::{Aligned, odd_stride};
 use statlearn_compute::slices::add_scaled_in;
 use statlearn_core::{Monitor, Result};
 
@@ -32,7 +32,7 @@ impl Gram {
     /// Grows to `size`, where `entry(i, j)` gives the entries of each new row i for j ≤ i.
     pub(crate) fn grow(&mut self, size: usize, entry: impl Fn(usize, usize) -> f64) -> Result<()> {
         if size > self.stride {
-            let stride = padded::<f64>(size + self.size / 2) | 8;
+            let stride = odd_stride(size + self.size / 2);
             let mut values = Aligned::try_zeros("the working set's Gram matrix", stride, stride)?;
             statlearn_compute::prefer_huge_pages(&mut values);
             (0..self.size)
@@ -96,7 +96,7 @@ impl GramDescent {
 
     /// Forgets the matrix, for a new one of the same members.
     pub(crate) fn clear(&mut self) {
-        self.factor.order.clear();
+        self.factor.clear();
         (self.gram.size, self.credit) = (0, f64::MAX);
     }
 
@@ -236,10 +236,10 @@ impl GramDescent {
             .iter()
             .map(|&k| -penalties[k].kkt_violation(slopes[k], self.gradient[k]))
             .collect();
-        self.factor.solve_forward(&mut pull);
+        self.factor.cholesky().solve_lower(&mut pull);
         loop {
             let mut step = pull.clone();
-            self.factor.solve_backward(&mut step);
+            self.factor.cholesky().solve_upper(&mut step);
 
             let order = &self.factor.order;
             let crosses =
@@ -276,7 +276,7 @@ impl GramDescent {
         let fell = members.iter().map(gain).sum::<f64>() >= -rounding;
         if !fell {
             slopes.copy_from_slice(&start);
-            self.factor.order.clear();
+            self.factor.clear();
             (self.gradient, self.credit) = (start_gradient, 0.0);
         }
         fell

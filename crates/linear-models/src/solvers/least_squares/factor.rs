@@ -1,9 +1,7 @@
 //! The triangular factor of XᵀWX + ridge·I, with its rank.
 
-use std::borrow::Cow;
-
-use statlearn_compute::dispatch;
 use statlearn_compute::slices::dot;
+use statlearn_compute::{column, dispatch};
 use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{Result, try_mat};
 use statlearn_linalg_utils::{Cholesky, ColumnSummary, Moments, Rows};
@@ -97,12 +95,13 @@ impl Factor {
         rows: Option<Rows<'_>>,
     ) -> Result<Option<(Self, Vec<f64>)>> {
         let p = moments.n_features();
-        let mut gram = Cow::Borrowed(moments.centred_products());
-        if !problem.intercept || problem.ridge > 0.0 {
-            gram = Cow::Owned(moments.cross_products_about(problem.intercept));
-            (0..p).for_each(|j| gram.to_mut()[(j, j)] += problem.ridge);
-        }
-        let (gram, columns) = (&*gram, Columns::new(problem, moments.summary()?));
+        let adjusted = (!problem.intercept || problem.ridge > 0.0).then(|| {
+            let mut gram = moments.cross_products_about(problem.intercept);
+            (0..p).for_each(|j| gram[(j, j)] += problem.ridge);
+            gram
+        });
+        let gram = adjusted.as_ref().map_or(moments.cross_products(), Mat::as_ref);
+        let columns = Columns::new(problem, moments.summary()?);
         let varying = columns.varying();
         let mut found = Self::from_gram(gram, columns, varying);
         if let (None, Some(rows), 0.0) = (&found, rows, problem.ridge) {
@@ -117,7 +116,7 @@ impl Factor {
         let Some(mut factor) = found else { return Ok(None) };
         let mut slopes = vec![0.0; p];
         if let Some(mean) = moments.target_mean() {
-            let cross = &gram.col_as_slice(p)[..p];
+            let cross = &column(gram, p)[..p];
             slopes.copy_from_slice(cross);
             factor.solve(&mut slopes);
             let (centre, squares) = (if problem.intercept { mean } else { 0.0 }, gram[(p, p)]);
@@ -126,18 +125,18 @@ impl Factor {
         Ok(Some((factor, slopes)))
     }
 
-    fn from_gram(gram: &Mat<f64>, columns: Columns, kept: Vec<usize>) -> Option<Self> {
+    fn from_gram(gram: MatRef<'_, f64>, columns: Columns, kept: Vec<usize>) -> Option<Self> {
         let cholesky = if kept.len() == columns.norms.len() {
             Cholesky::new(gram.submatrix(0, 0, kept.len(), kept.len()))
         } else {
-            Cholesky::new(select(gram.as_ref(), &kept, &kept).as_ref())
+            Cholesky::new(select(gram, &kept, &kept).as_ref())
         };
         let mut factor = Self::new(columns, kept, cholesky?, true);
         let (kept, Columns { norms, noise, .. }) = (&factor.kept, &factor.columns);
         let mut sums = vec![0.0; norms.len()];
         dispatch!(|_simd| for &j in kept {
             let scale = norms[j].recip();
-            for (sum, entry) in sums.iter_mut().zip(gram.col_as_slice(j)) {
+            for (sum, entry) in sums.iter_mut().zip(column(gram, j)) {
                 *sum += entry.abs() * scale;
             }
         });
@@ -153,13 +152,13 @@ impl Factor {
     /// Sets aside the columns that the Gram matrix cannot tell from dependent ones, and checks
     /// against the rows that they are. This spares duplicates and full sets of indicators a QR.
     fn without_suspects(
-        gram: &Mat<f64>,
+        gram: MatRef<'_, f64>,
         columns: &Columns,
         rows: Rows<'_>,
         summary: &ColumnSummary,
     ) -> Result<Option<Self>> {
         let varying = &columns.varying();
-        let mut damped = select(gram.as_ref(), varying, varying);
+        let mut damped = select(gram, varying, varying);
         (0..varying.len()).for_each(|k| damped[(k, k)] *= 1.0 + 1e-13);
         let Some(probe) = Cholesky::new(damped.as_ref()) else { return Ok(None) };
         let is_clear = |k: &usize| probe.lower()[(*k, *k)] > 1e-4 * columns.norms[varying[*k]];
@@ -168,7 +167,7 @@ impl Factor {
             return Ok(None);
         };
 
-        let mut combinations = select(gram.as_ref(), &factor.kept, &factor.dependent);
+        let mut combinations = select(gram, &factor.kept, &factor.dependent);
         factor.cholesky.solve_lower(combinations.as_mut());
         factor.cholesky.solve_upper(combinations.as_mut());
         let mut null = Mat::zeros(columns.norms.len(), factor.dependent.len());

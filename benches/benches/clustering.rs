@@ -1,13 +1,27 @@
 //! Benchmarks of statlearn-clustering.
 
+use std::collections::BTreeSet;
+
 use criterion::{Criterion, criterion_group, criterion_main};
-use statlearn_benches::clusters;
+use statlearn_benches::{clusters, normal};
 use statlearn_clustering::*;
+use statlearn_core::{Axis, Compressed};
 use statlearn_data::generate::{Reads, binary_profiles};
 
 fn time<T>(criterion: &mut Criterion, name: String, mut call: impl FnMut() -> Result<T>) {
     criterion
         .bench_function(&name, |bencher| bencher.iter(|| call().expect("the call should succeed")));
+}
+
+/// Rows with about 40 entries, most of them in the first columns, as counts of words have.
+fn sparse_counts() -> Compressed {
+    let mut rows = Compressed::empty(Axis::Rows, 2000).expect("the rows are short");
+    for draws in normal(4, 20_000 * 40).chunks(40) {
+        let columns: BTreeSet<usize> =
+            draws.iter().map(|z| (500.0 * z.abs()) as usize % 2000).collect();
+        rows.push_line(columns.into_iter().map(|column| (column, 1.0))).expect("they are in range");
+    }
+    rows
 }
 
 fn kmeans(criterion: &mut Criterion) {
@@ -22,6 +36,9 @@ fn kmeans(criterion: &mut Criterion) {
         time(criterion, format!("kmeans/predict/{size}"), || model.predict(&x));
         time(criterion, format!("kmeans/transform/{size}"), || model.transform(&x));
     }
+    let words = sparse_counts();
+    let kmeans = KMeans::new(20).restarts(1).max_iterations(20);
+    time(criterion, "kmeans/sparse/20000x2000, k = 20".into(), || kmeans.fit(&words));
     let x = clusters(500, 3, 3).0;
     time(criterion, "kmeans/gap/500x3".into(), || {
         KMeans::new(1).gap_statistic(Data::unlabeled(&x), 1..=6, 20)

@@ -29,25 +29,24 @@
 //! | build a hierarchy, from rows or [`Distances`] | [`Agglomerative`], [`Divisive`], [`Dendrogram`] |
 
 mod choosing;
-mod columns;
-mod components;
 mod hierarchy;
 mod kmeans;
 mod mixture;
+mod neighbors;
 mod restarts;
+mod sketch;
+#[cfg(test)]
+mod testing;
 mod trimming;
 
-pub use choosing::{BicEntry, BicSweep, GapStatistic, InertiaCurve};
-pub use components::{
-    Bernoulli, BernoulliParameters, BinaryProfile, Covariance, EllipticalLaplace,
-    EllipticalLaplaceParameters, Gaussian, GaussianParameters, Laplace, LaplaceParameters, Profile,
-    Read, Replicated, UnweightedComponent,
-};
 pub use hierarchy::{Agglomerative, Dendrogram, Divisive, Linkage, Merge};
-pub use kmeans::{KMeans, KMeansModel, KMeansStream};
+pub use kmeans::{GapStatistic, InertiaCurve, KMeans, KMeansModel, KMeansStream};
 pub use mixture::{
-    Component, Draw, Ellipse, IntoSamples, Invariance, Iteration, Memberships, Mixture,
-    MixtureModel, Sample, SampleData, Samples, Start, Trimming,
+    Bernoulli, BernoulliParameters, BicEntry, BicSweep, BinaryProfile, Component, Covariance, Draw,
+    Ellipse, EllipticalLaplace, EllipticalLaplaceParameters, Gaussian, GaussianParameters,
+    IntoSamples, Invariance, Iteration, Laplace, LaplaceParameters, Memberships, Mixture,
+    MixtureModel, MixtureParameters, Profile, Read, Replicated, RowParameters, Sample, SampleData,
+    Samples, Trimming, UnweightedComponent,
 };
 #[cfg(feature = "serde")]
 pub use statlearn_core::saved;

@@ -4,6 +4,9 @@ use statlearn_compute::selection;
 use statlearn_compute::selection::Cut;
 use statlearn_core::{Error, Result};
 
+/// Lifts a product such as 10·(1 − 0.1) over the whole number that it falls short of by rounding.
+const ROUNDING_MARGIN: f64 = 1.0 + 1e-14;
+
 pub(crate) fn check_share(share: f64) -> Result<()> {
     if !(0.0..1.0).contains(&share) {
         return Err(Error::setting("trim", share, "at least 0 and below 1"));
@@ -14,8 +17,8 @@ pub(crate) fn check_share(share: f64) -> Result<()> {
 /// A share to trim from weighted rows.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Trimmer<'a> {
-    share: f64,
-    weights: Option<&'a [f64]>,
+    pub share: f64,
+    pub weights: Option<&'a [f64]>,
 }
 
 impl<'a> Trimmer<'a> {
@@ -26,11 +29,11 @@ impl<'a> Trimmer<'a> {
     /// The weight that stays. Whole weights are copies of rows, so they lose whole copies: the
     /// share is rounded up, as in tclust, but never to everything.
     pub fn kept_weight(&self, n_rows: usize) -> f64 {
-        let (total, whole) = self.weights.map_or((n_rows as f64, true), |weights| {
-            (weights.iter().sum(), weights.iter().all(|&w| w as u64 as f64 == w))
-        });
+        let total = self.weights.map_or(n_rows as f64, |weights| weights.iter().sum());
+        let is_whole = |&weight: &f64| weight as u64 as f64 == weight;
+        let are_copies = self.weights.is_none_or(|weights| weights.iter().all(is_whole));
         let kept = total * (1.0 - self.share);
-        if whole { (kept * (1.0 + 1e-14)).floor().max(1.0) } else { kept }
+        if are_copies { (kept * ROUNDING_MARGIN).floor().max(1.0) } else { kept }
     }
 
     /// Writes what is `kept` of each row's weight when the highest `misfits` go, and returns the
@@ -55,39 +58,11 @@ impl<'a> Trimmer<'a> {
             }
             if misfits[row] == value {
                 let removed = excess.min(kept[row]);
-                (kept[row], excess) = (kept[row] - removed, excess - removed);
+                kept[row] -= removed;
+                excess -= removed;
             }
         }
         value
-    }
-
-    /// As [`apply`](Self::apply), within each of `k` clusters. Returns a cutoff for each.
-    pub fn apply_within(
-        &self,
-        misfits: &[f64],
-        (labels, k): (&[f64], usize),
-        kept: &mut [f64],
-    ) -> Vec<f64> {
-        let mut clusters = vec![(Vec::new(), Vec::new()); k];
-        for (row, (&label, &misfit)) in labels.iter().zip(misfits).enumerate() {
-            let (misfits, weights) = &mut clusters[label as u32 as usize];
-            misfits.push(misfit);
-            weights.extend(self.weights.map(|weights| weights[row]));
-        }
-        let trim = |(misfits, weights): (Vec<f64>, Vec<f64>)| {
-            let mut kept = vec![0.0; misfits.len()];
-            let cutoff = Trimmer::new(self.share, self.weights.map(|_| &weights[..]))
-                .apply(&misfits, &mut kept);
-            (cutoff, kept.into_iter())
-        };
-        let mut trimmed: Vec<_> = match misfits.len() < 1 << 14 {
-            true => clusters.into_iter().map(trim).collect(),
-            false => statlearn_compute::parallel::map(clusters, trim),
-        };
-        for (to, &label) in kept.iter_mut().zip(labels) {
-            *to = trimmed[label as u32 as usize].1.next().unwrap_or_default();
-        }
-        trimmed.into_iter().map(|(cutoff, _)| cutoff).collect()
     }
 
     /// Whether a row counts as trimmed. One without weight goes by its misfit alone.
@@ -96,5 +71,26 @@ impl<'a> Trimmer<'a> {
             return beyond_cutoff;
         }
         kept == 0.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_worst_rows_go_and_the_later_of_equals_first() {
+        let mut kept = [0.0; 4];
+        assert_eq!(Trimmer::new(0.3, None).apply(&[2.0, 9.0, 2.0, 1.0], &mut kept), 2.0);
+        assert_eq!(kept, [1.0, 0.0, 0.0, 1.0]);
+    }
+
+    #[test]
+    fn a_heavy_row_at_the_cutoff_loses_part_of_its_weight() {
+        let mut kept = [0.0; 2];
+        Trimmer::new(0.25, Some(&[4.0, 5.0])).apply(&[1.0, 2.0], &mut kept);
+        assert_eq!(kept, [4.0, 2.0]);
+        Trimmer::new(0.25, Some(&[0.5, 1.5])).apply(&[1.0, 2.0], &mut kept);
+        assert_eq!(kept, [0.5, 1.0]);
     }
 }

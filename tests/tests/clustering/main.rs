@@ -6,6 +6,7 @@ mod hierarchies;
 mod kmeans;
 mod mixture_defaults;
 mod mixtures;
+mod printing;
 mod profiles;
 mod references;
 mod trimming;

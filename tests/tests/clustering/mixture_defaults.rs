@@ -160,3 +160,46 @@ fn bic_does_not_count_tied_values_as_clusters() {
         assert_eq!(sweep.unwrap().best_k(), 3);
     }
 }
+
+#[test]
+fn copies_and_weights_reach_the_same_local_maximum() {
+    // These counts have several local maxima, and a single start can end at any of them.
+    let counts = [7.0, 23.0, 27.0, 3.0, 24.0, 2.0, 3.0, 1.0];
+    let pattern = |number: usize| [4, 2, 1].map(|bit| f64::from(number & bit != 0));
+    let patterns: Vec<[f64; 3]> = (0..8).map(pattern).collect();
+    let in_turn = |turn| (0..8).filter(move |&number| f64::from(turn) < counts[number]);
+    let copies: Vec<[f64; 3]> = (0..27).flat_map(in_turn).map(pattern).collect();
+    for seed in 0..20 {
+        let mixture = Mixture::of(Bernoulli, 3).restarts(1).seed(seed);
+        let weighted = mixture.fit_with(Data::unlabeled(&patterns).weights(&counts)).unwrap();
+        let copied = mixture.fit(&copies).unwrap();
+        assert_close(copied.log_likelihood(), weighted.log_likelihood(), 1e-12);
+        assert_eq!(copied.assignments(), &weighted.predict(&copies).unwrap());
+    }
+}
+
+#[test]
+fn an_impossible_row_is_named_by_its_number_among_the_copies() {
+    #[derive(Clone)]
+    struct Positive;
+
+    impl Component for Positive {
+        type Sample = [f64];
+        type Parameters = ();
+
+        fn log_density(&self, (): &(), row: &[f64]) -> f64 {
+            if row[0] < 0.0 { f64::NEG_INFINITY } else { -row[0] }
+        }
+
+        fn fit(&self, _: Samples<'_, [f64]>, _: &[f64]) -> Result<()> {
+            Ok(())
+        }
+
+        fn n_parameters(&self, _: &[()]) -> usize {
+            0
+        }
+    }
+
+    let error = Mixture::of(Positive, 1).fit(&[[1.0], [1.0], [1.0], [-1.0]]).err().unwrap();
+    assert!(error.to_string().starts_with("sample 3 has no finite"), "{error}");
+}

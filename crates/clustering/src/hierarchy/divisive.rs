@@ -1,12 +1,18 @@
 //! Top-down hierarchical clustering.
 
-use statlearn_compute::distance::MetricPoints;
+use statlearn_compute::arg_max;
+use statlearn_compute::distance::{MetricPoints, largest_magnitude};
 use statlearn_core::{Accepts, Data, Metric, Monitor, Result, impl_fit};
 use statlearn_linalg_utils::Distances;
 
-use super::{Dendrogram, Link};
+use super::dendrogram::Dendrogram;
+use super::link::Link;
 
+/// In a cluster of up to this many points, ties are likely, and rounding must not decide them.
 const SMALL_CLUSTER: usize = 16;
+/// Sums of distances above this could overflow, so they are scaled by this power of two.
+const HUGE_DISTANCE: f64 = 1e280;
+const SCALE_FOR_HUGE: f64 = 1.0 / (1_u128 << 64) as f64;
 /// A sum that has shrunk to this share of what it was has lost three digits.
 const LEAST_SHARE_LEFT: f64 = 1e-3;
 
@@ -64,9 +70,11 @@ impl_fit!(Divisive => Dendrogram);
 #[derive(Clone, Copy)]
 struct Member {
     point: usize,
+    /// The sum of those distances.
     sum: f64,
     /// The sum when it was last added up afresh, which bounds its rounding error.
     fresh_sum: f64,
+    /// The part of the sum that is to the splinter group.
     to_splinter: f64,
 }
 
@@ -81,14 +89,14 @@ fn divide(distances: &Distances, monitor: Monitor<'_>) -> Result<Dendrogram> {
     let n = distances.n_points();
     let blank = |point| Member { point, sum: 0.0, fresh_sum: 0.0, to_splinter: 0.0 };
     let mut all: Vec<Member> = (0..n).map(blank).collect();
-    let huge = distances.condensed().iter().fold(false, |any, &distance| any | (distance > 1e280));
+    let is_huge = largest_magnitude(distances.condensed()) > HUGE_DISTANCE;
     let splitter =
-        Splitter { distances, scale: if huge { 0.5_f64.powi(64) } else { 1.0 }, monitor };
+        Splitter { distances, scale: if is_huge { SCALE_FOR_HUGE } else { 1.0 }, monitor };
     for a in 0..n {
         let (own, others) = all[a..].split_at_mut(1);
         for (other, &distance) in others.iter_mut().zip(distances.after(a)) {
-            own[0].meet(distance * splitter.scale);
-            other.meet(distance * splitter.scale);
+            own[0].add_distance(distance * splitter.scale);
+            other.add_distance(distance * splitter.scale);
         }
     }
     // Each cluster waits with the number of the split that made it.
@@ -118,7 +126,7 @@ fn divide(distances: &Distances, monitor: Monitor<'_>) -> Result<Dendrogram> {
 
 impl Member {
     #[inline]
-    fn meet(&mut self, distance: f64) {
+    fn add_distance(&mut self, distance: f64) {
         self.sum += distance;
         self.fresh_sum = self.sum;
     }
@@ -131,21 +139,14 @@ fn greatest_between(distances: &Distances, first: &[Member], second: &[Member]) 
     first.iter().map(from).fold(0.0, f64::max)
 }
 
-/// The first position of the greatest value.
-fn first_greatest(values: impl Iterator<Item = f64>) -> (usize, f64) {
-    values
-        .enumerate()
-        .fold((0, f64::NEG_INFINITY), |best, next| if next.1 > best.1 { next } else { best })
-}
-
 impl Splitter<'_> {
     #[inline]
     fn distance(&self, a: usize, b: usize) -> f64 {
         self.distances.get(a, b).unwrap_or_default() * self.scale
     }
 
-    /// Adds up afresh the sums that have lost too many digits, and all in a small cluster, where ties
-    /// are likely. Clusters are in the order of their points.
+    /// Adds up afresh the sums that have lost too many digits, and all in a small cluster.
+    /// Clusters are in the order of their points.
     fn renew_sums(&self, cluster: &mut [Member]) {
         for index in 0..cluster.len() {
             let Member { point, sum, fresh_sum, .. } = cluster[index];
@@ -160,7 +161,7 @@ impl Splitter<'_> {
     fn split(&self, rest: &mut Vec<Member>, n_done: usize) -> Result<Vec<Member>> {
         rest.iter_mut().for_each(|member| member.to_splinter = 0.0);
         let mut splinter: Vec<Member> = Vec::new();
-        let (mut leaver, _) = first_greatest(rest.iter().map(|member| member.sum));
+        let mut leaver = arg_max(rest.iter().map(|member| member.sum));
         loop {
             self.monitor.step("split", n_done, Some(self.distances.n_points() - 1))?;
             let point = rest[leaver].point;
@@ -168,20 +169,22 @@ impl Splitter<'_> {
             for member in rest.iter_mut().chain(&mut splinter) {
                 member.to_splinter += self.distance(point, member.point);
             }
-            let (others, joined) = ((rest.len() - 1) as f64, splinter.len() as f64);
-            // The difference of the two mean distances, times both their divisors.
-            let pull = |member: &Member| {
-                (member.sum - member.to_splinter) * joined - member.to_splinter * others
+            let n_others = (rest.len() - 1) as f64;
+            let n_splinter = splinter.len() as f64;
+            // Its mean distance to the rest less that to the splinter group, times both their divisors.
+            let margin = |member: &Member| {
+                (member.sum - member.to_splinter) * n_splinter - member.to_splinter * n_others
             };
-            match first_greatest(rest.iter().map(pull)) {
-                (next, margin) if margin > 0.0 && rest.len() > 1 => leaver = next,
-                _ => break,
+            leaver = arg_max(rest.iter().map(margin));
+            if rest.len() == 1 || margin(&rest[leaver]) <= 0.0 {
+                break;
             }
         }
         rest.iter_mut().for_each(|member| member.sum -= member.to_splinter);
-        splinter.iter_mut().for_each(|member| {
-            (member.sum, member.fresh_sum) = (member.to_splinter, member.to_splinter)
-        });
+        for member in &mut splinter {
+            member.sum = member.to_splinter;
+            member.fresh_sum = member.to_splinter;
+        }
         splinter.sort_unstable_by_key(|member| member.point);
         Ok(splinter)
     }

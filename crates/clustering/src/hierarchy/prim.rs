@@ -1,36 +1,48 @@
-//! Single linkage of distances that fit the cache, by Prim's algorithm.
+//! The plain route for single linkage: Prim's (1957) minimum spanning tree, whose edges are the merges.
 
-use statlearn_compute::dispatch;
 use statlearn_linalg_utils::Distances;
 
-use super::Link;
-use super::neighbors::lesser;
-use super::rounds::first_least;
+use super::fast::least::first_least;
+use super::link::Link;
+use crate::neighbors::lesser;
 
-/// With more, reading down the columns costs more than Borůvka's rounds along the rows.
-pub(super) const MOST_POINTS: usize = 2000;
+#[derive(Clone, Copy)]
+struct Point {
+    number: u32,
+    /// Its distance from a later point j is at `base + j - 1` among the condensed distances.
+    base: u32,
+}
 
-/// The merges in order. Each point is linked to the one before it in the tree's growth, which is in
-/// the right cluster by then (Müllner, 2011).
-pub(super) fn link(distances: &Distances) -> Vec<Link> {
-    let (n, given) = (distances.n_points(), distances.condensed());
-    // Each point outside the tree, with the place of its distance from point 1, were its row whole.
-    let mut outside = Vec::from_iter((1..n as u32).map(|i| (i, i * (2 * n as u32 - i - 3) / 2)));
-    let (mut least, mut links) = (vec![f64::INFINITY; n - 1], Vec::with_capacity(n - 1));
-    let (mut newest, mut n_before) = ((0, 0), 0);
-    dispatch!(|simd| while !outside.is_empty() {
-        let (before, after) = least.split_at_mut(n_before);
-        for (least, other) in before.iter_mut().zip(&outside) {
-            *least = lesser(given[(other.1 + newest.0 - 1) as usize], *least);
+/// The merges in order, for fewer than 2¹⁶ points.
+pub(super) fn spanning_tree(distances: &Distances) -> Vec<Link> {
+    let n = distances.n_points() as u32;
+    let condensed = distances.condensed();
+    let between =
+        |earlier: Point, later: Point| condensed[(earlier.base + later.number - 1) as usize];
+    let point = |number: u32| Point { number, base: number * (2 * n - number - 3) / 2 };
+    // The points outside the tree, in order, with their distances from it.
+    let mut outside: Vec<Point> = (1..n).map(point).collect();
+    let mut from_tree = vec![f64::INFINITY; outside.len()];
+    let mut newest = Point { number: 0, base: 0 };
+    let mut n_before_newest = 0;
+    let mut links = Vec::with_capacity(outside.len());
+    while !outside.is_empty() {
+        let (before, after) = from_tree.split_at_mut(n_before_newest);
+        for (distance, &other) in before.iter_mut().zip(&outside) {
+            *distance = lesser(between(other, newest), *distance);
         }
-        for (least, other) in after.iter_mut().zip(&outside[n_before..]) {
-            *least = lesser(given[(newest.1 + other.0 - 1) as usize], *least);
+        for (distance, &other) in after.iter_mut().zip(&outside[n_before_newest..]) {
+            *distance = lesser(between(newest, other), *distance);
         }
-        n_before = first_least(simd, &least).0;
-        let previous = std::mem::replace(&mut newest, outside.remove(n_before));
-        links.push(Link { height: least.remove(n_before), leaves: [previous.0, newest.0] });
-    });
-    // Equal links must keep their order. Adding 0 turns −0 into 0.
-    links.sort_by_key(|link| (link.height + 0.0).to_bits());
+        let (place, height) = first_least(&from_tree);
+        let next = outside.remove(place);
+        from_tree.remove(place);
+        // The point before it in the tree's growth is in the right cluster by then (Müllner, 2011).
+        links.push(Link { height, leaves: [newest.number, next.number] });
+        newest = next;
+        n_before_newest = place;
+    }
+    // Equal links must keep their order.
+    links.sort_by_key(Link::height_bits);
     links
 }

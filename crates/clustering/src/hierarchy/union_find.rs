@@ -28,3 +28,18 @@ impl UnionFind {
         (root, -self.parents[root] as usize)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn joined_sets_share_a_root_and_add_their_sizes() {
+        let mut sets = UnionFind::new(5);
+        let (first, _) = sets.join(0, 1);
+        let (second, _) = sets.join(3, 4);
+        let (root, size) = sets.join(first, second);
+        assert_eq!(size, 4);
+        assert_eq!([0, 1, 2, 3, 4].map(|item| sets.root(item)), [root, root, 2, root, root]);
+    }
+}

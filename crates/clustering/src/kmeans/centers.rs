@@ -1,29 +1,27 @@
-//! The centres, and exact distances from them.
+//! The centres of the clusters.
 
 use std::sync::OnceLock;
 
-use statlearn_compute::distance::{SquaredDifference, pair};
-use statlearn_compute::simd::Simd;
 use statlearn_compute::slices::dot;
 use statlearn_compute::{Interleaved, parallel};
 use statlearn_core::faer::MatRef;
 use statlearn_core::{Error, ErrorKind, Features, Result, try_zeros};
 
-use super::nearest::NONE;
-use super::points::Row;
-
 /// Below this, a squared difference loses digits to underflow.
 const SMALLEST_SPREAD: f64 = 1e-140;
 
-#[derive(Debug, Clone)]
-pub(super) struct Centers {
+#[derive(Clone)]
+pub(crate) struct Centers {
+    /// One centre after another.
     values: Vec<f64>,
     k: usize,
     n_features: usize,
-    /// Only sparse rows need these, so they are made on demand.
+    /// Only sparse rows need these two, so they are made on demand.
     squared_norms: OnceLock<Vec<f64>>,
     interleaved: OnceLock<Interleaved>,
 }
+
+statlearn_core::brief_debug!(Centers { k, n_features, values });
 
 impl Centers {
     pub fn zeros(k: usize, n_features: usize) -> Result<Self> {
@@ -56,6 +54,12 @@ impl Centers {
     #[inline(always)]
     pub fn n_features(&self) -> usize {
         self.n_features
+    }
+
+    /// One centre after another.
+    #[cfg(feature = "serde")]
+    pub fn values(&self) -> &[f64] {
+        &self.values
     }
 
     pub fn as_mat(&self) -> MatRef<'_, f64> {
@@ -99,56 +103,11 @@ impl Centers {
 
     /// Refuses centres so close together that the distances which chose them underflowed.
     pub fn check_resolved(&self) -> Result<()> {
-        let spread = |cluster| self.get(cluster).iter().zip(self.get(0)).map(|(a, b)| a - b);
-        let widest = (1..self.k()).flat_map(spread).fold(0.0, |most, gap| gap.abs().max(most));
+        let gaps = |cluster| self.get(cluster).iter().zip(self.get(0)).map(|(a, b)| (a - b).abs());
+        let widest = (1..self.k()).flat_map(gaps).fold(0.0, f64::max);
         if widest > 0.0 && widest < SMALLEST_SPREAD {
             return Err(Features::from(self.as_mat()).non_finite_error());
         }
         Ok(())
-    }
-
-    /// The squared distance that defines every assignment.
-    #[inline(always)]
-    pub fn distance<S: Simd>(&self, simd: S, row: Row<'_>, cluster: usize) -> f64 {
-        let center = self.get(cluster);
-        let (matrix, line) = match row {
-            Row::Dense(values) => return pair(simd, SquaredDifference, values, center),
-            Row::Sparse(matrix, line) => (matrix, line),
-        };
-        let (mut stored, mut covered, norm) = (0.0, 0.0, self.squared_norms()[cluster]);
-        matrix.for_each_in(line, |column, value| {
-            stored += (value - center[column]).powi(2);
-            covered += center[column].powi(2);
-        });
-        let distance = stored + (norm - covered);
-        if distance >= 1e-3 * norm {
-            return distance;
-        }
-        // The subtraction cancelled, so visit the columns that the row leaves out.
-        let mut next = 0;
-        matrix.for_each_in(line, |column, _| {
-            stored += center[next..column].iter().map(|c| c * c).sum::<f64>();
-            next = column + 1;
-        });
-        stored + center[next..].iter().map(|c| c * c).sum::<f64>()
-    }
-
-    /// The nearest of the ascending `candidates`, the first of equals, and its squared distance.
-    /// It is [`NONE`] if no distance is finite.
-    #[inline(always)]
-    pub fn nearest<S: Simd>(
-        &self,
-        simd: S,
-        row: Row<'_>,
-        candidates: impl Iterator<Item = usize>,
-    ) -> (u32, f64) {
-        let mut best = (NONE, f64::INFINITY);
-        for cluster in candidates {
-            let distance = self.distance(simd, row, cluster);
-            if distance < best.1 {
-                best = (cluster as u32, distance);
-            }
-        }
-        best
     }
 }

@@ -1,201 +1,24 @@
 //! k-means: Lloyd's iterations from k-means++ starts.
+//!
+//! `lloyd`, `plus_plus` and `cluster_sums` hold the method, and `fast` holds what makes it quick.
 
-mod bounds;
 mod centers;
-mod expansion;
-mod filter;
+mod cluster_sums;
+mod estimator;
+mod fast;
+mod gap_statistic;
+mod in_memory;
+mod inertia_curve;
 mod lloyd;
 mod model;
-mod nearest;
-mod packed;
+mod plus_plus;
 mod points;
-mod ruler;
-mod seeding;
-pub(crate) mod sketch;
+#[cfg(feature = "serde")]
+mod saved;
 mod stream;
-mod tally;
 
-use bounds::Bounds;
-use centers::Centers;
-use lloyd::Lloyd;
-use packed::Packed;
-use points::Points;
-use statlearn_compute::{ByRows, parallel};
-use statlearn_core::{
-    Accepts, DEFAULT_SEED, Data, Error, ErrorKind, Features, OwnedFeatures, Result, check,
-    impl_fit, random_stream,
-};
-
-use crate::restarts::best_of;
-use crate::trimming;
-
+pub use estimator::KMeans;
+pub use gap_statistic::GapStatistic;
+pub use inertia_curve::InertiaCurve;
 pub use model::KMeansModel;
 pub use stream::KMeansStream;
-
-const ACCEPTS: Accepts = Accepts::any_layout("KMeans");
-
-/// k-means clustering, plain or trimmed, of dense or sparse rows.
-///
-/// It seeks the k centres that minimise the inertia Σ wᵢ minⱼ ‖xᵢ − cⱼ‖², by Lloyd's iterations
-/// from greedy k-means++ starts. This is scikit-learn's `KMeans(k, n_init=10)` and R's
-/// `kmeans(x, k, nstart = 10, algorithm = "Lloyd")`; with [`trim`](Self::trim), `tclust::tkmeans`.
-///
-/// An iteration costs at most O(n·p·k). Bounds and a low-precision filter skip most of that, but
-/// every assignment is the one that `f64` arithmetic on the differences gives. Dense X is not
-/// copied: the filter keeps 2 bytes for each entry. Sparse X is copied unless it is sorted CSR.
-///
-/// A cluster that empties moves to the row farthest from its centre, so none is ever returned
-/// empty. Fewer than k distinct rows are an error.
-///
-/// ```
-/// use statlearn_clustering::KMeans;
-///
-/// let x = [[0.0, 0.0], [0.0, 1.0], [9.0, 0.0], [9.0, 1.0]];
-/// let model = KMeans::new(2).seed(1).fit(&x)?;
-/// assert_eq!(model.inertia(), 1.0);
-/// assert_eq!(model.predict(&[[8.0, 3.0]])?.get(0), model.assignments().get(2));
-/// # Ok::<(), statlearn_clustering::Error>(())
-/// ```
-#[derive(Debug, Clone)]
-pub struct KMeans {
-    k: usize,
-    start: Option<Result<OwnedFeatures>>,
-    restarts: usize,
-    max_iterations: usize,
-    tolerance: f64,
-    trim: f64,
-    seed: u64,
-}
-
-impl KMeans {
-    /// k-means with `k` clusters.
-    pub fn new(k: usize) -> Self {
-        Self {
-            k,
-            start: None,
-            restarts: 10,
-            max_iterations: 300,
-            tolerance: 1e-6,
-            trim: 0.0,
-            seed: DEFAULT_SEED,
-        }
-    }
-
-    /// Runs once from these centres, a row for each cluster, in place of random starts.
-    #[must_use]
-    pub fn start_from<'a>(self, centers: impl Into<Features<'a>>) -> Self {
-        Self { start: Some(centers.into().to_dense()), ..self }
-    }
-
-    /// Sets the number of random starts, of which the best is kept. The default is 10.
-    #[must_use]
-    pub fn restarts(self, restarts: usize) -> Self {
-        Self { restarts, ..self }
-    }
-
-    /// Sets the most iterations of each start. The default is 300.
-    #[must_use]
-    pub fn max_iterations(self, max_iterations: usize) -> Self {
-        Self { max_iterations, ..self }
-    }
-
-    /// Stops once moving the centres gains less than this share of the inertia. The default is
-    /// 1e-6; with 0, it stops only when no row changes its cluster.
-    #[must_use]
-    pub fn tolerance(self, tolerance: f64) -> Self {
-        Self { tolerance, ..self }
-    }
-
-    /// Leaves out, at each iteration, this share of the rows: those farthest from any centre. The
-    /// starts then avoid them too. The default is 0.
-    #[must_use]
-    pub fn trim(self, share: f64) -> Self {
-        Self { trim: share, ..self }
-    }
-
-    /// Sets the seed of the random starts.
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
-    }
-
-    /// Begins mini-batch k-means with these settings, for rows that arrive a batch at a time.
-    pub fn stream(self) -> KMeansStream {
-        KMeansStream::new(self)
-    }
-
-    /// Fits a model to data that may have weights and a progress callback.
-    pub fn fit_with(&self, data: Data<'_>) -> Result<KMeansModel> {
-        self.check_settings()?;
-        ACCEPTS.unsupervised(&data)?;
-        let by_rows = ByRows::new(data.x())?;
-        let points = Points::new(by_rows.view(), data.sample_weights())?;
-        if self.k > points.n_rows() {
-            points.require_distinct(self.k)?;
-        }
-        let given = self.given_centers(points.n_features())?;
-        let starts = if given.is_some() { 1 } else { self.restarts };
-        let work = points.work(self.k).saturating_mul(10);
-        parallel::enter(work.saturating_mul(starts), || {
-            let (mut packed, monitor) = (Packed::new(&points, self.k)?, data.monitor());
-            let seed = |start: usize, packed: &Packed| match &given {
-                Some(centers) => Ok(centers.clone()),
-                None => seeding::plus_plus(
-                    self,
-                    &points,
-                    packed,
-                    &mut random_stream(self.seed, start as u64),
-                    monitor,
-                ),
-            };
-            // Bounds read the sketch a row at a time, so all seeding comes before it is transposed.
-            let mut seeded = Vec::new();
-            if packed.sketch().is_some() && bounds::pay_off(self.k, points.n_features()) {
-                seeded = (0..starts).map(|start| seed(start, &packed)).collect::<Result<_>>()?;
-                packed.transpose_sketch();
-            }
-            let attempt = |start: usize| {
-                let (centers, bounds) = match seeded.get(start) {
-                    Some(centers) => (centers.clone(), Some(Bounds::new(&points, self.k)?)),
-                    None => (seed(start, &packed)?, None),
-                };
-                Lloyd::new(self, (&points, &packed), bounds, centers, monitor).run()
-            };
-            best_of(starts, (points.n_rows(), work), attempt, KMeansModel::inertia)
-        })
-    }
-
-    /// The same settings, from random starts, for another number of clusters.
-    pub(crate) fn with_k(&self, k: usize) -> Self {
-        Self { k, start: None, ..*self }
-    }
-
-    pub(crate) fn seed_value(&self) -> u64 {
-        self.seed
-    }
-
-    fn check_settings(&self) -> Result<()> {
-        check::at_least("k", self.k, 1)?;
-        check::at_least("restarts", self.restarts, 1)?;
-        check::at_least("max_iterations", self.max_iterations, 1)?;
-        check::non_negative("tolerance", self.tolerance)?;
-        trimming::check_share(self.trim)
-    }
-
-    fn given_centers(&self, n_features: usize) -> Result<Option<Centers>> {
-        let Some(start) = &self.start else { return Ok(None) };
-        let start = start.as_ref().map_err(Error::clone)?.view();
-        if start.shape() != (self.k, n_features) {
-            let message = format!(
-                "start_from has {} rows and {} columns, but k is {} and x has {n_features} columns",
-                start.n_rows(),
-                start.n_columns(),
-                self.k
-            );
-            return Err(Error::new(ErrorKind::Shape, message));
-        }
-        Centers::from_features(start).map(Some).map_err(|error| error.within("start_from"))
-    }
-}
-
-impl_fit!(KMeans => KMeansModel);

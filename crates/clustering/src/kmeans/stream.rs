@@ -3,10 +3,10 @@
 use statlearn_compute::ByRows;
 use statlearn_core::{Data, Error, ErrorKind, Features, Result};
 
-use super::centers::Centers;
-use super::points::Points;
-use super::tally::Tally;
-use super::{ACCEPTS, KMeans, KMeansModel};
+use super::estimator::KMeans;
+use super::fast::sum_rows;
+use super::model::KMeansModel;
+use super::points::{ACCEPTS, Points};
 use crate::trimming::Trimmer;
 
 /// Mini-batch k-means, for rows that arrive a batch at a time: see [`KMeans::stream`].
@@ -29,15 +29,27 @@ use crate::trimming::Trimmer;
 #[derive(Debug, Clone)]
 pub struct KMeansStream {
     settings: KMeans,
-    /// The centres so far, and the weight that each has been given.
-    state: Option<(KMeansModel, Vec<f64>)>,
+    /// `None` before the first batch.
+    learned: Option<Learned>,
+}
+
+#[derive(Clone)]
+struct Learned {
+    model: KMeansModel,
+    /// The weight that each centre has been given.
+    weights: Vec<f64>,
+}
+
+statlearn_core::brief_debug!(Learned { model, weights });
+
+impl KMeans {
+    /// Begins mini-batch k-means with these settings, for rows that arrive a batch at a time.
+    pub fn stream(self) -> KMeansStream {
+        KMeansStream { settings: self, learned: None }
+    }
 }
 
 impl KMeansStream {
-    pub(super) fn new(settings: KMeans) -> Self {
-        Self { settings, state: None }
-    }
-
     /// Learns from a batch of rows.
     pub fn update<'a>(&mut self, x: impl Into<Features<'a>>) -> Result<()> {
         self.update_with(Data::unlabeled(x))
@@ -46,13 +58,12 @@ impl KMeansStream {
     /// Learns from a batch that may have weights. After an error, the stream is as it was.
     pub fn update_with(&mut self, data: Data<'_>) -> Result<()> {
         ACCEPTS.unsupervised(&data)?;
-        let first;
-        let (model, seen) = match &self.state {
-            Some(state) => state,
-            None => {
-                first = (self.settings.fit_with(data)?, vec![0.0; self.settings.k]);
-                &first
-            }
+        let Learned { model, weights: earlier_weights } = match &self.learned {
+            Some(learned) => learned,
+            None => &Learned {
+                model: self.settings.fit_with(data)?,
+                weights: vec![0.0; self.settings.k],
+            },
         };
         ACCEPTS.prediction(data.x(), model.n_features())?;
         let by_rows = ByRows::new(data.x())?;
@@ -61,26 +72,28 @@ impl KMeansStream {
         let mut kept = Vec::new();
         if self.settings.trim > 0.0 {
             kept.resize(labels.len(), 0.0);
-            let distances = model.measure(&points, &labels)?;
+            let distances = model.distances_from(&points, &labels)?;
             Trimmer::new(self.settings.trim, points.weights).apply(&distances, &mut kept);
             points.weights = Some(&kept);
         }
-        let mut centers = Centers::from_features(model.centers().into())?;
-        let mut tally = Tally::new(&points, &centers, &labels);
-        tally.weights_mut().iter_mut().zip(seen).for_each(|(weight, seen)| *weight += seen);
-        if !tally.recenter(&mut centers).is_finite() {
+        let mut centers = model.centers.clone();
+        let mut sums = sum_rows(&points, &centers, &labels);
+        // Each centre is the mean of its earlier rows, so those add weight and no deviation.
+        for (weight, earlier) in sums.weights.iter_mut().zip(earlier_weights) {
+            *weight += earlier;
+        }
+        if !sums.move_centers(&mut centers).is_finite() {
             return Err(data.x().non_finite_error());
         }
-        self.state = Some((KMeansModel::from_centers(centers.as_mat())?, tally.weights().to_vec()));
+        let model = KMeansModel::from_centers(centers.as_mat())?;
+        self.learned = Some(Learned { model, weights: sums.weights });
         Ok(())
     }
 
     /// The centres so far. It is an error before the first batch.
     pub fn model(&self) -> Result<&KMeansModel> {
         let message = "the stream has seen no rows yet; call update first";
-        self.state
-            .as_ref()
-            .map(|state| &state.0)
-            .ok_or_else(|| Error::new(ErrorKind::Shape, message))
+        let learned = self.learned.as_ref().ok_or_else(|| Error::new(ErrorKind::Shape, message))?;
+        Ok(&learned.model)
     }
 }

@@ -2,12 +2,13 @@
 
 use std::fmt::Debug;
 
-use statlearn_compute::parallel;
-use statlearn_core::{Monitor, Random, Result};
+use statlearn_core::{Random, Result, check};
 
-use super::{Sample, Samples};
+use super::e_step::shares_of;
+use super::memberships::Memberships;
+use super::samples::{Sample, Samples};
 
-/// A family of distributions, with its settings, from which a [`Mixture`](super::Mixture) takes its
+/// A family of distributions, with its settings, from which a [`Mixture`](crate::Mixture) takes its
 /// components.
 ///
 /// Three methods make one: a log-density, a weighted fit and a count of parameters. Hard and soft
@@ -136,7 +137,7 @@ pub trait Component: Clone + Send + Sync {
         _weights: Option<&[f64]>,
         _k: usize,
         _random: &mut Random,
-    ) -> Option<Result<Start<Self::Parameters>>> {
+    ) -> Option<Result<MixtureParameters<Self::Parameters>>> {
         None
     }
 
@@ -173,84 +174,45 @@ pub enum Invariance {
     None,
 }
 
-/// The shares and the components that a fit starts from.
-pub type Start<P> = (Vec<f64>, Vec<P>);
+/// The shares and the components of a mixture, as [`Component::start`] gives them.
+#[derive(Clone)]
+pub struct MixtureParameters<P> {
+    /// The mixing shares, or numbers in their proportions.
+    pub shares: Vec<f64>,
+    /// The parameters of each component.
+    pub components: Vec<P>,
+}
+
+statlearn_core::brief_debug!(MixtureParameters<P> { shares, components });
+
+impl<P> MixtureParameters<P> {
+    /// Checks that what is called `name` has `k` components, and makes its shares sum to 1.
+    pub(super) fn normalized(self, name: &str, k: usize) -> Result<Self> {
+        check::length(name, self.components.len(), k)?;
+        check::weights(&self.shares, k).map_err(|error| error.within("shares"))?;
+        Ok(Self { shares: shares_of(&self.shares), ..self })
+    }
+
+    pub(super) fn n_empty(&self) -> usize {
+        self.shares.iter().filter(|&&share| share == 0.0).count()
+    }
+
+    /// The number of components that emptied or collapsed.
+    pub(super) fn n_degenerate(&self, family: &impl Component<Parameters = P>) -> usize {
+        let is_degenerate =
+            |&j: &usize| self.shares[j] == 0.0 || family.is_collapsed(&self.components[j]);
+        (0..self.shares.len()).filter(is_degenerate).count()
+    }
+}
+
+/// The parameters of a distribution of rows.
+pub trait RowParameters {
+    /// The length of those rows.
+    fn n_features(&self) -> usize;
+}
 
 /// A family of distributions of rows that can be drawn from.
 pub trait Draw: Component<Sample = [f64]> {
     /// Appends one random row to `values`.
     fn draw(&self, parameters: &Self::Parameters, random: &mut Random, values: &mut Vec<f64>);
-}
-
-/// The result of an E-step: how much of each sample's weight belongs to each component.
-#[derive(Debug, Clone, Copy)]
-pub struct Memberships<'a> {
-    pub(super) lines: &'a [f64],
-    pub(super) stride: usize,
-    pub(super) kept: &'a [f64],
-    pub(super) totals: &'a [f64],
-    pub(super) shares: &'a [f64],
-    pub(super) hard: bool,
-    pub(crate) monitor: Monitor<'a>,
-}
-
-impl<'a> Memberships<'a> {
-    /// The weight that each sample gives to one component; empty if there is no such component.
-    pub fn of(&self, component: usize) -> &'a [f64] {
-        self.lines.chunks(self.stride).nth(component).map_or(&[], |line| &line[..self.kept.len()])
-    }
-
-    /// The total weight of each component.
-    pub fn totals(&self) -> &'a [f64] {
-        self.totals
-    }
-
-    /// The weight of each sample after trimming.
-    pub fn kept(&self) -> &'a [f64] {
-        self.kept
-    }
-
-    /// The mixing shares that the E-step used.
-    pub fn shares(&self) -> &'a [f64] {
-        self.shares
-    }
-
-    /// Whether each sample belongs wholly to one component.
-    pub fn is_hard(&self) -> bool {
-        self.hard
-    }
-
-    /// The components that have weight.
-    pub(crate) fn filled(&self) -> impl Iterator<Item = usize> {
-        (0..self.totals.len()).filter(|&component| self.totals[component] > 0.0)
-    }
-
-    /// The parameters `fitted` to the components that have weight, with the others as they were.
-    pub(crate) fn with_empty<P: Clone>(&self, fitted: Vec<P>, previous: &[P]) -> Vec<P> {
-        let mut fitted = fitted.into_iter();
-        let next =
-            |j: usize| if self.totals[j] > 0.0 { fitted.next() } else { previous.get(j).cloned() };
-        (0..self.totals.len()).filter_map(next).collect()
-    }
-
-    /// Calls `fit(component, previous)` for each component that has weight, and keeps the others.
-    pub(crate) fn fit_each<P: Clone + Send + Sync>(
-        &self,
-        previous: &[P],
-        fit: impl Fn(usize, Option<&P>) -> Result<P> + Sync,
-    ) -> Result<Vec<P>> {
-        let k = self.totals.len();
-        let one = |component: usize| match previous.get(component) {
-            Some(parameters) if self.totals[component] == 0.0 => Ok(parameters.clone()),
-            parameters => self
-                .monitor
-                .step("component", component, Some(k))
-                .and_then(|()| fit(component, parameters)),
-        };
-        if self.kept.len() < 2048 {
-            (0..k).map(one).collect()
-        } else {
-            parallel::map(0..k, one).into_iter().collect()
-        }
-    }
 }

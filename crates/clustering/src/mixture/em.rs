@@ -1,275 +1,190 @@
-//! EM from one start.
+//! EM (Dempster, Laird and Rubin, 1977), and its hard form CEM (Celeux and Govaert, 1992).
+//!
+//! Both raise the lower bound F(q, Θ) = Σ q·log(πp/q) in turn over the responsibilities q and over the
+//! parameters Θ (Neal and Hinton, 1998).
 
-use statlearn_core::{Assignments, Monitor, Report, Result};
+use statlearn_core::{Monitor, Result};
 
-use super::expectation::{Expectation, Scores};
-use super::model::Training;
-use super::{Component, Iteration, MixtureModel, Samples, Settings, Start, Trimming};
+use super::component::{Component, MixtureParameters};
+use super::convergence::{Ending, History};
+use super::e_step::{EStepSums, shares_of};
+use super::settings::Settings;
 
-/// How far back a repeated state is looked for.
-const LONGEST_CYCLE: usize = 64;
+/// The samples as EM sees them: parameters go in, and sums come out.
+pub(crate) trait Observations<C: Component> {
+    /// Takes the responsibilities under these parameters, and trims the samples.
+    fn e_step(
+        &mut self,
+        family: &C,
+        parameters: &MixtureParameters<C::Parameters>,
+    ) -> Result<EStepSums>;
 
-/// What all starts of one fit share.
-pub(super) struct Problem<'a, C: Component> {
+    /// Fits the components to the responsibilities of the last E-step: see [`Component::refit`].
+    fn m_step(&self, family: &C, previous: &[C::Parameters]) -> Result<Vec<C::Parameters>>;
+
+    /// Lets the family look beyond a local maximum: see [`Component::search`].
+    fn search(&self, family: &C, found: &[C::Parameters]) -> Result<Option<Vec<C::Parameters>>>;
+}
+
+/// Parameters, with the result of their E-step.
+#[derive(Clone)]
+pub(crate) struct Iterate<P> {
+    pub parameters: MixtureParameters<P>,
+    pub sums: EStepSums,
+    log_prior: f64,
+    /// F after the E-step, plus the log-prior.
+    pub objective: f64,
+}
+
+/// Where the iterations have led, and how.
+pub(crate) struct Path<P> {
+    pub end: Iterate<P>,
+    pub trace: Vec<Iteration>,
+    /// `None` if they were cut short.
+    pub ending: Option<Ending>,
+}
+
+/// Told of the samples, the present iterate and its gain, it says whether to stop early.
+pub(crate) type GivesUp<'a, O, P> = &'a dyn Fn(&O, &Iterate<P>, f64) -> bool;
+
+pub(crate) struct Em<'a, C> {
     pub family: &'a C,
-    pub samples: Samples<'a, C::Sample>,
-    pub weights: Option<&'a [f64]>,
     pub settings: Settings,
     pub monitor: Monitor<'a>,
 }
 
-impl<C: Component> Clone for Problem<'_, C> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<C: Component> Copy for Problem<'_, C> {}
-
-impl<C: Component> Problem<'_, C> {
-    /// The multiply-adds of one sample's density under one component.
-    fn density_work(&self) -> usize {
-        (self.samples.width() + 8).pow(2) / 2 + 32
-    }
-
-    /// The number of samples, and the multiply-adds of a start of ten iterations.
-    pub fn size(&self) -> (usize, usize) {
-        let n = self.samples.len();
-        (n, n.saturating_mul(self.settings.k).saturating_mul(10 * self.density_work()))
-    }
-}
-
-pub(super) struct Em<'a, C: Component> {
-    family: &'a C,
-    samples: Samples<'a, C::Sample>,
-    settings: Settings,
-    monitor: Monitor<'a>,
-    pub expectation: Expectation<'a>,
-}
-
-/// Where the iterations have led, and how.
-pub(super) struct Path<P> {
-    pub state: Start<P>,
-    pub trace: Vec<Iteration>,
-    pub scores: Scores,
-    pub objective: f64,
-    pub kept_weight: f64,
-    ending: Ending,
-}
-
-/// Where one iteration has led.
-pub(super) struct Step<'a, C: Component> {
-    pub em: &'a Em<'a, C>,
-    pub state: &'a Start<C::Parameters>,
-    pub objective: f64,
-    pub gain: f64,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Ending {
-    Settled,
-    Cycled,
-    OutOfIterations,
-}
-
-impl<'a, C: Component> Em<'a, C> {
-    pub fn new(problem: Problem<'a, C>) -> Result<Self> {
-        let Problem { family, samples, weights, settings, monitor } = problem;
-        let size = (samples.len(), problem.density_work());
-        let expectation = Expectation::new(settings, size, weights, monitor)?;
-        Ok(Self { family, samples, settings, monitor, expectation })
-    }
-
-    /// Fits a component to each group.
-    pub fn start_from_partition(&mut self, groups: &Assignments) -> Result<Start<C::Parameters>> {
-        let codes = groups.codes();
-        self.expectation.assign(|sample, j| f64::from(codes[sample] as usize == j))?;
-        self.maximize(&[])
-    }
-
-    /// Fits the shares and components to the present memberships.
-    pub fn maximize(&self, previous: &[C::Parameters]) -> Result<Start<C::Parameters>> {
-        let components =
-            self.family.refit(self.samples, &self.expectation.memberships(), previous)?;
-        statlearn_core::check::length("the result of refit", components.len(), self.settings.k)?;
-        Ok((self.expectation.new_shares(), components))
-    }
-
-    /// Returns the scores, and the objective: the lower bound F, which these memberships maximise.
-    fn expect(&mut self, (shares, components): &Start<C::Parameters>) -> Result<(Scores, f64)> {
-        let (family, samples) = (self.family, self.samples);
-        let losses: Vec<f64> = components.iter().map(|it| family.smoothing_loss(it)).collect();
-        let scores = self.expectation.step(shares, &|rows, lines| {
-            family.log_densities(components, samples.slice(rows), lines);
-            for (line, &loss) in lines.iter_mut().zip(&losses).filter(|(_, loss)| **loss > 0.0) {
-                line.iter_mut().for_each(|density| *density -= loss);
-            }
-        })?;
-        let likelihood = if self.settings.hard { scores.classification } else { scores.mixture };
-        Ok((scores, likelihood + family.log_prior(components)))
-    }
-
-    /// Iterates from `state` to the end.
-    pub fn run(&mut self, state: Start<C::Parameters>) -> Result<Path<C::Parameters>> {
-        self.iterate(state, Vec::new(), &|_| false)
-    }
-
-    /// Iterates from `state`, after the iterations in `trace`, to the end or until it `gives_up`.
-    pub fn iterate(
-        &mut self,
-        mut state: Start<C::Parameters>,
+impl<C: Component> Em<'_, C> {
+    /// Iterates from `start`, which the iterations in `trace` have led to.
+    pub fn iterate<O: Observations<C>>(
+        &self,
+        samples: &mut O,
+        start: MixtureParameters<C::Parameters>,
         mut trace: Vec<Iteration>,
-        gives_up: &dyn Fn(Step<'_, C>) -> bool,
+        gives_up: GivesUp<'_, O, C::Parameters>,
     ) -> Result<Path<C::Parameters>> {
-        let Settings { trim, rule, tolerance, max_iterations, .. } = self.settings;
-        let can_fall = trim > 0.0 && rule != Trimming::Weighted;
-        let (mut scores, mut objective) = self.expect(&state)?;
-        let mut history = Vec::new();
-        let (mut best, mut ending) = (None, Ending::OutOfIterations);
-        while ending == Ending::OutOfIterations && trace.len() < max_iterations {
+        let mut now = self.e_step(samples, start)?;
+        let mut history = History::new(&self.settings);
+        let mut ending = None;
+        while ending.is_none() && trace.len() < self.settings.max_iterations {
             self.monitor.step("iteration", trace.len(), None)?;
-            let (before, bound_after_e) = (scores, objective);
-            let entropy = objective - scores.expected - self.family.log_prior(&state.1);
-            history.push((objective, scores.signature));
-            state = self.maximize(&state.1)?;
-            (scores, objective) = self.expect(&state)?;
-            trace.push(Iteration {
-                log_likelihood: before.mixture,
-                own_log_likelihood: before.own,
-                bound_after_e,
-                bound_after_m: (scores.old_expected + entropy + self.family.log_prior(&state.1))
-                    .max(f64::MIN),
-            });
-            if can_fall && best.as_ref().is_none_or(|&(_, highest)| objective > highest) {
-                best = Some((state.clone(), objective));
-            }
+            let before = now;
+            // The M-step, for π and for Θ, and then the E-step.
+            let shares = shares_of(&before.sums.counts);
+            let components = samples.m_step(self.family, &before.parameters.components)?;
+            now = self.e_step(samples, MixtureParameters { shares, components })?;
+            trace.push(Iteration::between(&before, &now));
 
-            let small = tolerance * self.kept_weight();
-            let repeats = |&(earlier, signature): &(f64, f64)| {
-                (objective - earlier).abs() <= small && (!can_fall || signature == scores.signature)
-            };
-            let recent = &history[history.len().saturating_sub(LONGEST_CYCLE)..];
-            if recent.last().is_some_and(repeats) {
-                ending = Ending::Settled;
-                if let Some(found) =
-                    self.family.search(self.samples, &self.expectation.memberships(), &state.1)?
-                {
-                    let settled = objective;
-                    state.1 = found;
-                    (scores, objective) = self.expect(&state)?;
-                    if objective - settled > small {
-                        ending = Ending::OutOfIterations;
-                    }
-                }
-            } else if can_fall
-                && let Some(lap) = recent.iter().position(repeats)
-                && recent[lap..].iter().any(|earlier| earlier.1 != scores.signature)
+            history.record(before.objective, &before.sums);
+            history.offer(now.objective, &now.parameters);
+            ending = history.ending(now.objective, &now.sums);
+            // At a local maximum, the family may know of a higher one.
+            if ending == Some(Ending::Settled)
+                && let Some(components) = samples.search(self.family, &now.parameters.components)?
             {
-                ending = Ending::Cycled;
+                let settled = now.objective;
+                now = self.e_step(samples, MixtureParameters { components, ..now.parameters })?;
+                if now.objective - settled > history.negligible_gain(&now.sums) {
+                    ending = None;
+                }
             }
-            if gives_up(Step {
-                em: self,
-                state: &state,
-                objective,
-                gain: objective - bound_after_e,
-            }) {
+            if gives_up(samples, &now, now.objective - before.objective) {
                 break;
             }
         }
-        if let Some((highest, _)) = best.filter(|_| ending != Ending::Settled) {
-            state = highest;
-            (scores, objective) = self.expect(&state)?;
+        // Where trimming can lower the objective, an earlier iterate may be the best.
+        if ending != Some(Ending::Settled)
+            && let Some(best) = history.into_best()
+        {
+            now = self.e_step(samples, best)?;
         }
-        Ok(Path { state, trace, scores, objective, kept_weight: self.kept_weight(), ending })
+        Ok(Path { end: now, trace, ending })
     }
 
-    fn kept_weight(&self) -> f64 {
-        self.expectation.totals.iter().sum()
-    }
-
-    pub fn assignments(&self) -> Result<Assignments> {
-        self.expectation.assignments()
-    }
-
-    /// Takes the E-step at the end of a path, under this family.
-    pub fn evaluate_as(&mut self, family: &'a C, path: &mut Path<C::Parameters>) -> Result<()> {
-        self.family = family;
-        (path.scores, path.objective) = self.expect(&path.state)?;
-        Ok(())
-    }
-
-    pub fn n_degenerate(&self, (shares, components): &Start<C::Parameters>) -> usize {
-        super::model::n_degenerate(self.family, shares, components)
-    }
-
-    /// What components gain only from being small. A component with d parameters fits about 2d/p rows
-    /// almost perfectly, whatever they are, so those are credited with no more than the mean
-    /// log-density of all rows. The correction fades out at twice that size.
-    pub fn optimism(&self, components: &[C::Parameters]) -> f64 {
-        let n_values = components.len() * self.samples.width();
-        let free_rows = 2.0 * self.family.n_parameters(components) as f64 / n_values as f64;
-        let free_weight = free_rows * self.expectation.weight_of_a_row();
-        let sums = self.expectation.log_likelihood_by_component();
-        let mean = sums.iter().sum::<f64>() / self.kept_weight();
-        let filled = sums.iter().zip(&self.expectation.totals).filter(|(_, total)| **total > 0.0);
-        let gain = |(sum, &total): (&f64, &f64)| {
-            (2.0 * free_weight - total).clamp(0.0, total) * (sum / total - mean).max(0.0)
-        };
-        filled.map(gain).sum()
-    }
-
-    /// The model at the end of the path that was last iterated.
-    pub fn into_model(
-        self,
-        path: Path<C::Parameters>,
-        note: Option<&str>,
-    ) -> Result<MixtureModel<C>> {
-        let Path { mut state, trace, scores, ending, .. } = path;
-        let Settings { trim, rule, .. } = self.settings;
-        let report = self.report(&state, ending, trace.len());
-        self.family.finish(self.samples, &self.expectation.memberships(), &mut state.1);
-        let training = Training {
-            assignments: self.expectation.assignments()?,
-            log_likelihood: scores.mixture,
-            classification_likelihood: scores.classification,
-            kept_weight: self.kept_weight(),
-            hard: self.settings.hard,
-            trim,
-            rule,
-            cutoffs: self
-                .expectation
-                .cutoffs
-                .iter()
-                .map(|cutoff| cutoff.clamp(f64::MIN, f64::MAX))
-                .collect(),
-            report: note.into_iter().fold(report, Report::with_note),
-            trace,
-        };
-        Ok(MixtureModel::fitted(self.family.clone(), state, training))
-    }
-
-    fn report(
+    /// Iterates from `start` to the end.
+    pub fn run(
         &self,
-        (shares, components): &Start<C::Parameters>,
-        ending: Ending,
-        iterations: usize,
-    ) -> Report {
-        let mut report = Report::new(iterations, ending == Ending::Settled);
-        if ending == Ending::Cycled {
-            report = report
-                .with_note("the trimming went round in a cycle, so the best iterate was kept");
+        samples: &mut impl Observations<C>,
+        start: MixtureParameters<C::Parameters>,
+    ) -> Result<Path<C::Parameters>> {
+        self.iterate(samples, start, Vec::new(), &|_, _, _| false)
+    }
+
+    pub fn e_step(
+        &self,
+        samples: &mut impl Observations<C>,
+        parameters: MixtureParameters<C::Parameters>,
+    ) -> Result<Iterate<C::Parameters>> {
+        let sums = samples.e_step(self.family, &parameters)?;
+        let log_prior = self.family.log_prior(&parameters.components);
+        let bound =
+            if self.settings.hard { sums.classification_likelihood } else { sums.log_likelihood };
+        Ok(Iterate { parameters, sums, log_prior, objective: bound + log_prior })
+    }
+}
+
+/// One iteration of EM. The sums run over the weight that its E-step kept.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Iteration {
+    /// Σ log Σⱼ πⱼp(x | Θⱼ), at the E-step.
+    pub log_likelihood: f64,
+    /// Σ log p(x | Θⱼ) for each sample's likeliest component alone, without the shares.
+    pub own_log_likelihood: f64,
+    /// The lower bound F(q, Θ) = Σ q·log(πp/q), plus any log-prior, after the E-step. For soft EM
+    /// it touches the log-likelihood; for hard EM it is the classification likelihood.
+    pub bound_after_e: f64,
+    /// F for the same q and the new parameters.
+    pub bound_after_m: f64,
+}
+
+impl Iteration {
+    fn between<P>(before: &Iterate<P>, after: &Iterate<P>) -> Self {
+        // F = Q + the entropy of q, which the M-step leaves as it is.
+        let entropy = before.objective - before.sums.expected_log_joint - before.log_prior;
+        let bound_after_m = after.sums.previous_expected_log_joint + entropy + after.log_prior;
+        Self {
+            log_likelihood: before.sums.log_likelihood,
+            own_log_likelihood: before.sums.own_log_likelihood,
+            bound_after_e: before.objective,
+            bound_after_m: bound_after_m.max(f64::MIN),
         }
-        for (index, (&share, parameters)) in shares.iter().zip(components).enumerate() {
-            if share == 0.0 {
-                report = report.with_note(format!(
-                    "component {index} emptied, and has share 0; try a lower k"
-                ));
-            } else if self.family.is_collapsed(parameters) {
-                let note =
-                    "collapsed in some direction, where only regularisation gives it a spread";
-                report = report.with_note(format!("component {index} {note}"));
-            }
-        }
-        report
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use statlearn_core::Features;
+
+    use super::*;
+    use crate::mixture::in_memory::InMemory;
+    use crate::testing::assert_close;
+    use crate::{Gaussian, GaussianParameters, SampleData};
+
+    #[test]
+    fn one_iteration_gives_the_textbook_estimates() {
+        let x: [f64; 4] = [-1.0, 0.0, 0.5, 3.0];
+        // Between N(0, 1) and N(2, 1) with equal shares, the log-odds of the second are 2x − 2.
+        let q = x.map(|x| 1.0 / (1.0 + (2.0 - 2.0 * x).exp()));
+        let count: f64 = q.iter().sum();
+        let average =
+            |term: &dyn Fn(f64) -> f64| (0..4).map(|i| q[i] * term(x[i])).sum::<f64>() / count;
+        let mean = average(&|x| x);
+        let variance = average(&|x| (x - mean).powi(2));
+
+        let settings = Settings { max_iterations: 1, ..Settings::new(2) };
+        let monitor = Monitor::default();
+        let data = SampleData::from_rows(Features::column(&x)).unwrap();
+        let mut samples = InMemory::new(data.view(), None, settings, monitor).unwrap();
+        let components =
+            [0.0, 2.0].map(|mean| GaussianParameters::spherical(&[mean], 1.0).unwrap());
+        let start = MixtureParameters { shares: vec![0.5, 0.5], components: components.to_vec() };
+        let em = Em { family: &Gaussian::default().regularization(0.0), settings, monitor };
+        let Path { end, trace, ending } = em.run(&mut samples, start).unwrap();
+
+        let second = &end.parameters.components[1];
+        let found = [end.parameters.shares[1], second.mean()[0], second.variances()[0]];
+        assert_close(&found, &[count / 4.0, mean, variance], 1e-13);
+        assert!([trace[0].bound_after_e, trace[0].bound_after_m, end.objective].is_sorted());
+        assert_eq!(ending, None);
     }
 }

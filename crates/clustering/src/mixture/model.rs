@@ -1,37 +1,26 @@
 //! A fitted mixture.
 
+use std::fmt;
+
 use rand::distr::Distribution;
 use rand::distr::weighted::WeightedIndex;
-use statlearn_compute::parallel;
-use statlearn_compute::simd::{Aligned, padded};
 use statlearn_core::faer::Mat;
 use statlearn_core::{
-    Assignments, Error, ErrorKind, Features, OwnedFeatures, Predict, Probabilities, Report, Result,
-    check, random_stream, try_mat, try_zeros,
+    Assignments, Brief, Error, ErrorKind, Features, OwnedFeatures, Predict, Probabilities, Report,
+    Result, check, random_stream, try_mat, try_zeros,
 };
 
-use super::expectation::{is_possible, no_density};
-use super::posterior::{BLOCK, Posterior, fact};
-use super::{Component, Draw, IntoSamples, Samples, Start, Trimming};
-use crate::Gaussian;
-
-/// One iteration of EM. The sums run over the weight that its E-step kept.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub struct Iteration {
-    /// Σ log Σⱼ πⱼp(x | Θⱼ), at the E-step.
-    pub log_likelihood: f64,
-    /// Σ log p(x | Θⱼ) for each sample's likeliest component alone, without the shares.
-    pub own_log_likelihood: f64,
-    /// The lower bound F(q, Θ) = Σ q·log(πp/q), plus any log-prior, after the E-step. For soft EM
-    /// it touches the log-likelihood; for hard EM it is the classification likelihood.
-    pub bound_after_e: f64,
-    /// F for the same q and the new parameters.
-    pub bound_after_m: f64,
-}
+use super::component::{Component, Draw, MixtureParameters, RowParameters};
+use super::components::Gaussian;
+use super::em::Iteration;
+use super::fast::lines::cut_into_runs;
+use super::fast::posterior::Posterior;
+use super::fast::prediction::Prediction;
+use super::samples::{IntoSamples, Samples};
+use super::trimming::Trimming;
 
 /// What a fit leaves besides the parameters.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub(super) struct Training {
     pub assignments: Assignments,
     pub log_likelihood: f64,
@@ -40,12 +29,13 @@ pub(super) struct Training {
     pub hard: bool,
     pub trim: f64,
     pub rule: Trimming,
+    /// The highest misfit that stayed in each cluster; empty without trimming.
     pub cutoffs: Vec<f64>,
     pub trace: Vec<Iteration>,
     pub report: Report,
 }
 
-/// The shares and components that [`Mixture`](super::Mixture) found, or that were given.
+/// The shares and components that [`Mixture`](crate::Mixture) found, or that were given.
 ///
 /// Its methods take rows if the components are distributions of rows, and otherwise a list of samples.
 ///
@@ -58,46 +48,34 @@ pub(super) struct Training {
 /// assert!((model.log_densities(&[[1000.0]])?[0] + 499_002.112_086).abs() < 1e-6);
 /// # Ok::<(), statlearn_clustering::Error>(())
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct MixtureModel<C: Component = Gaussian> {
     family: C,
-    shares: Vec<f64>,
-    components: Vec<C::Parameters>,
+    parameters: MixtureParameters<C::Parameters>,
     posterior: Posterior,
     pub(super) training: Training,
-}
-
-/// `k` shares that sum to 1.
-pub(super) fn normalized(shares: &[f64], k: usize) -> Result<Vec<f64>> {
-    check::weights(shares, k).map_err(|error| error.within("shares"))?;
-    let total: f64 = shares.iter().sum();
-    Ok(shares.iter().map(|share| share / total).collect())
-}
-
-/// The number of components that emptied or collapsed.
-pub(super) fn n_degenerate<C: Component>(
-    family: &C,
-    shares: &[f64],
-    components: &[C::Parameters],
-) -> usize {
-    let pairs = shares.iter().zip(components);
-    pairs.filter(|&(&share, parameters)| share == 0.0 || family.is_collapsed(parameters)).count()
 }
 
 impl<C: Component> MixtureModel<C> {
     pub(super) fn fitted(
         family: C,
-        (shares, components): Start<C::Parameters>,
+        parameters: MixtureParameters<C::Parameters>,
         training: Training,
     ) -> Self {
-        let posterior = Posterior::new(&shares, training.hard, training.rule);
-        Self { family, shares, components, posterior, training }
+        let posterior = Posterior::new(&parameters.shares, training.hard, training.rule);
+        Self { family, parameters, posterior, training }
+    }
+
+    pub(super) fn with_note(mut self, note: &str) -> Self {
+        self.training.report = self.training.report.with_note(note);
+        self
     }
 
     /// A model with known components, and shares in these proportions. It has seen no training
     /// samples, so its log-likelihood is 0.
     pub fn new(family: C, shares: &[f64], components: &[C::Parameters]) -> Result<Self> {
-        let shares = normalized(shares, components.len())?;
+        let given = MixtureParameters { shares: shares.to_vec(), components: components.to_vec() };
+        let parameters = given.normalized("components", components.len())?;
         family.check(components, None)?;
         let training = Training {
             assignments: Assignments::from_codes(Vec::new(), components.len())?,
@@ -111,7 +89,7 @@ impl<C: Component> MixtureModel<C> {
             trace: Vec::new(),
             report: Report::new(0, true),
         };
-        Ok(Self::fitted(family, (shares, components.to_vec()), training))
+        Ok(Self::fitted(family, parameters, training))
     }
 
     /// The family of the components.
@@ -119,14 +97,19 @@ impl<C: Component> MixtureModel<C> {
         &self.family
     }
 
+    /// The number of components.
+    pub fn n_clusters(&self) -> usize {
+        self.shares().len()
+    }
+
     /// The mixing shares π, which sum to 1.
     pub fn shares(&self) -> &[f64] {
-        &self.shares
+        &self.parameters.shares
     }
 
     /// The parameters of each component.
     pub fn components(&self) -> &[C::Parameters] {
-        &self.components
+        &self.parameters.components
     }
 
     /// The likeliest component of each training sample, and which were trimmed.
@@ -146,7 +129,7 @@ impl<C: Component> MixtureModel<C> {
 
     /// The number d of free parameters, shares included.
     pub fn n_parameters(&self) -> usize {
-        self.shares.len() - 1 + self.family.n_parameters(&self.components)
+        self.n_clusters() - 1 + self.family.n_parameters(self.components())
     }
 
     /// −2·log-likelihood + 2d. Lower is better.
@@ -176,8 +159,8 @@ impl<C: Component> MixtureModel<C> {
         &self.training.report
     }
 
-    pub(crate) fn n_degenerate(&self) -> usize {
-        n_degenerate(&self.family, &self.shares, &self.components)
+    pub(super) fn n_degenerate(&self) -> usize {
+        self.parameters.n_degenerate(&self.family)
     }
 
     /// The likeliest component of each sample. After a trimmed fit, samples that fit worse than
@@ -188,20 +171,18 @@ impl<C: Component> MixtureModel<C> {
     {
         let data = samples.into_samples()?;
         let mut codes = vec![0; data.view().len()];
-        let run = self.run_length(data.view());
-        self.evaluate(data.view(), &self.posterior, codes.chunks_mut(run), &|codes, _, facts| {
+        let prediction = self.prediction(data.view());
+        let runs = codes.chunks_mut(prediction.run_length());
+        prediction.for_each_run(&self.posterior, runs, &|codes, _, scores| {
             for ((code, &label), &misfit) in
-                codes.iter_mut().zip(&*facts[fact::LABEL]).zip(&*facts[fact::MISFIT])
+                codes.iter_mut().zip(&*scores.label).zip(&*scores.misfit)
             {
-                let beyond = self
-                    .training
-                    .cutoffs
-                    .get(label as u32 as usize)
-                    .is_some_and(|&cutoff| misfit > cutoff);
-                *code = if beyond { Assignments::TRIMMED } else { label as u32 };
+                let cutoff = self.training.cutoffs.get(label as u32 as usize);
+                let is_trimmed = cutoff.is_some_and(|&cutoff| misfit > cutoff);
+                *code = if is_trimmed { Assignments::TRIMMED } else { label as u32 };
             }
         })?;
-        Assignments::from_codes(codes, self.shares.len())
+        Assignments::from_codes(codes, self.n_clusters())
     }
 
     /// The responsibilities: a row for each sample, with the probability of each component.
@@ -210,16 +191,14 @@ impl<C: Component> MixtureModel<C> {
         C::Sample: 'a,
     {
         let data = samples.into_samples()?;
-        let (n, run) = (data.view().len(), self.run_length(data.view()));
-        let mut result = try_mat("the responsibilities", n, self.shares.len())?;
-        let mut runs: Vec<_> = (0..n.div_ceil(run)).map(|_| Vec::new()).collect();
-        for column in result.col_iter_mut().filter_map(|column| column.try_as_col_major_mut()) {
-            runs.iter_mut()
-                .zip(column.as_slice_mut().chunks_mut(run))
-                .for_each(|(run, piece)| run.push(piece));
-        }
-        let soft = Posterior { hard: false, ..self.posterior.clone() };
-        self.evaluate(data.view(), &soft, runs.into_iter(), &|columns, lines, _| {
+        let n = data.view().len();
+        let mut result = try_mat("the responsibilities", n, self.n_clusters())?;
+        let prediction = self.prediction(data.view());
+        let length = prediction.run_length();
+        let columns = result.col_iter_mut().filter_map(|column| column.try_as_col_major_mut());
+        let columns = columns.map(|column| column.as_slice_mut());
+        let runs = cut_into_runs(columns, n.div_ceil(length), length).into_iter();
+        prediction.for_each_run(&self.posterior.soft(), runs, &|columns, lines, _| {
             for (column, line) in columns.into_iter().zip(lines) {
                 column.copy_from_slice(&line[..column.len()]);
             }
@@ -234,72 +213,71 @@ impl<C: Component> MixtureModel<C> {
     {
         let data = samples.into_samples()?;
         let mut result = vec![0.0; data.view().len()];
-        let run = self.run_length(data.view());
-        self.evaluate(data.view(), &self.posterior, result.chunks_mut(run), &|piece, _, facts| {
-            piece.copy_from_slice(&facts[fact::MIXTURE][..piece.len()]);
+        let prediction = self.prediction(data.view());
+        let runs = result.chunks_mut(prediction.run_length());
+        prediction.for_each_run(&self.posterior, runs, &|run, _, scores| {
+            run.copy_from_slice(&scores.log_density[..run.len()]);
         })?;
         Ok(result)
     }
 
-    fn run_length(&self, samples: Samples<'_, C::Sample>) -> usize {
-        let work = self.shares.len() * (samples.width() + 16).pow(2) / 2;
-        parallel::block_length(work).min(4 * BLOCK).next_multiple_of(BLOCK)
-    }
-
-    /// Calls `write(output, responsibilities, facts)` for each run of samples and its output.
-    fn evaluate<O: Send>(
-        &self,
-        samples: Samples<'_, C::Sample>,
-        posterior: &Posterior,
-        outputs: impl Iterator<Item = O>,
-        write: Writer<'_, O>,
-    ) -> Result<()> {
-        self.family.check(&self.components, Some(samples))?;
-        let (run, k) = (self.run_length(samples), self.shares.len());
-        let of_run = |(index, output): (usize, O)| {
-            let rows = index * run..samples.len().min((index + 1) * run);
-            let mut buffer = Aligned::zeros((k + fact::COUNT) * padded::<f64>(rows.len()));
-            let mut lines: Vec<_> = buffer.chunks_exact_mut(padded::<f64>(rows.len())).collect();
-            let (lines, facts) = lines.split_at_mut(k);
-            let log_densities = |rows, lines: &mut [&mut [f64]]| {
-                self.family.log_densities(&self.components, samples.slice(rows), lines);
-            };
-            posterior.update(&log_densities, rows.clone(), lines, facts);
-            write(output, lines, facts);
-            let mut densities = rows.zip(&*facts[fact::MIXTURE]);
-            densities
-                .find(|(_, density)| !is_possible(**density))
-                .map_or(Ok(()), |(sample, _)| Err(no_density(sample)))
-        };
-        match samples.len() <= 2 * run {
-            true => outputs.enumerate().try_for_each(of_run),
-            false => parallel::map(outputs.enumerate(), of_run).into_iter().collect(),
-        }
+    fn prediction<'a>(&'a self, samples: Samples<'a, C::Sample>) -> Prediction<'a, C> {
+        Prediction { family: &self.family, components: self.components(), samples }
     }
 }
 
-type Writer<'a, O> = &'a (dyn Fn(O, &[&mut [f64]], &[&mut [f64]]) + Sync);
+impl<C: Component<Parameters: RowParameters>> MixtureModel<C> {
+    /// The number of features.
+    pub fn n_features(&self) -> usize {
+        self.components()[0].n_features()
+    }
+}
+
+impl<C: Component + fmt::Debug> fmt::Debug for MixtureModel<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MixtureModel")
+            .field("family", &Brief(&self.family))
+            .field("shares", &Brief(self.shares()))
+            .field("components", &Brief(self.components()))
+            .field("log_likelihood", &self.log_likelihood())
+            .field("report", &Brief(self.report()))
+            .finish_non_exhaustive()
+    }
+}
+
+impl<C: Component> fmt::Display for MixtureModel<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "mixture of {} components", self.n_clusters())?;
+        if self.assignments().is_empty() {
+            return Ok(());
+        }
+        let log_likelihood = self.log_likelihood();
+        write!(f, ": log-likelihood {log_likelihood:.2}, BIC {:.2}; {}", self.bic(), self.report())
+    }
+}
 
 impl<C: Draw> MixtureModel<C> {
     /// Draws `n` rows from the mixture, and tells which component each came from.
     pub fn sample(&self, n: usize, seed: u64) -> Result<(OwnedFeatures, Assignments)> {
-        let chooser = WeightedIndex::new(&self.shares)
+        let chooser = WeightedIndex::new(self.shares())
             .map_err(|cause| Error::new(ErrorKind::InvalidData, cause.to_string()))?;
-        let (mut random, mut row) = (random_stream(seed, 0), Vec::new());
-        self.family.draw(&self.components[0], &mut random, &mut row);
+        let mut random = random_stream(seed, 0);
+        // A first draw shows how long the rows are.
+        let mut row = Vec::new();
+        self.family.draw(&self.components()[0], &mut random, &mut row);
         let p = row.len();
-        let (mut values, mut codes) =
-            (try_zeros("the rows to draw", n, p)?, try_zeros("their labels", n, 1)?);
+        let mut values = try_zeros("the rows to draw", n, p)?;
+        let mut codes = try_zeros("their labels", n, 1)?;
         values.clear();
         for code in &mut codes {
             let component = chooser.sample(&mut random);
-            self.family.draw(&self.components[component], &mut random, &mut values);
+            self.family.draw(&self.components()[component], &mut random, &mut values);
             *code = component as u32;
         }
         check::finite("the drawn values", &values)?;
         Ok((
             OwnedFeatures::row_major(values, p)?,
-            Assignments::from_codes(codes, self.shares.len())?,
+            Assignments::from_codes(codes, self.n_clusters())?,
         ))
     }
 }

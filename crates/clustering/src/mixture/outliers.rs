@@ -6,10 +6,21 @@ use statlearn_compute::parallel;
 use statlearn_core::faer::{Mat, Scale};
 use statlearn_core::{Error, Features, Result, check};
 use statlearn_linalg_utils::distributions::{chi_squared_cdf, chi_squared_quantile};
+use statlearn_linalg_utils::least_where;
 
-use super::posterior::BLOCK;
-use super::{Component, MixtureModel, SampleData, Trimming};
-use crate::{Gaussian, GaussianParameters};
+use super::component::Component;
+use super::components::{Gaussian, GaussianParameters};
+use super::fast::prediction::LONGEST_RUN;
+use super::model::{MixtureModel, Training};
+use super::samples::SampleData;
+use super::trimming::Trimming;
+
+/// A component is taken to have kept a share of its rows in this range. Below it the correction grows
+/// without bound, and above it the χ² quantile does.
+const LEAST_KEPT: f64 = 0.05;
+const MOST_KEPT: f64 = 1.0 - 1e-12;
+/// A cut at this squared radius for each feature leaves a Gaussian whole, to the last bit.
+const FARTHEST_CUT: f64 = 1e6;
 
 /// An ellipse in the plane of two features.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -28,7 +39,8 @@ impl Ellipse {
         let (sin, cos) = self.angle.sin_cos();
         (0..count).map(move |step| {
             let (across, along) = (TAU * step as f64 / count as f64).sin_cos();
-            let (along, across) = (along * self.semi_axes[0], across * self.semi_axes[1]);
+            let along = along * self.semi_axes[0];
+            let across = across * self.semi_axes[1];
             [
                 self.center[0] + cos * along - sin * across,
                 self.center[1] + sin * along + cos * across,
@@ -53,7 +65,8 @@ impl MixtureModel<Gaussian> {
     /// `features`. It is corrected for trimming.
     pub fn ellipse(&self, component: usize, features: [usize; 2], level: f64) -> Result<Ellipse> {
         check::proper_fraction("level", level)?;
-        let (parameters, [i, j]) = (self.component(component)?, features);
+        let parameters = self.component(component)?;
+        let [i, j] = features;
         let p = parameters.mean().len();
         if i == j || i.max(j) >= p {
             return Err(Error::setting(
@@ -62,8 +75,10 @@ impl MixtureModel<Gaussian> {
                 format_args!("different, and below {p}"),
             ));
         }
-        let [a, b, c] =
-            [(i, i), (j, j), (i, j)].map(|(row, column)| parameters.0.entry(row, column));
+        // The eigenvalues of the matrix [a c; c b]. Their product is its determinant.
+        let a = parameters.0.entry(i, i);
+        let b = parameters.0.entry(j, j);
+        let c = parameters.0.entry(i, j);
         let major = a.midpoint(b) + ((a - b) / 2.0).hypot(c);
         let minor = (a / major * b - c / major * c).max(0.0);
         let squared_radius = self.inflation(component) * chi_squared_quantile(level, 2.0);
@@ -79,28 +94,29 @@ impl MixtureModel<Gaussian> {
     pub fn outliers<'a>(&self, x: impl Into<Features<'a>>, level: f64) -> Result<Vec<bool>> {
         check::proper_fraction("level", level)?;
         let data = SampleData::from_rows(x)?;
-        let (rows, components) = (data.view(), self.components());
+        let rows = data.view();
+        let components = self.components();
         self.family().check(components, Some(rows))?;
         let squared_radius = chi_squared_quantile(level, rows.n_features() as f64);
-        let floor = |j: usize| match self.shares()[j] > 0.0 {
-            true => components[j].log_peak() - self.inflation(j) * squared_radius / 2.0,
-            false => f64::INFINITY,
+        // The log-density at the edge of each ellipsoid. An empty component holds no row.
+        let edge = |j: usize| {
+            if self.shares()[j] == 0.0 {
+                return f64::INFINITY;
+            }
+            components[j].log_peak() - self.inflation(j) * squared_radius / 2.0
         };
-        let floors: Vec<f64> = (0..components.len()).map(floor).collect();
+        let edges: Vec<f64> = (0..components.len()).map(edge).collect();
         let mut flags = vec![true; rows.len()];
-        parallel::for_each_chunk(&mut flags, 4 * BLOCK, |start, flags| {
-            let mut densities = vec![0.0; components.len() * flags.len()];
-            let mut lines: Vec<_> = densities.chunks_mut(flags.len()).collect();
-            self.family().log_densities(
-                components,
-                rows.slice(start..start + flags.len()),
-                &mut lines,
-            );
-            for (line, &floor) in lines.iter().zip(&floors) {
-                flags
-                    .iter_mut()
-                    .zip(&**line)
-                    .for_each(|(flag, &density)| *flag &= !density.ge(&floor));
+        parallel::for_each_chunk(&mut flags, LONGEST_RUN, |start, flags| {
+            let mut log_densities = vec![0.0; components.len() * flags.len()];
+            let mut lines: Vec<_> = log_densities.chunks_mut(flags.len()).collect();
+            let run = rows.slice(start..start + flags.len());
+            self.family().log_densities(components, run, &mut lines);
+            for (line, &edge) in lines.iter().zip(&edges) {
+                for (flag, &log_density) in flags.iter_mut().zip(&**line) {
+                    let is_inside = log_density >= edge;
+                    *flag &= !is_inside;
+                }
             }
         });
         Ok(flags)
@@ -116,28 +132,27 @@ impl MixtureModel<Gaussian> {
     /// A standard Gaussian cut off at squared radius r has variance c(r) = P(χ²ₚ₊₂ ≤ r)/P(χ²ₚ ≤ r).
     /// The fit shows r/c(r), which rises with r, so bisection finds r. Returns 1/c(r).
     fn inflation(&self, component: usize) -> f64 {
-        let (training, share) = (&self.training, self.shares()[component]);
-        let Some(cutoff) = training.cutoffs.get(component).filter(|_| share > 0.0) else {
+        let Training { trim, rule, ref cutoffs, .. } = self.training;
+        let share = self.shares()[component];
+        if cutoffs.is_empty() || share == 0.0 {
             return 1.0;
-        };
+        }
         let parameters = &self.components()[component];
-        let log_share = if training.rule == Trimming::Weighted { share.ln() } else { 0.0 };
-        let (seen, p) =
-            (2.0 * (parameters.log_peak() + log_share + cutoff), parameters.mean().len() as f64);
-        let shrinkage = |radius: f64| chi_squared_cdf(radius, p + 2.0) / chi_squared_cdf(radius, p);
-        // At worst, this component lost all the rows that were trimmed.
-        let (kept, trim) = ((1.0 - training.trim) * share, training.trim);
-        let least_kept = if training.rule == Trimming::WithinCluster {
+        let p = parameters.mean().len() as f64;
+        let log_share = if rule == Trimming::Weighted { share.ln() } else { 0.0 };
+        let fitted_cut = 2.0 * (parameters.log_peak() + log_share + cutoffs[component]);
+        let shrinkage = |cut: f64| chi_squared_cdf(cut, p + 2.0) / chi_squared_cdf(cut, p);
+        let least_kept = if rule == Trimming::WithinCluster {
             1.0 - trim
         } else {
+            // At worst, this component lost all the rows that were trimmed.
+            let kept = (1.0 - trim) * share;
             kept / (kept + trim)
         };
-        let mut low = chi_squared_quantile(least_kept.clamp(0.05, 1.0 - 1e-12), p);
-        let mut high = seen.min(1e6 * p).max(low);
-        for _ in 0..50 {
-            let middle = (low * high).sqrt();
-            *(if middle / shrinkage(middle) < seen { &mut low } else { &mut high }) = middle;
-        }
-        1.0 / shrinkage(high)
+        let nearest = chi_squared_quantile(least_kept.clamp(LEAST_KEPT, MOST_KEPT), p);
+        let farthest = fitted_cut.min(FARTHEST_CUT * p);
+        let is_far_enough =
+            |cut: f64| cut >= nearest && (cut >= farthest || cut / shrinkage(cut) >= fitted_cut);
+        1.0 / shrinkage(least_where(is_far_enough))
     }
 }

@@ -8,7 +8,16 @@ use statlearn_core::{Accepts, Data, Features, Monitor, Progress, Result};
 
 pub(crate) const ACCEPTS: Accepts = Accepts::dense("Mixture");
 
-/// What a [`Component`](super::Component) gives a density to: `[f64]`, which is a row of a matrix,
+/// Copying a value from another layout costs about this many multiply-adds.
+const COPYING_WORK: usize = 16;
+/// The rows that are transposed at a time, in the cache.
+const TILE_ROWS: usize = 64;
+/// The values that one task checks.
+const CHECKED_VALUES: usize = 1 << 18;
+
+pub(crate) type Rows<'a> = Samples<'a, [f64]>;
+
+/// What a [`Component`](crate::Component) gives a density to: `[f64]`, which is a row of a matrix,
 /// or any sized type that threads can share.
 pub trait Sample: Sync {
     #[doc(hidden)]
@@ -19,6 +28,11 @@ pub trait Sample: Sync {
 
     #[doc(hidden)]
     fn numbers(_items: &[Self::Item]) -> Option<&[f64]> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn items(_numbers: &[f64]) -> Option<&[Self::Item]> {
         None
     }
 }
@@ -43,9 +57,13 @@ impl Sample for [f64] {
     fn numbers(items: &[f64]) -> Option<&[f64]> {
         Some(items)
     }
+
+    fn items(numbers: &[f64]) -> Option<&[f64]> {
+        Some(numbers)
+    }
 }
 
-/// A borrowed list of samples, as a [`Component`](super::Component) sees it. Rows are finite.
+/// A borrowed list of samples, as a [`Component`](crate::Component) sees it. Rows are finite.
 pub struct Samples<'a, S: Sample + ?Sized> {
     items: &'a [S::Item],
     width: usize,
@@ -102,6 +120,11 @@ impl<'a, S: Sample + ?Sized + 'a> Samples<'a, S> {
     /// The samples as rows of numbers, if that is what they are.
     pub(crate) fn rows(&self) -> Option<Samples<'a, [f64]>> {
         S::numbers(self.items).map(|items| Samples { items, width: self.width })
+    }
+
+    /// Other rows of the same length, if the samples are rows.
+    pub(crate) fn with_rows<'b>(&self, values: &'b [f64]) -> Option<Samples<'b, S>> {
+        S::items(values).map(|items| Samples { items, width: self.width })
     }
 }
 
@@ -194,38 +217,38 @@ impl<'a> SampleData<'a, [f64]> {
     }
 
     fn of_features(x: Features<'a>) -> Result<Self> {
-        let (n, p) = x.shape();
+        let p = x.n_columns();
         if p == 0 {
             ACCEPTS.unsupervised(&Data::unlabeled(x))?;
         }
         ACCEPTS.prediction(x, p)?;
         let items = match x.as_mat::<f64>().and_then(statlearn_compute::as_row_major_slice) {
             Some(values) => Items::Borrowed(values),
-            None => {
-                let (mut values, frame) =
-                    (try_huge_zeros("a row-major copy of x", n, p)?, Frame::identity(p));
-                parallel::for_each_chunk(
-                    &mut values,
-                    p * parallel::block_length(16 * p),
-                    |start, rows| {
-                        for (index, tile) in rows.chunks_mut(64 * p).enumerate() {
-                            let first = start / p + 64 * index;
-                            frame.pack_rows(x, first..first + tile.len() / p, tile, p);
-                        }
-                    },
-                );
-                Items::Copied(values)
-            }
+            None => Items::Copied(row_major_copy(x)?),
         };
         let data = Self { items, width: p, weights: None, monitor: Monitor::default() };
         let values = data.view().values();
         let is_finite =
             |range: Range<usize>| Features::column(&values[range]).check_finite().is_ok();
-        if !parallel::reduce(values.len(), 1 << 18, is_finite, |a, b| a && b) {
+        if !parallel::reduce(values.len(), CHECKED_VALUES, is_finite, |a, b| a && b) {
             return Err(x.non_finite_error());
         }
         Ok(data)
     }
+}
+
+fn row_major_copy(x: Features<'_>) -> Result<Vec<f64>> {
+    let (n, p) = x.shape();
+    let mut values = try_huge_zeros("a row-major copy of x", n, p)?;
+    let frame = Frame::identity(p);
+    let task_rows = parallel::block_length(COPYING_WORK * p);
+    parallel::for_each_chunk(&mut values, task_rows * p, |start, rows| {
+        for (index, tile) in rows.chunks_mut(TILE_ROWS * p).enumerate() {
+            let first = start / p + TILE_ROWS * index;
+            frame.pack_rows(x, first..first + tile.len() / p, tile, p);
+        }
+    });
+    Ok(values)
 }
 
 /// What a mixture of components for samples of type `S` takes: for rows, anything that converts to

@@ -5,9 +5,15 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use statlearn_core::saved::{self, Body, Format, Load};
 use statlearn_core::{Assignments, Error, Report, Result, check};
 
-use super::model::Training;
-use super::{Component, Iteration, MixtureModel, Trimming};
+use super::component::{Component, MixtureParameters};
+use super::em::Iteration;
+use super::model::{MixtureModel, Training};
+use super::trimming::Trimming;
 
+/// Far more than the rounding in a sum of shares.
+const SHARES_TOLERANCE: f64 = 1e-9;
+
+/// A file holds a position in this list.
 const RULES: [Trimming; 3] = [Trimming::Weighted, Trimming::BestComponent, Trimming::WithinCluster];
 
 #[derive(Serialize, Deserialize)]
@@ -88,7 +94,7 @@ fn from_wire<C: Component>(wire: V1<C, C::Parameters>) -> Result<MixtureModel<C>
     let k = wire.components.len();
     check::weights(&wire.shares, k)?;
     let total: f64 = wire.shares.iter().sum();
-    if (total - 1.0).abs() > 1e-9 {
+    if (total - 1.0).abs() > SHARES_TOLERANCE {
         return Err(Error::setting("the sum of the shares", total, 1));
     }
     wire.family.check(&wire.components, None)?;
@@ -116,5 +122,6 @@ fn from_wire<C: Component>(wire: V1<C, C::Parameters>) -> Result<MixtureModel<C>
         trace: wire.trace.iter().map(step).collect(),
         report: wire.report,
     };
-    Ok(MixtureModel::fitted(wire.family, (wire.shares, wire.components), training))
+    let parameters = MixtureParameters { shares: wire.shares, components: wire.components };
+    Ok(MixtureModel::fitted(wire.family, parameters, training))
 }

@@ -24,6 +24,7 @@
 //! | a posterior | [`BayesianRidge`], [`MapRegression`] | [`BayesianModel`], [`LinearModel`] |
 //! | classes | [`Logistic`] | [`LogisticModel`] |
 //! | counts, proportions, positive values | [`Glm`] with a [`Family`] | [`LinearModel`] |
+//! | a family or a penalty of your own | [`ExponentialFamily`], [`PenalizedGlm`] with a [`Penalty`] | [`LinearModel`] |
 //!
 //! Everything takes weights, `f32` or `f64`, and dense or sparse features.
 
@@ -34,6 +35,8 @@ mod models;
 mod objective;
 mod settings;
 mod solvers;
+#[cfg(test)]
+mod testing;
 
 pub use estimators::bayesian_ridge::BayesianRidge;
 pub use estimators::elastic_net::{ElasticNet, ElasticNetClassifier, Lasso};
@@ -43,7 +46,8 @@ pub use estimators::glm::{Glm, Objective};
 pub use estimators::least_squares::{Ols, Ridge};
 pub use estimators::logistic::Logistic;
 pub use estimators::map_regression::{MapRegression, Prior};
-pub use estimators::ridge_path::{RidgePath, RidgePathModel};
+pub use estimators::penalized_glm::PenalizedGlm;
+pub use estimators::ridge_path::RidgePath;
 pub use inference::{
     Assumptions, Inference, Interval, Residuals, StandardErrors, Term, Test, WeightsAre,
 };
@@ -52,12 +56,14 @@ pub use models::linear_model::LinearModel;
 pub use models::logistic_model::LogisticModel;
 pub use models::path::{Path, PathModel};
 pub use models::path_cv::{PathCv, Selection};
-pub use objective::family::{Distribution, Family, Link};
+pub use models::ridge_path_model::RidgePathModel;
+pub use objective::family::{CustomDistribution, Distribution, ExponentialFamily, Family, Link};
+pub use objective::penalty::Penalty;
 #[cfg(feature = "serde")]
 pub use statlearn_core::saved;
 pub use statlearn_core::{
-    Data, Error, ErrorKind, Features, Fit, Float, KFold, Label, Number, OwnedFeatures, Pipeline,
-    PipelineModel, Predict, Probabilities, Progress, Report, Result, Series, Splits, faer,
-    labels_from_floats,
+    Data, DecisionValues, Error, ErrorKind, Features, Fit, Float, KFold, Label, Number,
+    OwnedFeatures, Pipeline, PipelineModel, Predict, Probabilities, Progress, Report, Result,
+    Series, Splits, faer, labels_from_floats,
 };
 pub use statlearn_linalg_utils::{Moments, Standardize, StandardizeModel};

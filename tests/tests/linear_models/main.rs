@@ -9,6 +9,8 @@ mod inference;
 mod least_squares;
 mod logistic;
 mod optimality;
+mod own_family;
+mod own_penalty;
 mod paths;
 mod ridge;
 mod wild_values;

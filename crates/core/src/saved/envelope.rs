@@ -7,7 +7,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, V
 use serde::{Deserializer, Serialize, Serializer};
 
 use super::parts::{self, Parts};
-use super::refuse;
+use super::refusal::refuse;
 use crate::Result;
 
 const FIELDS: &[&str] = &["format", "model", "sum"];

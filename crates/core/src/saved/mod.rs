@@ -24,6 +24,7 @@
 mod classes;
 mod envelope;
 mod parts;
+mod refusal;
 
 use std::fmt::Display;
 
@@ -34,16 +35,24 @@ use serde::de::DeserializeOwned;
 pub use self::classes::{Classes, ClassesV1};
 #[doc(hidden)]
 pub use self::envelope::{Body, Format, Load, open, seal, unknown_version};
+#[doc(hidden)]
+pub use self::refusal::Saveable;
 
+use self::refusal::REFUSAL;
 use crate::{Error, ErrorKind, Result};
 
 fn failure(action: &str, cause: impl Display) -> Error {
     Error::new(ErrorKind::SavedModel, format!("cannot {action} the model: {cause}"))
 }
 
+fn saving<T, E: Display>(write: impl FnOnce() -> Result<T, E>) -> Result<T> {
+    REFUSAL.take();
+    write().map_err(|cause| failure("save", REFUSAL.take().unwrap_or_else(|| cause.to_string())))
+}
+
 /// A model as JSON.
 pub fn to_json(model: &impl Serialize) -> Result<String> {
-    serde_json::to_string(model).map_err(|cause| failure("save", cause))
+    saving(|| serde_json::to_string(model))
 }
 
 /// A model from the output of [`to_json`].
@@ -53,7 +62,7 @@ pub fn from_json<M: DeserializeOwned>(json: &str) -> Result<M> {
 
 /// A model in the binary postcard format.
 pub fn to_bytes(model: &impl Serialize) -> Result<Vec<u8>> {
-    postcard::to_stdvec(model).map_err(|cause| failure("save", cause))
+    saving(|| postcard::to_stdvec(model))
 }
 
 /// A model from the output of [`to_bytes`].
@@ -67,17 +76,6 @@ pub fn from_bytes<M: DeserializeOwned>(bytes: &[u8]) -> Result<M> {
             Err(failure("load", REFUSAL.take().unwrap_or_else(damaged)))
         }
     }
-}
-
-thread_local! {
-    /// Why the last envelope was refused: postcard drops the text of custom errors.
-    static REFUSAL: std::cell::Cell<Option<String>> = const { std::cell::Cell::new(None) };
-}
-
-fn refuse<E: serde::de::Error>(reason: String) -> E {
-    let error = E::custom(&reason);
-    REFUSAL.set(Some(reason));
-    error
 }
 
 /// Implements serde's traits for a model through its wire type. The model supplies private

@@ -59,14 +59,15 @@ impl BayesianRidge {
     }
 
     fn fit_widened(&self, data: Data<'_, f64>) -> Result<BayesianModel> {
-        self.settings
-            .prior_precision
-            .map_or(Ok(()), |value| check::positive("prior_precision", value))?;
-        self.settings
-            .noise_precision
-            .map_or(Ok(()), |value| check::positive("noise_precision", value))?;
+        if let Some(precision) = self.settings.prior_precision {
+            check::positive("prior_precision", precision)?;
+        }
+        if let Some(precision) = self.settings.noise_precision {
+            check::positive("noise_precision", precision)?;
+        }
         Accepts::any_layout("BayesianRidge").with_offsets().supervised(&data)?;
-        let (loss, total) = (Loss::new(Family::gaussian(), data)?, data.total_weight());
+        let loss = Loss::new(Family::gaussian(), data)?;
+        let total = data.total_weight();
         let y = loss.shifted_targets();
         let rows = Rows {
             x: data.x(),

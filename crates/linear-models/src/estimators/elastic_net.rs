@@ -2,8 +2,9 @@
 
 use statlearn_core::{Accepts, Data, Features, Label, Monitor, Number, Result, check, impl_fit};
 
+use crate::fast::lasso::route;
 use crate::models::coefficients::Coefficients;
-use crate::objective::loss::Loss;
+use crate::objective::loss::{Loss, TwoClasses};
 use crate::solvers::glm;
 use crate::solvers::path::grid::Grid;
 use crate::solvers::path::scale::FURTHER;
@@ -48,7 +49,8 @@ impl ElasticNet {
     /// Fits data with weights, trials or offsets.
     pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
         ACCEPTS.supervised(&data)?;
-        let (y, family) = (Y::widen(data.y()), self.settings.family);
+        let y = Y::widen(data.y());
+        let family = self.settings.family;
         Ok(LinearModel {
             fitted: self.solve(data.x(), &Loss::new(family, data.with_y(&y))?, data.monitor())?,
             family,
@@ -70,7 +72,8 @@ impl ElasticNet {
             let settings = glm::Settings { intercept, stopping, ..glm::Settings::DEFAULT };
             return fit_smooth(x, loss, &settings, monitor);
         }
-        Ok(self.settings.solve(x, loss, &Grid::of(&[self.lambda]), monitor)?.coefficients(0))
+        Ok(route::solve(&self.settings, x, loss, &Grid::of(&[self.lambda]), monitor)?
+            .coefficients(0))
     }
 }
 
@@ -157,5 +160,5 @@ pub(crate) fn class_loss<'a, L: Label>(
         ));
     }
     Accepts::any_layout("the elastic net").with_offsets().supervised(&data)?;
-    Loss::for_classes(data, false)
+    Loss::for_classes(data, TwoClasses::LogOdds)
 }

@@ -8,7 +8,7 @@ use statlearn_core::{
 use statlearn_linalg_utils::Moments;
 
 use super::elastic_net::class_loss;
-use crate::fast::lasso::moments_path;
+use crate::fast::lasso::{moments_path, route};
 use crate::objective::loss::Loss;
 use crate::settings::setters;
 use crate::solvers::path::continuation;
@@ -140,7 +140,7 @@ impl ElasticNetPath {
 
     fn solve(&self, x: Features<'_>, loss: &Loss<'_>, monitor: Monitor<'_>) -> Result<SparsePath> {
         self.check(x.n_columns())?;
-        Ok(self.ordered(self.settings.solve(x, loss, &self.grid, monitor)?))
+        Ok(self.ordered(route::solve(&self.settings, x, loss, &self.grid, monitor)?))
     }
 
     fn solve_splits(

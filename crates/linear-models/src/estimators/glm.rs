@@ -20,6 +20,9 @@ use crate::{Family, LinearModel};
 
 const ACCEPTS: Accepts = Accepts::any_layout("Glm").with_offsets().with_trials();
 
+/// The shape and the coefficients are nearly independent, so a few rounds are usual.
+const MOST_ROUNDS: usize = 200;
+
 /// A generalised linear model: minimises half the weighted deviance, plus l2·‖slopes‖²/2.
 ///
 /// For the binomial family, y counts the successes out of [`Data::trials`], or is a share of one
@@ -105,7 +108,6 @@ impl Glm {
         mut loss: Loss<'_>,
         monitor: Monitor<'_>,
     ) -> Result<LinearModel> {
-        const MOST_ROUNDS: usize = 200;
         let Some(mut shape) = self.family.shape() else {
             return Err(Error::setting(
                 "estimate_shape",
@@ -113,7 +115,8 @@ impl Glm {
                 "false unless the family is the negative binomial",
             ));
         };
-        let (mut settings, mut round) = (self.settings.clone(), 0);
+        let mut settings = self.settings.clone();
+        let mut round = 0;
         loop {
             round += 1;
             let family = Family::negative_binomial(shape).with_link(self.family.link());
@@ -144,7 +147,8 @@ impl Glm {
                 }
                 return Ok(LinearModel { fitted, family });
             }
-            (shape, settings.start) = (next, Some([fitted.intercepts, fitted.slopes].concat()));
+            shape = next;
+            settings.start = Some([fitted.intercepts, fitted.slopes].concat());
         }
     }
 
@@ -160,8 +164,9 @@ impl Glm {
     fn objective_widened(&self, data: Data<'_, f64>, coefficients: &[f64]) -> Result<Objective> {
         self.settings.check()?;
         ACCEPTS.supervised(&data)?;
-        let (x, l2, loss) =
-            (data.x().without_offsets(), self.settings.l2, Loss::new(self.family, data)?);
+        let x = data.x().without_offsets();
+        let l2 = self.settings.l2;
+        let loss = Loss::new(self.family, data)?;
         let (n, p) = x.shape();
         check::length("coefficients", coefficients.len(), p + 1)?;
         let slopes = &coefficients[1..];

@@ -4,7 +4,7 @@ use statlearn_core::{Accepts, Data, Features, Label, Monitor, Result, check, imp
 
 use crate::LogisticModel;
 use crate::models::coefficients::{Coefficients, Origin};
-use crate::objective::loss::Loss;
+use crate::objective::loss::{Loss, TwoClasses};
 use crate::settings::setters;
 use crate::solvers::glm;
 use crate::solvers::glm::newton_setters;
@@ -31,7 +31,7 @@ use crate::solvers::glm::newton_setters;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Logistic {
     balanced: bool,
-    multinomial: bool,
+    two_classes: TwoClasses,
     threshold: Option<f64>,
     settings: glm::Settings,
 }
@@ -47,7 +47,7 @@ impl Logistic {
     pub fn new() -> Self {
         Self {
             balanced: false,
-            multinomial: false,
+            two_classes: TwoClasses::LogOdds,
             threshold: None,
             settings: glm::Settings::DEFAULT,
         }
@@ -57,7 +57,7 @@ impl Logistic {
         /// Whether to reweight the rows so that each class has the same total weight.
         balanced(balanced: bool) => balanced = balanced;
         /// Whether even two classes get a linear predictor each.
-        multinomial(multinomial: bool) => multinomial = multinomial;
+        multinomial(multinomial: bool) => two_classes = if multinomial { TwoClasses::Softmax } else { TwoClasses::LogOdds };
         /// For two classes, the probability from which the greater label is predicted. The default
         /// is 0.5.
         threshold(probability: f64) => threshold = Some(probability);
@@ -67,10 +67,11 @@ impl Logistic {
     /// Fits data with weights or, for two classes, offsets.
     pub fn fit_with<L: Label>(&self, data: Data<'_, L>) -> Result<LogisticModel<L>> {
         self.settings.check()?;
-        self.threshold
-            .map_or(Ok(()), |threshold| check::proper_fraction("threshold", threshold))?;
+        if let Some(threshold) = self.threshold {
+            check::proper_fraction("threshold", threshold)?;
+        }
         Accepts::any_layout("Logistic").with_offsets().supervised(&data)?;
-        let (classes, loss) = Loss::for_classes(data, self.multinomial)?;
+        let (classes, loss) = Loss::for_classes(data, self.two_classes)?;
         let model = LogisticModel {
             classes,
             fitted: self.solve(data.x(), loss, data.monitor())?,

@@ -8,4 +8,5 @@ pub(crate) mod glm;
 pub(crate) mod least_squares;
 pub(crate) mod logistic;
 pub(crate) mod map_regression;
+pub(crate) mod penalized_glm;
 pub(crate) mod ridge_path;

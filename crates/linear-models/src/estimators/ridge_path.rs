@@ -1,11 +1,10 @@
 //! Ridge regression at many penalties, with exact leave-one-out errors.
 
-use statlearn_core::{
-    Accepts, Data, Error, ErrorKind, Features, Number, Result, check, impl_fit, impl_model,
-};
+use statlearn_core::{Accepts, Data, Error, ErrorKind, Number, Result, check, impl_fit};
 use statlearn_linalg_utils::Rows;
 
 use crate::models::coefficients::Coefficients;
+use crate::models::ridge_path_model::RidgePathModel;
 use crate::objective::loss::Loss;
 use crate::settings::{intercept_setter, setters};
 use crate::solvers::leave_one_out::{SquaredErrors, squared_errors};
@@ -159,108 +158,4 @@ fn undefined(fit: &SpectralFit<'_>, at: &SquaredErrors) -> Error {
         at.lambda
     );
     Error::new(ErrorKind::Degenerate, message)
-}
-
-/// The fits of a [`RidgePath`]. It predicts with the one of least leave-one-out error.
-#[derive(Clone, PartialEq)]
-pub struct RidgePathModel {
-    lambdas: Vec<f64>,
-    models: Vec<LinearModel>,
-    degrees_of_freedom: Vec<f64>,
-    leave_one_out: Vec<f64>,
-    gcv: Vec<Option<f64>>,
-}
-
-statlearn_core::brief_debug!(RidgePathModel {
-    lambdas,
-    models,
-    degrees_of_freedom,
-    leave_one_out,
-    gcv
-});
-
-impl RidgePathModel {
-    /// The penalties.
-    pub fn lambdas(&self) -> &[f64] {
-        &self.lambdas
-    }
-
-    /// The model at each penalty.
-    pub fn models(&self) -> &[LinearModel] {
-        &self.models
-    }
-
-    /// The trace of each fit's hat matrix, which counts the intercept.
-    pub fn degrees_of_freedom(&self) -> &[f64] {
-        &self.degrees_of_freedom
-    }
-
-    /// The mean squared error of predicting each row from the others, at each penalty.
-    pub fn leave_one_out_errors(&self) -> &[f64] {
-        &self.leave_one_out
-    }
-
-    /// (RSS/n)/(1 − df/n)² at each penalty, where n is the total weight; `None` where df ≥ n.
-    pub fn gcv_scores(&self) -> &[Option<f64>] {
-        &self.gcv
-    }
-
-    /// The position of the least leave-one-out error.
-    pub fn best_index(&self) -> usize {
-        crate::models::path_cv::least_error(&self.leave_one_out, &self.lambdas)
-    }
-
-    /// The penalty of least leave-one-out error.
-    pub fn best_lambda(&self) -> f64 {
-        self.lambdas[self.best_index()]
-    }
-
-    /// The model of least leave-one-out error.
-    pub fn best(&self) -> &LinearModel {
-        &self.models[self.best_index()]
-    }
-
-    /// The predictions of [`best`](Self::best).
-    pub fn predict<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<f64>> {
-        self.best().predict(x)
-    }
-}
-
-impl_model!(Predict<Vec<f64>> for RidgePathModel);
-
-#[cfg(feature = "serde")]
-mod wire {
-    use super::{LinearModel, Result, RidgePathModel, check};
-
-    #[derive(serde::Serialize, serde::Deserialize)]
-    struct V1 {
-        lambdas: Vec<f64>,
-        models: Vec<LinearModel>,
-        degrees_of_freedom: Vec<f64>,
-        leave_one_out: Vec<f64>,
-        gcv: Vec<Option<f64>>,
-    }
-
-    impl RidgePathModel {
-        fn to_wire(&self) -> V1 {
-            let Self { lambdas, models, degrees_of_freedom, leave_one_out, gcv } = self.clone();
-            V1 { lambdas, models, degrees_of_freedom, leave_one_out, gcv }
-        }
-
-        fn from_wire(
-            V1 { lambdas, models, degrees_of_freedom, leave_one_out, gcv }: V1,
-        ) -> Result<Self> {
-            check::at_least("the number of lambdas", lambdas.len(), 1)?;
-            for length in [models.len(), degrees_of_freedom.len(), leave_one_out.len(), gcv.len()] {
-                check::length("a column of the path", length, lambdas.len())?;
-            }
-            check::finite(
-                "the path",
-                &[&lambdas[..], &degrees_of_freedom, &leave_one_out].concat(),
-            )?;
-            Ok(Self { lambdas, models, degrees_of_freedom, leave_one_out, gcv })
-        }
-    }
-
-    statlearn_core::saved_model!(RidgePathModel as "RidgePathModel", version 1 as V1);
 }

@@ -6,9 +6,10 @@ use statlearn_core::faer::{Mat, Scale};
 use statlearn_core::{Accepts, Data, Error, ErrorKind, Features, Monitor, Number, Result};
 use statlearn_linalg_utils::Rows;
 
+use super::assumptions::{Assumptions, StandardErrors, WeightsAre};
 use super::observations::Observations;
 use super::sandwich::{Whitened, whiten};
-use super::{Assumptions, Inference, RowDiagnostics, StandardErrors, WeightsAre};
+use super::table::{Inference, RowDiagnostics};
 use crate::LinearModel;
 use crate::models::coefficients::{Coefficients, Origin};
 use crate::objective::loss::Loss;
@@ -20,6 +21,12 @@ const FULL_LEVERAGE: f64 = 1.0 - 1e-10;
 
 /// Fewer residual degrees of freedom than this are the rounding in a sum of weights.
 const NO_FREEDOM: f64 = 1e-6;
+
+/// The data are the model's own if the score is within this many times the fit's certificate, taken
+/// to be at least this, or its square is under this share of the null deviance.
+const SCORE_MARGIN: f64 = 10.0;
+const LEAST_CERTIFICATE: f64 = 1e-4;
+const EXACT_FIT: f64 = 1e-12;
 
 impl LinearModel {
     /// Standard errors, tests and diagnostics of an unpenalised fit, from the data it was fitted on.
@@ -102,11 +109,12 @@ fn rounding_in_score(model: &LinearModel, factor: &Factor) -> f64 {
 }
 
 /// The matrix that maps whitened coordinates to the fit at the columns' centre, and to the slopes.
-fn covariance_root(factor: &Factor, whitening: &Mat<f64>, has_intercept: bool) -> Mat<f64> {
+fn covariance_root(factor: &Factor, has_intercept: bool) -> Mat<f64> {
+    let whitening = factor.whitening();
     let (p, rank) = whitening.shape();
     let mut root = Mat::zeros(p + 1, rank + 1);
     root[(0, 0)] = f64::from(has_intercept) / factor.total_weight().sqrt();
-    root.submatrix_mut(1, 1, p, rank).copy_from(whitening);
+    root.submatrix_mut(1, 1, p, rank).copy_from(&whitening);
     root
 }
 
@@ -125,54 +133,94 @@ fn round_full_leverages(leverages: &mut [f64], errors: StandardErrors) -> Result
     }
 }
 
+/// Fisher's information XᵀWX, factorised.
+fn information(
+    model: &LinearModel,
+    data: Data<'_, f64>,
+    rows: &Observations<'_>,
+) -> Result<Factor> {
+    let weights = rows.weighted(&rows.unit.expected);
+    if !(rows.unit.loss.iter().all(|loss| loss.is_finite()) && sum(&weights).is_normal()) {
+        return Err(other_data());
+    }
+    let weighted = Rows { x: data.x(), y: None, weights: Some(&weights), monitor: data.monitor() };
+    LeastSquares { intercept: model.fitted.has_intercept, ridge: 0.0 }
+        .precise_factor(weighted, &model.fitted.dependent)
+}
+
+fn no_freedom(n_observations: f64, rank: usize, meaning: Option<WeightsAre>) -> Error {
+    let remedy = if meaning == Some(WeightsAre::Counts) {
+        "the weights may not be counts"
+    } else {
+        "use fewer columns"
+    };
+    degenerate(format!(
+        "{n_observations} observations leave no degrees of freedom for {rank} coefficients; {remedy}"
+    ))
+}
+
+/// The largest squared score that the fit of these very data could have.
+fn most_squared_score(
+    model: &LinearModel,
+    factor: &Factor,
+    deviance: f64,
+    null_deviance: f64,
+) -> f64 {
+    let certificate = model.fitted.report.certificate().unwrap_or(0.0).max(LEAST_CERTIFICATE);
+    (SCORE_MARGIN * certificate).powi(2) * deviance
+        + EXACT_FIT * null_deviance.min(f64::MAX)
+        + rounding_in_score(model, factor)
+}
+
+/// The same fit, with slopes of 0 on the dependent columns.
+fn without_dependent_columns(model: &LinearModel, factor: &Factor) -> LinearModel {
+    let mut basic = model.clone();
+    basic.fitted.intercepts[0] += factor.concentrate(&mut basic.fitted.slopes);
+    basic.fitted.dependent = factor.dependent().to_vec();
+    basic
+}
+
+/// Each column's variance inflation factor; `None` for a dependent one.
+fn inflations(factor: &Factor) -> Vec<Option<f64>> {
+    let mut inflations = vec![None; factor.centre().len()];
+    for (k, &j) in factor.kept().iter().enumerate() {
+        inflations[j] = Some(factor.inflation(k));
+    }
+    inflations
+}
+
 fn infer(
     model: &LinearModel,
     data: Data<'_, f64>,
     meaning: Option<WeightsAre>,
     errors: StandardErrors,
 ) -> Result<Inference> {
-    let (fitted, x, family) = (&model.fitted, data.x(), model.family);
+    let has_intercept = model.fitted.has_intercept;
+    let has_dispersion = model.family.has_dispersion();
     let rows = Observations::new(model, data, meaning)?;
-    let deviance = 2.0 * sum(&rows.weighted(&rows.unit.loss)).max(0.0);
-    let information = rows.weighted(&rows.unit.expected);
-    if !(rows.unit.loss.iter().all(|loss| loss.is_finite())
-        && deviance.is_finite()
-        && sum(&information).is_normal())
-    {
-        return Err(other_data());
-    }
-    let informed = Rows { x, y: None, weights: Some(&information), monitor: data.monitor() };
-    let factor = LeastSquares { intercept: fitted.has_intercept, ridge: 0.0 }
-        .precise_factor(informed, &fitted.dependent)?;
-    let rank = factor.kept().len() + usize::from(fitted.has_intercept);
+    let factor = information(model, data, &rows)?;
+    let rank = factor.kept().len() + usize::from(has_intercept);
     let n_observations = sum(&rows.copies);
     let residual_df = n_observations - rank as f64;
-    if residual_df < NO_FREEDOM && (family.has_dispersion() || errors != StandardErrors::Classical)
-    {
-        let remedy = match meaning {
-            Some(WeightsAre::Counts) => "the weights may not be counts",
-            _ => "use fewer columns",
-        };
-        return Err(degenerate(format!(
-            "{n_observations} observations leave no degrees of freedom for {rank} coefficients; {remedy}"
-        )));
+    if residual_df < NO_FREEDOM && (has_dispersion || errors != StandardErrors::Classical) {
+        return Err(no_freedom(n_observations, rank, meaning));
     }
 
-    let whitening = factor.whitening();
+    let root = covariance_root(&factor, has_intercept);
     let Whitened { mut leverages, score, meat } =
-        whiten(data, (&factor, &whitening), fitted.has_intercept, &rows, errors)?;
-    let null_deviance = null_deviance(&rows.loss, fitted.has_intercept, data.monitor())?;
+        whiten(data, factor.centre(), &root, &rows, errors)?;
+    let deviance = 2.0 * sum(&rows.weighted(&rows.unit.loss)).max(0.0);
+    let null_deviance = null_deviance(&rows.loss, has_intercept, data.monitor())?;
     let squared_score = dot(&score, &score);
-    let certificate = fitted.report.certificate().unwrap_or(0.0).max(1e-4);
-    let allowed = 100.0 * certificate.powi(2) * deviance + 1e-12 * null_deviance.min(f64::MAX);
-    if squared_score > allowed + rounding_in_score(model, &factor) {
+    if !deviance.is_finite()
+        || squared_score > most_squared_score(model, &factor, deviance, null_deviance)
+    {
         return Err(other_data());
     }
     round_full_leverages(&mut leverages, errors)?;
 
-    let dispersion =
-        if family.has_dispersion() { rows.pearson_squares() / residual_df } else { 1.0 };
-    let root = covariance_root(&factor, &whitening, fitted.has_intercept);
+    // The covariance is φ·root·rootᵀ = φ·(XᵀWX)⁻¹, or the sandwich root·meat·rootᵀ.
+    let dispersion = if has_dispersion { rows.pearson_squares() / residual_df } else { 1.0 };
     let meat = match errors {
         StandardErrors::Classical => None,
         StandardErrors::Hc1 => Some(Scale(n_observations / residual_df) * meat),
@@ -182,15 +230,9 @@ fn infer(
         Some(meat) => product(root.as_ref(), meat.as_ref()),
         None => Scale(dispersion) * &root,
     };
-
-    let mut basic = model.clone();
-    basic.fitted.intercepts[0] += factor.concentrate(&mut basic.fitted.slopes);
-    basic.fitted.dependent = factor.dependent().to_vec();
-    let mut inflations = vec![None; x.n_columns()];
-    factor.kept().iter().enumerate().for_each(|(k, &j)| inflations[j] = Some(factor.inflation(k)));
     Ok(Inference {
         explained_deviance: if rows.loss.is_squared() {
-            rows.explained_squares(fitted.has_intercept)
+            rows.explained_squares(has_intercept)
         } else {
             (null_deviance - deviance).max(0.0)
         },
@@ -205,19 +247,19 @@ fn infer(
             y: rows.loss.y.into_owned(),
             weights: rows.loss.weights.map(|weights| weights.into_owned()),
         },
-        names: (0..x.n_columns()).map(|j| format!("x{j}")).collect(),
+        names: (0..data.x().n_columns()).map(|j| format!("x{j}")).collect(),
         classes: None,
         centre: factor.centre().to_vec(),
         null_space: factor.null_space(),
         total_information: factor.total_weight(),
         fitted_model: model.clone(),
-        model: basic,
+        model: without_dependent_columns(model, &factor),
         errors,
         meaning,
         root,
         meat,
         spread,
-        inflations,
+        inflations: inflations(&factor),
         squared_score,
         n_observations,
         dispersion,

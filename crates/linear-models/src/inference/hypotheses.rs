@@ -149,7 +149,8 @@ impl Inference {
     fn contains(&self, smaller: &Self, gain: f64) -> bool {
         /// The relative error of a linear predictor, whose terms may cancel.
         const ROUNDING: f64 = 1e-12;
-        let (mut score, mut size) = (0.0, 0.0);
+        let mut score = 0.0;
+        let mut size = 0.0;
         for (row, gradient) in self.rows.gradients.iter().enumerate() {
             score += gradient * (smaller.rows.eta[row] - self.rows.eta[row]);
             size += (gradient * self.rows.eta[row]).abs();
@@ -167,7 +168,8 @@ impl Inference {
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
         let has_shape = |of: &Self| of.model.fitted.origin == Origin::LikelihoodWithShape;
-        let (family, other) = (self.model.family, smaller.model.family);
+        let family = self.model.family;
+        let other = smaller.model.family;
         let both_have_shapes =
             has_shape(self) && has_shape(smaller) && family.link() == other.link();
         let weight = |of: &Self, row: usize| of.rows.weights.as_ref().map_or(1.0, |w| w[row]);

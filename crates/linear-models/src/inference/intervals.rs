@@ -7,7 +7,7 @@ use statlearn_linalg_utils::distributions::t_critical;
 
 use super::Inference;
 use crate::solvers::least_squares::NullSpace;
-use crate::{Distribution, Family, Link};
+use crate::{Family, Link};
 
 /// An estimate between two bounds.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -21,8 +21,8 @@ pub struct Interval {
 }
 
 impl Interval {
-    fn around(estimate: f64, reach: f64) -> Self {
-        Self { lower: estimate - reach, estimate, upper: estimate + reach }
+    fn around(estimate: f64, half_width: f64) -> Self {
+        Self { lower: estimate - half_width, estimate, upper: estimate + half_width }
     }
 
     /// The same interval for the mean.
@@ -34,8 +34,7 @@ impl Interval {
             && self.lower <= 0.0
             && self.upper >= 0.0;
         if has_pole {
-            let lower =
-                if family.distribution() == Distribution::Gaussian { f64::NEG_INFINITY } else { b };
+            let lower = if family.admits(-1.0) { f64::NEG_INFINITY } else { b };
             return Self { lower, estimate, upper: f64::INFINITY };
         }
         Self { lower: a.min(b), estimate, upper: a.max(b) }
@@ -101,7 +100,8 @@ impl Inference {
         if tolerances.is_empty() {
             return Ok(());
         }
-        let (n_null, width) = (tolerances.len(), self.root.ncols());
+        let n_null = tolerances.len();
+        let width = self.root.ncols();
         let entry = |j: usize, k: usize| {
             if k < n_null { directions[(j, k)] } else { self.root[(j + 1, k - n_null)] }
         };
@@ -134,7 +134,8 @@ impl Inference {
 
     /// Intervals of the linear predictor, with `noise` added to its variance.
     fn intervals(&self, x: Features<'_>, level: f64, noise: f64) -> Result<Vec<Interval>> {
-        let (critical, eta) = (self.critical_value(level)?, self.fitted_model.linear_predictor(x)?);
+        let critical = self.critical_value(level)?;
+        let eta = self.fitted_model.linear_predictor(x)?;
         self.require_estimable(x)?;
         let width = self.root.ncols();
         let factor =

@@ -31,7 +31,9 @@ impl<'a> Observations<'a> {
         data: Data<'a, f64>,
         meaning: Option<WeightsAre>,
     ) -> Result<Self> {
-        let (x, n, loss) = (data.x(), data.n_rows(), Loss::new(model.family, data)?);
+        let x = data.x();
+        let n = data.n_rows();
+        let loss = Loss::new(model.family, data)?;
         let eta = model.linear_predictor(x)?;
         let mut unit = Loss { offsets: None, ..loss.clone() }.row_derivatives(&eta);
         let mut residuals = eta.clone();
@@ -45,7 +47,8 @@ impl<'a> Observations<'a> {
             for ((gradient, loss), r) in
                 unit.gradient.iter_mut().zip(&mut unit.loss).zip(&residuals)
             {
-                (*gradient, *loss) = (-r, 0.5 * r * r);
+                *gradient = -r;
+                *loss = 0.5 * r * r;
             }
         } else {
             // A row of weight 0 may have no valid mean.
@@ -102,7 +105,14 @@ impl<'a> Observations<'a> {
             (Distribution::Gaussian | Distribution::Binomial, None) => {
                 (self.copies[row], self.prior[row])
             }
-            (_, None) => (self.loss.weight(row), 1.0),
+            (
+                Distribution::Poisson
+                | Distribution::Gamma
+                | Distribution::InverseGaussian
+                | Distribution::NegativeBinomial { .. }
+                | Distribution::Custom(_),
+                None,
+            ) => (self.loss.weight(row), 1.0),
         };
         let total = |term: &(dyn Fn(usize) -> f64 + Sync)| {
             let counted = |row: usize| [if self.copies[row] > 0.0 { term(row) } else { 0.0 }];

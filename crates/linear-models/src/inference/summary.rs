@@ -20,7 +20,8 @@ pub(super) fn probability(value: f64) -> String {
 
 impl fmt::Display for Inference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (family, errors) = (self.model.family, self.errors);
+        let family = self.model.family;
+        let errors = self.errors;
         let is_least_squares = family == Family::gaussian();
         let title =
             if is_least_squares { "Least squares".to_owned() } else { format!("GLM: {family}") };

@@ -1,8 +1,11 @@
 //! The posterior of the slopes, and the spread of predictions.
 
+use std::fmt;
+use std::ops::Range;
+
 use statlearn_compute::slices::{all_finite, dot};
 use statlearn_compute::{ByRows, Design, Frame, add_product};
-use statlearn_core::faer::Mat;
+use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{Features, Result, check, impl_model, try_mat};
 
 use crate::LinearModel;
@@ -48,6 +51,11 @@ impl BayesianModel {
         Ok(self)
     }
 
+    /// The number of columns.
+    pub fn n_features(&self) -> usize {
+        self.mean.n_features()
+    }
+
     /// The posterior mean, as a model.
     pub fn mean(&self) -> &LinearModel {
         &self.mean
@@ -79,16 +87,17 @@ impl BayesianModel {
     }
 
     /// The prior variance that is left off the axes, if anything is off them.
-    fn silent_variance(&self) -> f64 {
+    fn off_axes_variance(&self) -> f64 {
         if self.axes.ncols() < self.axes.nrows() { self.prior_precision.recip() } else { 0.0 }
     }
 
     /// The p × p posterior covariance of the slopes.
     pub fn covariance(&self) -> Result<Mat<f64>> {
-        let ((p, r), silent) = (self.axes.shape(), self.silent_variance());
+        let (p, r) = self.axes.shape();
+        let off_axes = self.off_axes_variance();
         let mut covariance = try_mat("the posterior covariance", p, p)?;
-        covariance.diagonal_mut().fill(silent);
-        let scaled = Mat::from_fn(p, r, |j, k| self.axes[(j, k)] * (self.variances[k] - silent));
+        covariance.diagonal_mut().fill(off_axes);
+        let scaled = Mat::from_fn(p, r, |j, k| self.axes[(j, k)] * (self.variances[k] - off_axes));
         add_product(covariance.as_mut(), 1.0, scaled.as_ref(), self.axes.transpose());
         Ok(covariance)
     }
@@ -105,40 +114,62 @@ impl BayesianModel {
 
     fn deviations(&self, x: Features<'_>) -> Result<Vec<f64>> {
         self.mean.fitted.check_rows(x)?;
-        let (p, silent) = (self.centre.len(), self.silent_variance());
+        let p = self.centre.len();
+        let off_axes_variance = self.off_axes_variance();
+        let at_centre = self.noise_precision.recip() + self.centre_variance;
         let by_rows = ByRows::new(x)?;
-        let (x, frame) = (by_rows.view(), Frame::shifted(self.centre.clone()));
-        let (mut deviations, at_centre) =
-            (vec![0.0; x.n_rows()], self.noise_precision.recip() + self.centre_variance);
+        let x = by_rows.view();
+        let frame = Frame::shifted(self.centre.clone());
+        let fill = |rows: Range<usize>, scores: MatRef<'_, f64>, deviations: &mut [f64]| {
+            // Each row's variance along the axes, and its squared distance from their span.
+            let mut variances = vec![0.0; rows.len()];
+            let mut off_axes = vec![0.0; rows.len()];
+            if off_axes_variance > 0.0 {
+                let mut centred = vec![0.0; p];
+                for (row, squared_length) in rows.zip(&mut off_axes) {
+                    frame.pack_rows(x, row..row + 1, &mut centred, p);
+                    *squared_length = dot(&centred, &centred);
+                }
+            }
+            for (scores, along) in scores.col_iter().zip(&self.variances) {
+                for ((variance, off_axes), score) in
+                    variances.iter_mut().zip(&mut off_axes).zip(scores.iter())
+                {
+                    *variance += along * score * score;
+                    *off_axes -= score * score;
+                }
+            }
+            for ((deviation, variance), off_axes) in
+                deviations.iter_mut().zip(variances).zip(off_axes)
+            {
+                // Unlike `max`, `clamp` keeps a NaN.
+                *deviation =
+                    (at_centre + variance + off_axes_variance * off_axes.clamp(0.0, f64::INFINITY))
+                        .sqrt();
+            }
+        };
+        let mut deviations = vec![0.0; x.n_rows()];
         Design::about(x, &self.centre).fill_from_bands(
             self.axes.as_ref(),
             &mut deviations,
-            |rows, scores, variances| {
-                let (mut centred, mut off_axes) =
-                    (vec![0.0; if silent > 0.0 { p } else { 0 }], vec![0.0; rows.len()]);
-                for (row, length) in rows.zip(&mut off_axes).filter(|_| silent > 0.0) {
-                    frame.pack_rows(x, row..row + 1, &mut centred, p);
-                    *length = dot(&centred, &centred);
-                }
-                for (scores, along) in scores.col_iter().zip(&self.variances) {
-                    for ((variance, off_axes), score) in
-                        variances.iter_mut().zip(&mut off_axes).zip(scores.iter())
-                    {
-                        (*variance, *off_axes) =
-                            (*variance + along * score * score, *off_axes - score * score);
-                    }
-                }
-                for (value, off_axes) in variances.iter_mut().zip(off_axes) {
-                    *value =
-                        (at_centre + *value + silent * if off_axes < 0.0 { 0.0 } else { off_axes })
-                            .sqrt();
-                }
-            },
+            fill,
         )?;
         if !all_finite(&deviations) {
             return Err(x.non_finite_error());
         }
         Ok(deviations)
+    }
+}
+
+impl fmt::Display for BayesianModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "Bayesian linear model on {} columns, with prior precision {:.3e} and noise precision {:.3e}",
+            self.n_features(),
+            self.prior_precision,
+            self.noise_precision
+        )
     }
 }
 

@@ -43,7 +43,8 @@ statlearn_core::brief_debug!(Coefficients {
 impl Coefficients {
     /// From known values.
     pub(crate) fn new(intercepts: Vec<f64>, slopes: Vec<f64>, has_intercept: bool) -> Self {
-        let (origin, report) = (Origin::Other, Report::new(0, true));
+        let origin = Origin::Other;
+        let report = Report::new(0, true);
         Self {
             intercepts,
             slopes,
@@ -88,6 +89,12 @@ impl Coefficients {
         self.slopes.len() / self.n_outputs()
     }
 
+    /// Such as "on 12 columns, with 3 nonzero slopes".
+    pub(crate) fn summary(&self) -> String {
+        let n_nonzero = self.slopes.iter().filter(|&&slope| slope != 0.0).count();
+        format!("on {} columns, with {n_nonzero} nonzero slopes", self.n_features())
+    }
+
     pub(crate) fn rank(&self) -> usize {
         self.n_features() - self.dependent.len() + usize::from(self.has_intercept)
     }
@@ -112,7 +119,8 @@ impl Coefficients {
     /// The linear predictors, with the offsets, one output after another.
     pub(crate) fn predictors(&self, x: Features<'_>) -> Result<Vec<f64>> {
         self.check_rows(x)?;
-        let (n, m) = (x.n_rows(), self.n_outputs());
+        let n = x.n_rows();
+        let m = self.n_outputs();
         let mut eta = try_zeros("the linear predictors", n, m)?;
         for (values, &intercept) in eta.chunks_mut(n.max(1)).zip(&self.intercepts) {
             match x.row_offsets() {
@@ -156,8 +164,8 @@ pub(crate) mod wire {
                 dependent,
                 report,
             } = self.clone();
-            let (maximises_likelihood, estimated_shape) =
-                (origin != Origin::Other, origin == Origin::LikelihoodWithShape);
+            let maximises_likelihood = origin != Origin::Other;
+            let estimated_shape = origin == Origin::LikelihoodWithShape;
             CoefficientsV1 {
                 intercepts,
                 slopes,

@@ -1,11 +1,16 @@
 //! The fitted model of every regression.
 
+use std::fmt;
+
 use statlearn_compute::simd::{Vector, lanes};
 use statlearn_compute::{dispatch, parallel};
 use statlearn_core::{Error, ErrorKind, Features, Report, Result, check, impl_model};
 
 use super::coefficients::Coefficients;
 use crate::{Family, Link};
+
+/// What one mean costs, in multiply-adds.
+const LINK_WORK: usize = 16;
 
 /// A model whose mean is g⁻¹(intercept + x·coefficients + offset), for its family's link g.
 ///
@@ -39,6 +44,11 @@ impl LinearModel {
 
     pub(crate) fn gaussian(fitted: Coefficients) -> Self {
         Self { fitted, family: Family::gaussian() }
+    }
+
+    /// The number of columns.
+    pub fn n_features(&self) -> usize {
+        self.fitted.n_features()
     }
 
     /// The slope of each column, in the column's own units.
@@ -88,9 +98,15 @@ impl LinearModel {
 
 impl_model!(Predict<Vec<f64>> for LinearModel);
 
+impl fmt::Display for LinearModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "linear model ({}) {}", self.family, self.fitted.summary())
+    }
+}
+
 /// Replaces linear predictors with their means.
 pub(crate) fn invert_link(link: Link, values: &mut [f64]) {
-    parallel::for_each_chunk(values, parallel::block_length(16), |_, chunk| {
+    parallel::for_each_chunk(values, parallel::block_length(LINK_WORK), |_, chunk| {
         dispatch!(|simd| for values in chunk.chunks_mut(lanes(simd)) {
             link.inverse(Vector::load_partial(simd, values)).mean.store_partial(values);
         });

@@ -1,15 +1,18 @@
 //! The fitted model of a logistic regression.
 
-use std::fmt::Debug;
+use std::fmt;
 
 use statlearn_compute::{flatten, parallel, try_huge_mat};
 use statlearn_core::faer::{Mat, MatRef};
-use statlearn_core::{Data, Error, ErrorKind, Features, Label, Report, Result, check, impl_model};
+use statlearn_core::{Error, ErrorKind, Features, Label, Report, Result, check, impl_model};
 
 use super::coefficients::Coefficients;
 use super::linear_model::to_means;
-use crate::objective::loss::to_probabilities;
-use crate::{Assumptions, Family, Inference, LinearModel, Link};
+use crate::objective::family::Link;
+use crate::objective::softmax::to_probabilities;
+
+/// What one probability costs, in multiply-adds.
+const SOFTMAX_WORK: usize = 32;
 
 /// A linear classifier with probabilities.
 ///
@@ -74,6 +77,11 @@ impl<L: Label> LogisticModel<L> {
         &self.classes
     }
 
+    /// The number of columns.
+    pub fn n_features(&self) -> usize {
+        self.fitted.n_features()
+    }
+
     /// A row of slopes for each linear predictor.
     pub fn coefficients(&self) -> MatRef<'_, f64> {
         self.fitted.matrix().transpose()
@@ -100,7 +108,7 @@ impl<L: Label> LogisticModel<L> {
     }
 
     /// The linear predictors: a row for each row of `x`, and a column for each predictor.
-    pub fn decision_matrix<'a>(&self, x: impl Into<Features<'a>>) -> Result<Mat<f64>> {
+    pub fn decision_values<'a>(&self, x: impl Into<Features<'a>>) -> Result<Mat<f64>> {
         let x = x.into();
         Ok(MatRef::from_column_major_slice(
             &self.fitted.predictors(x)?,
@@ -130,42 +138,15 @@ impl<L: Label> LogisticModel<L> {
     }
 }
 
-impl<L: Label + Debug> LogisticModel<L> {
-    /// Standard errors, tests and diagnostics of an unpenalised two-class fit, from its data. The
-    /// table names the class whose log-odds are modelled, which is the greater label.
-    pub fn inference(&self, data: Data<'_, L>) -> Result<Inference> {
-        self.inference_with(data, Assumptions::new())
-    }
+impl_model!(Predict<Vec<L>> for LogisticModel<L: Label>);
+impl_model!(DecisionValues for LogisticModel<L: Label>);
+impl_model!(Probabilities for LogisticModel<L: Label>);
 
-    /// As [`inference`](Self::inference), for weighted data or with robust standard errors.
-    pub fn inference_with(
-        &self,
-        data: Data<'_, L>,
-        assumptions: impl Into<Assumptions>,
-    ) -> Result<Inference> {
-        if self.fitted.n_outputs() > 1 {
-            return Err(Error::new(
-                ErrorKind::Unsupported,
-                "inference needs a model of two classes with one linear predictor",
-            ));
-        }
-        let counts = |row: usize| data.sample_weights().and_then(|w| w.get(row)) != Some(&0.0);
-        let is_unknown = |&(row, label): &(usize, &L)| counts(row) && !self.classes.contains(label);
-        if let Some((row, label)) = data.y().iter().enumerate().find(is_unknown) {
-            let message =
-                format!("y[{row}] is {label:?}, but the model's classes are {:?}", self.classes);
-            return Err(Error::new(ErrorKind::InvalidData, message));
-        }
-        let (other, modelled) = (&self.classes[0], &self.classes[1]);
-        let y: Vec<f64> = data.y().iter().map(|label| f64::from(label == modelled)).collect();
-        let model = LinearModel { fitted: self.fitted.clone(), family: Family::binomial() };
-        let inference = model.inference_with(data.with_y(&y), assumptions)?;
-        Ok(inference.of_classes(format!("{modelled:?}"), format!("{other:?}")))
+impl<L> fmt::Display for LogisticModel<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "logistic regression of {} classes {}", self.classes.len(), self.fitted.summary())
     }
 }
-
-impl_model!(Predict<Vec<L>> for LogisticModel<L: Label>);
-impl_model!(Probabilities for LogisticModel<L: Label>);
 
 /// The parts that do not depend on the labels' type, and so compile here.
 impl Coefficients {
@@ -180,11 +161,13 @@ impl Coefficients {
     }
 
     fn class_probabilities(&self, x: Features<'_>) -> Result<Mat<f64>> {
-        let (n, eta, n_classes) = (x.n_rows(), self.predictors(x)?, self.n_outputs().max(2));
+        let n = x.n_rows();
+        let eta = self.predictors(x)?;
+        let n_classes = self.n_outputs().max(2);
         let mut probabilities = try_huge_mat("the probabilities", n, n_classes)?;
         parallel::sum_over_bands(
             probabilities.as_mut(),
-            parallel::block_length(32 * n_classes),
+            parallel::block_length(SOFTMAX_WORK * n_classes),
             |rows, band| {
                 // With one predictor, the first class's is 0.
                 let classes = band.rchunks_mut(rows.len().max(1)).zip(eta.rchunks(n.max(1)));
@@ -201,8 +184,10 @@ impl Coefficients {
             let cut = (threshold / (1.0 - threshold)).ln();
             return Ok(self.log_odds(x)?.iter().map(|&odds| u32::from(odds >= cut)).collect());
         }
-        let (n, eta) = (x.n_rows(), self.predictors(x)?);
-        let (mut best, mut codes) = (vec![f64::NEG_INFINITY; n], vec![0; n]);
+        let n = x.n_rows();
+        let eta = self.predictors(x)?;
+        let mut best = vec![f64::NEG_INFINITY; n];
+        let mut codes = vec![0; n];
         for (class, values) in eta.chunks(n.max(1)).enumerate() {
             for ((best, code), &value) in best.iter_mut().zip(&mut codes).zip(values) {
                 (*best, *code) = if value > *best { (value, class as u32) } else { (*best, *code) };

@@ -6,3 +6,4 @@ pub(crate) mod linear_model;
 pub(crate) mod logistic_model;
 pub(crate) mod path;
 pub(crate) mod path_cv;
+pub(crate) mod ridge_path_model;

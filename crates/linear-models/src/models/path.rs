@@ -1,5 +1,7 @@
 //! The models of a lasso or elastic-net path.
 
+use std::fmt;
+
 use statlearn_core::Label;
 
 use super::coefficients::Coefficients;
@@ -100,6 +102,19 @@ impl<M: PathModel> Path<M> {
     }
 }
 
+impl<M> fmt::Display for Path<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let largest = self.lambdas.iter().copied().fold(0.0, f64::max);
+        let least = self.lambdas.iter().copied().fold(largest, f64::min);
+        write!(
+            f,
+            "elastic-net path on {} columns, at {} penalties from {largest:.3e} to {least:.3e}",
+            self.sparse.n_columns,
+            self.lambdas.len()
+        )
+    }
+}
+
 #[cfg(feature = "serde")]
 mod wire {
     use statlearn_core::{Error, ErrorKind, Report, Result, check};
@@ -141,7 +156,8 @@ mod wire {
             check::at_least("the number of lambdas", steps.len(), 1)?;
             let fitted = first.fitted();
             let mut sparse = SparsePath::new(fitted.n_features(), fitted.has_intercept);
-            (sparse.needs_offsets, sparse.null_loss) = (fitted.needs_offsets, null_loss);
+            sparse.needs_offsets = fitted.needs_offsets;
+            sparse.null_loss = null_loss;
             for Step { lambda, intercepts, slopes, loss, report } in steps {
                 check::positive("lambda", lambda)?;
                 check::length("intercepts", intercepts.len(), fitted.n_outputs())?;

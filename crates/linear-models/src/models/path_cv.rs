@@ -1,5 +1,7 @@
 //! A path with the held-out error of each penalty.
 
+use std::fmt;
+
 use crate::solvers::path::folds::{HeldOut, mean_error};
 use crate::solvers::path::grid::Grid;
 use crate::{LinearModel, Path, PathModel};
@@ -14,6 +16,7 @@ pub(crate) fn least_error(errors: &[f64], lambdas: &[f64]) -> usize {
 
 /// How cross-validation picks a penalty.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[non_exhaustive]
 pub enum Selection {
     /// The one of least error: glmnet's `lambda.min`.
     #[default]
@@ -36,6 +39,11 @@ impl<M: PathModel> PathCv<M> {
     pub(crate) fn new(path: Path<M>, folds: &[HeldOut]) -> Self {
         let (errors, standard_errors) = summarise(path.lambdas(), folds);
         Self { path, errors, standard_errors }
+    }
+
+    /// The number of columns.
+    pub fn n_features(&self) -> usize {
+        self.path.n_features()
     }
 
     /// The path on all rows.
@@ -61,11 +69,16 @@ impl<M: PathModel> PathCv<M> {
 
     /// The position of the penalty that a rule picks.
     pub fn index(&self, rule: Selection) -> usize {
-        let (lambdas, least) = (self.lambdas(), least_error(&self.errors, self.lambdas()));
-        let limit = self.errors[least] + self.standard_errors[least];
-        let within = (0..lambdas.len())
-            .filter(|&index| rule == Selection::OneStandardError && self.errors[index] <= limit);
-        within.max_by(|&a, &b| lambdas[a].total_cmp(&lambdas[b])).unwrap_or(least)
+        let lambdas = self.lambdas();
+        let least = least_error(&self.errors, lambdas);
+        match rule {
+            Selection::LeastError => least,
+            Selection::OneStandardError => {
+                let limit = self.errors[least] + self.standard_errors[least];
+                let within = (0..lambdas.len()).filter(|&index| self.errors[index] <= limit);
+                within.max_by(|&a, &b| lambdas[a].total_cmp(&lambdas[b])).unwrap_or(least)
+            }
+        }
     }
 
     /// The penalty that a rule picks.
@@ -81,6 +94,19 @@ impl<M: PathModel> PathCv<M> {
     /// The model of least error.
     pub fn best(&self) -> M {
         self.model(Selection::LeastError)
+    }
+}
+
+impl<M: PathModel> fmt::Display for PathCv<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let best = self.index(Selection::LeastError);
+        write!(
+            f,
+            "{}; the least held-out error is {:.3e}, at {:.3e}",
+            self.path,
+            self.errors[best],
+            self.lambdas()[best]
+        )
     }
 }
 

@@ -6,12 +6,13 @@ use std::ops::Range;
 use statlearn_compute::simd::{Simd, Vector, lanes};
 use statlearn_compute::{dispatch, parallel, slices};
 use statlearn_core::faer::MatMut;
-use statlearn_core::{Data, EncodedLabels, Error, ErrorKind, Label, Result};
+use statlearn_core::{Data, EncodedLabels, Error, ErrorKind, Label, Result, check};
 
-use crate::{Distribution, Family, Link};
+use super::family::{Distribution, Family, Link};
+use super::softmax;
 
 /// A row whose loss has a smaller slope than this may be on its way to being fitted exactly.
-const SATURATED: f64 = 1e-5;
+pub(crate) const SATURATED: f64 = 1e-5;
 
 /// Where the loss is not convex, this share of Fisher's information stands in for its curvature.
 const CONCAVE_FLOOR: f64 = 1e-3;
@@ -19,6 +20,22 @@ const CONCAVE_FLOOR: f64 = 1e-3;
 /// The longest Newton step in η that one row may ask for. Far on the wrong side of a logarithmic
 /// link the loss is linear, and an infinite step could not be cut back.
 const LONGEST_STEP: f64 = 1e8;
+
+/// The roundings in one row's loss.
+const ROUNDINGS: f64 = 8.0;
+
+/// What one linear predictor costs, in multiply-adds: its curvature, its loss and gradient, and all of those.
+const CURVATURE_WORK: usize = 32;
+const GRADIENT_WORK: usize = 48;
+const DERIVATIVES_WORK: usize = 64;
+
+/// How two classes are modelled. More always have a linear predictor each.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum TwoClasses {
+    /// One linear predictor, the log-odds of the second.
+    LogOdds,
+    Softmax,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
@@ -59,41 +76,43 @@ impl<'a> Loss<'a> {
         family.check()?;
         let mut loss = Self::unchecked(Kind::Family(family), data.y().into(), data.without_y());
         if let Some(trials) = data.trial_counts() {
-            if family.distribution() != Distribution::Binomial {
-                let message = format!("trials need the binomial family, but this is the {family}");
-                return Err(Error::new(ErrorKind::Unsupported, message));
-            }
-            statlearn_core::check::finite("y", data.y())?;
-            if let Some(row) =
-                (0..trials.len()).find(|&row| !(0.0..=trials[row]).contains(&data.y()[row]))
-            {
-                let message = format!(
-                    "y[{row}] is {}, but must be from 0 to its {} trials",
-                    data.y()[row],
-                    trials[row]
-                );
-                return Err(Error::new(ErrorKind::InvalidData, message));
-            }
-            let weights: Vec<f64> =
-                (0..trials.len()).map(|row| loss.weight(row) * trials[row]).collect();
-            statlearn_core::check::weights(&weights, trials.len())
-                .map_err(|error| error.within("with the trials"))?;
-            loss.y = data
-                .y()
-                .iter()
-                .zip(trials)
-                .map(|(k, &m)| if m > 0.0 { k / m } else { 0.0 })
-                .collect();
-            loss.weights = Some(weights.into());
+            loss.count_trials(trials)?;
         }
         family.check_targets(&loss.y)?;
         Ok(loss)
     }
 
-    /// The logistic loss for two classes, unless `softmax`, and the multinomial one for more.
+    /// Turns counts of successes into shares, each weighted by its trials.
+    fn count_trials(&mut self, trials: &[f64]) -> Result<()> {
+        let family = self.family();
+        if family.distribution() != Distribution::Binomial {
+            let message = format!("trials need the binomial family, but this is the {family}");
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        check::finite("y", &self.y)?;
+        if let Some(row) =
+            (0..trials.len()).find(|&row| !(0.0..=trials[row]).contains(&self.y[row]))
+        {
+            let message = format!(
+                "y[{row}] is {}, but must be from 0 to its {} trials",
+                self.y[row], trials[row]
+            );
+            return Err(Error::new(ErrorKind::InvalidData, message));
+        }
+        let weights = Vec::from_iter((0..trials.len()).map(|row| self.weight(row) * trials[row]));
+        check::weights(&weights, trials.len()).map_err(|error| error.within("with the trials"))?;
+        let share = |(successes, &trials): (&f64, &f64)| {
+            if trials > 0.0 { successes / trials } else { 0.0 }
+        };
+        self.y = self.y.iter().zip(trials).map(share).collect();
+        self.weights = Some(weights.into());
+        Ok(())
+    }
+
+    /// The classes, and their logistic or multinomial loss.
     pub(crate) fn for_classes<L: Label>(
         data: Data<'a, L>,
-        softmax: bool,
+        two_classes: TwoClasses,
     ) -> Result<(Vec<L>, Self)> {
         let EncodedLabels { classes, codes } =
             EncodedLabels::weighted(data.y(), data.sample_weights());
@@ -101,7 +120,7 @@ impl<'a> Loss<'a> {
             let message = "y holds only one class; a classifier needs at least two";
             return Err(Error::new(ErrorKind::Degenerate, message));
         }
-        let is_binary = classes.len() == 2 && !softmax;
+        let is_binary = classes.len() == 2 && two_classes == TwoClasses::LogOdds;
         if !is_binary && data.x().row_offsets().is_some() {
             return Err(Error::new(
                 ErrorKind::Unsupported,
@@ -117,15 +136,15 @@ impl<'a> Loss<'a> {
     }
 
     fn unchecked(kind: Kind, y: Cow<'a, [f64]>, data: Data<'a>) -> Self {
-        let (weights, offsets) =
-            (data.sample_weights().map(Cow::from), data.x().row_offsets().map(Cow::from));
+        let weights = data.sample_weights().map(Cow::from);
+        let offsets = data.x().row_offsets().map(Cow::from);
         Self { kind, y, weights, offsets }
     }
 
     pub(crate) fn select(&self, rows: &[usize]) -> Loss<'static> {
         let pick = |values: &[f64]| rows.iter().map(|&row| values[row]).collect();
-        let (weights, offsets) =
-            (self.weights.as_deref().map(pick), self.offsets.as_deref().map(pick));
+        let weights = self.weights.as_deref().map(pick);
+        let offsets = self.offsets.as_deref().map(pick);
         Loss { kind: self.kind, y: pick(&self.y), weights, offsets }
     }
 
@@ -235,7 +254,9 @@ impl<'a> Loss<'a> {
     /// loss's derivatives. Returns the loss, and the number of rows that are all but fitted exactly.
     pub(crate) fn differentiate(&self, rows: Range<usize>, eta: &mut [f64]) -> [f64; 2] {
         dispatch!(|simd| {
-            let (zero, mut sums) = (Vector::zero(simd), [Vector::zero(simd); 2]);
+            let zero = Vector::zero(simd);
+            let mut total = zero;
+            let mut n_saturated = zero;
             for part in parallel::blocks(0..rows.len(), lanes(simd)) {
                 let (y, weight, offset) =
                     self.load(simd, rows.start + part.start..rows.start + part.end);
@@ -249,12 +270,15 @@ impl<'a> Loss<'a> {
                         counts.select(weight * at.gradient, zero).store_partial(&mut eta[part]);
                         (at.loss, at.gradient.abs())
                     }
-                    Kind::Softmax(_) => softmax(simd, eta, rows.len(), part, y, weight),
+                    Kind::Softmax(_) => {
+                        softmax::differentiate(simd, eta, rows.len(), part, y, weight)
+                    }
                 };
-                sums[0] += counts.select(weight * loss, zero);
-                sums[1] += (counts & slope.lt(y.constant(SATURATED))).select(y.constant(1.0), zero);
+                total += counts.select(weight * loss, zero);
+                n_saturated +=
+                    (counts & slope.lt(y.constant(SATURATED))).select(y.constant(1.0), zero);
             }
-            [sums[0].sum(), sums[1].sum()]
+            [total.sum(), n_saturated.sum()]
         })
     }
 
@@ -264,14 +288,16 @@ impl<'a> Loss<'a> {
         &self,
         fill: impl Fn(usize, Range<usize>, &mut [f64]) + Sync,
     ) -> Evaluation {
-        let (n, m) = (self.n_rows(), self.n_outputs());
+        let n = self.n_rows();
+        let m = self.n_outputs();
         let differentiate = |rows: Range<usize>, band: &mut [f64]| {
             for (output, eta) in band.chunks_exact_mut(rows.len()).enumerate() {
                 fill(output, rows.clone(), eta);
             }
             self.differentiate(rows, band)
         };
-        let (mut row_gradients, block) = (vec![0.0; n * m], parallel::block_length(48 * m));
+        let mut row_gradients = vec![0.0; n * m];
+        let block = parallel::block_length(GRADIENT_WORK * m);
         let [loss, _] = if n <= block {
             differentiate(0..n, &mut row_gradients)
         } else {
@@ -292,31 +318,37 @@ impl<'a> Loss<'a> {
 
     /// Under a family, each row's weighted second derivative, kept positive for Newton's steps.
     pub(crate) fn curvatures(&self, eta: &[f64]) -> Vec<f64> {
-        let (family, mut curvatures) = (self.family(), eta.to_vec());
-        parallel::for_each_chunk(&mut curvatures, parallel::block_length(32), |first, chunk| {
-            dispatch!(|simd| for (index, values) in chunk.chunks_mut(lanes(simd)).enumerate() {
-                let row = first + index * lanes(simd);
-                let (y, weight, offset) = self.load(simd, row..row + values.len());
-                let at = family.derivatives(y, Vector::load_partial(simd, values) + offset);
-                let zero = y.constant(0.0);
-                let mut curvature = if family.is_convex() {
-                    at.observed
-                } else {
-                    at.observed.max(at.expected * y.constant(CONCAVE_FLOOR))
-                };
-                if family.link().is_logarithmic() {
-                    curvature = curvature.max(at.gradient.abs() / y.constant(LONGEST_STEP));
-                }
-                zero.lt(weight).select(weight * curvature, weight).store_partial(values);
-            });
-        });
+        let family = self.family();
+        let mut curvatures = eta.to_vec();
+        parallel::for_each_chunk(
+            &mut curvatures,
+            parallel::block_length(CURVATURE_WORK),
+            |first, chunk| {
+                dispatch!(
+                    |simd| for (index, values) in chunk.chunks_mut(lanes(simd)).enumerate() {
+                        let row = first + index * lanes(simd);
+                        let (y, weight, offset) = self.load(simd, row..row + values.len());
+                        let at = family.derivatives(y, Vector::load_partial(simd, values) + offset);
+                        let zero = y.constant(0.0);
+                        let mut curvature = if family.is_convex() {
+                            at.observed
+                        } else {
+                            at.observed.max(at.expected * y.constant(CONCAVE_FLOOR))
+                        };
+                        if family.link().is_logarithmic() {
+                            curvature = curvature.max(at.gradient.abs() / y.constant(LONGEST_STEP));
+                        }
+                        zero.lt(weight).select(weight * curvature, weight).store_partial(values);
+                    }
+                );
+            },
+        );
         curvatures
     }
 
     /// Under a family, the rounding error of the loss at these predictors. Its terms can cancel: a
     /// Poisson row's are the size of its count, and their sum is about 1.
     pub(crate) fn rounding(&self, eta: &[f64]) -> f64 {
-        const ROUNDINGS: f64 = 8.0;
         let unit = f64::from(self.family().link().is_logarithmic());
         let size = |(h, eta): (&f64, &f64)| h * (unit + eta.abs()).powi(2);
         ROUNDINGS * f64::EPSILON * self.curvatures(eta).iter().zip(eta).map(size).sum::<f64>()
@@ -338,7 +370,7 @@ impl<'a> Loss<'a> {
     /// Under the softmax, each class's Σ w·p·(1 − p), which is above 0. It comes from the derivatives
     /// w·(p − y), since 1 − p would cancel where the fit is good.
     pub(crate) fn class_curvatures(&self, row_gradients: &[f64]) -> Vec<f64> {
-        let mut terms: Vec<f64> = row_gradients.iter().map(|pull| pull.abs()).collect();
+        let mut terms: Vec<f64> = row_gradients.iter().map(|gradient| gradient.abs()).collect();
         let total = |terms: &mut [f64]| {
             match self.weights.as_deref() {
                 Some(weights) => terms.iter_mut().zip(weights).for_each(|(term, weight)| {
@@ -353,9 +385,10 @@ impl<'a> Loss<'a> {
 
     /// Under a family, everything about each row. Rows of weight 0 may hold NaN.
     pub(crate) fn row_derivatives(&self, eta: &[f64]) -> RowDerivatives {
-        let (family, n) = (self.family(), self.n_rows());
+        let family = self.family();
+        let n = self.n_rows();
         let [mut loss, mut gradient, mut expected, mut observed] = [(); 4].map(|()| vec![0.0; n]);
-        let block = parallel::block_length(64);
+        let block = parallel::block_length(DERIVATIVES_WORK);
         let mut chunks = [&mut loss, &mut gradient, &mut expected, &mut observed]
             .map(|field| field.chunks_mut(block));
         let bands = parallel::blocks(0..n, block)
@@ -392,76 +425,4 @@ impl<'a> Loss<'a> {
         };
         (Vector::load_partial(simd, &self.y[rows]), Vector::load_partial(simd, weights), offsets)
     }
-}
-
-/// Replaces one vector's `part` of each class's predictors with exp(η − the largest η), and returns
-/// that largest.
-#[inline(always)]
-fn exponentiate<S: Simd>(
-    simd: S,
-    eta: &mut [f64],
-    length: usize,
-    part: Range<usize>,
-) -> Vector<S, f64> {
-    let mut top = Vector::splat(simd, f64::NEG_INFINITY);
-    for class in eta.chunks_exact(length) {
-        top = top.max(Vector::load_partial(simd, &class[part.clone()]));
-    }
-    for class in eta.chunks_exact_mut(length) {
-        let values = &mut class[part.clone()];
-        (Vector::load_partial(simd, values) - top).exp().store_partial(values);
-    }
-    top
-}
-
-/// Differentiates the multinomial loss on one vector of rows. Returns the loss, and the least
-/// probability of a wrong class.
-#[inline(always)]
-fn softmax<S: Simd>(
-    simd: S,
-    eta: &mut [f64],
-    length: usize,
-    part: Range<usize>,
-    y: Vector<S, f64>,
-    weight: Vector<S, f64>,
-) -> (Vector<S, f64>, Vector<S, f64>) {
-    let (zero, one) = (y.constant(0.0), y.constant(1.0));
-    let (mut own_eta, mut own, mut others, mut least) = (zero, zero, zero, one);
-    for (code, class) in eta.chunks_exact(length).enumerate() {
-        own_eta = y
-            .equals(y.constant(code as f64))
-            .select(Vector::load_partial(simd, &class[part.clone()]), own_eta);
-    }
-    let top = exponentiate(simd, eta, length, part.clone());
-    // The wrong classes are summed apart, since 1 − p would cancel where the fit is good.
-    for (code, class) in eta.chunks_exact(length).enumerate() {
-        let (is_own, value) =
-            (y.equals(y.constant(code as f64)), Vector::load_partial(simd, &class[part.clone()]));
-        own = is_own.select(value, own);
-        others += is_own.select(zero, value);
-        least = least.min(is_own.select(one, value));
-    }
-    let scale = weight / (own + others);
-    for (code, class) in eta.chunks_exact_mut(length).enumerate() {
-        let values = &mut class[part.clone()];
-        let numerator =
-            y.equals(y.constant(code as f64)).select(-others, Vector::load_partial(simd, values));
-        (numerator * scale).store_partial(values);
-    }
-    ((top - own_eta) + ((own - one) + others).ln_1p(), least)
-}
-
-/// Replaces the predictors of `length` rows, one class after another, with their probabilities.
-pub(crate) fn to_probabilities(eta: &mut [f64], length: usize) {
-    dispatch!(|simd| for part in parallel::blocks(0..length, lanes(simd)) {
-        exponentiate(simd, eta, length, part.clone());
-        let mut total = Vector::zero(simd);
-        for class in eta.chunks_exact(length) {
-            total += Vector::load_partial(simd, &class[part.clone()]);
-        }
-        for class in eta.chunks_exact_mut(length) {
-            let values = &mut class[part.clone()];
-            (Vector::load_partial(simd, values) / total).store_partial(values);
-        }
-    });
 }

@@ -1,66 +1,85 @@
-//! The elastic-net penalty, and how far a point is from optimal under it.
+//! What coordinate descent needs to know of a penalty.
 
-/// The penalty l1·|β| + l2·β²/2 of one column.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Penalty {
-    pub l1: f64,
-    pub l2: f64,
+use std::ops::Range;
+
+/// A convex penalty on the slopes: a sum of terms, each on one group of adjacent columns.
+///
+/// A group is named by its first column. [`PenalizedGlm`](crate::PenalizedGlm) fits any family under
+/// such a penalty.
+///
+/// ```
+/// use statlearn_linear_models::{Family, PenalizedGlm, Penalty};
+///
+/// struct NonNegative;
+///
+/// impl Penalty for NonNegative {
+///     fn value(&self, _first: usize, slopes: &[f64]) -> f64 {
+///         if slopes[0] >= 0.0 { 0.0 } else { f64::INFINITY }
+///     }
+///
+///     fn prox(&self, _first: usize, slopes: &mut [f64], _step: f64) {
+///         slopes[0] = slopes[0].max(0.0);
+///     }
+/// }
+///
+/// let x = [[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0]];
+/// let model = PenalizedGlm::new(Family::gaussian(), NonNegative).fit(&x, &[1.0, 3.0, -3.0, -1.0])?;
+/// assert_eq!(model.coefficients(), [2.0, 0.0]);
+/// # Ok::<(), statlearn_linear_models::Error>(())
+/// ```
+pub trait Penalty: Sync {
+    /// The number of columns in the group that starts at column `first`. The default is 1.
+    #[inline(always)]
+    fn group_size(&self, first: usize) -> usize {
+        let _ = first;
+        1
+    }
+
+    /// One group's term at its `slopes`. It is infinite where they are not allowed.
+    fn value(&self, first: usize, slopes: &[f64]) -> f64;
+
+    /// The proximal operator: replaces one group's `slopes` z with the b that minimises
+    /// ‖b − z‖²/2 + step·value(b).
+    fn prox(&self, first: usize, slopes: &mut [f64], step: f64);
 }
 
-impl Penalty {
-    pub(crate) const NONE: Self = Self { l1: 0.0, l2: 0.0 };
-
-    #[inline(always)]
-    pub(crate) fn times(self, lambda: f64) -> Self {
-        Self { l1: self.l1 * lambda, l2: self.l2 * lambda }
-    }
-
-    pub(crate) fn is_free(self) -> bool {
-        self == Self::NONE
-    }
-
-    #[inline(always)]
-    pub(crate) fn value(self, slope: f64) -> f64 {
-        self.l1 * slope.abs() + 0.5 * self.l2 * slope * slope
-    }
-
-    /// The subgradient of least size, where the loss has the given gradient.
-    #[inline(always)]
-    pub(crate) fn kkt_violation(self, slope: f64, gradient: f64) -> f64 {
-        if slope == 0.0 {
-            soft_threshold(gradient, self.l1)
-        } else {
-            gradient + self.l2 * slope + self.l1.copysign(slope)
-        }
-    }
-
-    /// Twice what a step in this slope alone could gain: its part of the squared certificate.
-    #[inline(always)]
-    pub(crate) fn decrement(self, slope: f64, gradient: f64, curvature: f64) -> f64 {
-        if curvature > 0.0 {
-            self.kkt_violation(slope, gradient).powi(2) / (curvature + self.l2)
-        } else {
-            0.0
-        }
-    }
-
-    /// The best slope, where the loss has the given gradient and curvature.
-    #[inline(always)]
-    pub(crate) fn minimiser(self, slope: f64, gradient: f64, curvature: f64) -> f64 {
-        if curvature > 0.0 {
-            soft_threshold(curvature * slope - gradient, self.l1) / (curvature + self.l2)
-        } else {
-            0.0
-        }
-    }
-}
-
-/// The soft threshold: the value, moved towards 0 by the amount but not past it.
+/// The columns of each group.
 #[inline(always)]
-fn soft_threshold(value: f64, amount: f64) -> f64 {
-    value - value.max(-amount).min(amount)
+pub(crate) fn groups(
+    penalty: &(impl Penalty + ?Sized),
+    n_columns: usize,
+) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let first = end;
+        (first < n_columns).then(|| {
+            end = first + penalty.group_size(first);
+            first..end
+        })
+    })
 }
 
-pub(crate) fn total(penalties: &[Penalty], slopes: &[f64]) -> f64 {
-    penalties.iter().zip(slopes).map(|(penalty, &slope)| penalty.value(slope)).sum()
+/// The sum of the groups' terms.
+pub(crate) fn total(penalty: &(impl Penalty + ?Sized), slopes: &[f64]) -> f64 {
+    groups(penalty, slopes.len()).map(|group| penalty.value(group.start, &slopes[group])).sum()
+}
+
+/// A penalty times a factor.
+pub(crate) struct Scaled<'a> {
+    pub penalty: &'a dyn Penalty,
+    pub factor: f64,
+}
+
+impl Penalty for Scaled<'_> {
+    fn group_size(&self, first: usize) -> usize {
+        self.penalty.group_size(first)
+    }
+
+    fn value(&self, first: usize, slopes: &[f64]) -> f64 {
+        self.factor * self.penalty.value(first, slopes)
+    }
+
+    fn prox(&self, first: usize, slopes: &mut [f64], step: f64) {
+        self.penalty.prox(first, slopes, self.factor * step);
+    }
 }

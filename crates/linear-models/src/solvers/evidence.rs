@@ -1,4 +1,4 @@
-//! Choosing the precisions by the evidence.
+//! Choosing the precisions by the evidence (MacKay, 1992).
 
 use statlearn_compute::product;
 use statlearn_core::faer::MatRef;
@@ -6,6 +6,16 @@ use statlearn_core::{Error, ErrorKind, Result};
 use statlearn_linalg_utils::find_root;
 
 use super::spectral::SpectralFit;
+
+/// A shortfall in the degrees of freedom below this is the rounding in a sum of weights.
+const WEIGHT_ROUNDING: f64 = 1e-6;
+/// The least variance of the noise, for a y that is all 0. Its precision's square is still finite.
+const LEAST_VARIANCE: f64 = 1e-150;
+/// The scan of log λ runs from where λ is lost in the rounding of the least eigenvalue to where the
+/// largest is shrunk to 10⁻¹¹. Each axis bends the evidence over a width of about 1.
+const SCAN_BELOW: f64 = 40.0;
+const SCAN_ABOVE: f64 = 25.0;
+const SCAN_STEP: f64 = 0.5;
 
 /// The precisions that are given, and whether there is an intercept.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -27,9 +37,10 @@ pub(crate) struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     pub(crate) fn new(settings: &'a Settings, fit: &'a SpectralFit<'_>, y: &[f64]) -> Result<Self> {
-        let (squares, total) = (&fit.spectrum.squares, fit.weighted.summary.total_weight);
+        let squares = &fit.spectrum.squares;
+        let total = fit.weighted.summary.total_weight;
         let degrees_of_freedom = total - f64::from(settings.intercept);
-        if degrees_of_freedom < squares.len().max(1) as f64 - 1e-6
+        if degrees_of_freedom < squares.len().max(1) as f64 - WEIGHT_ROUNDING
             && settings.prior_precision.and(settings.noise_precision).is_none()
         {
             let message = format!(
@@ -58,16 +69,16 @@ impl<'a> Evidence<'a> {
             .zip(squares)
             .map(|(along, square)| along * along / square)
             .collect();
-        let unexplained = unexplained.max(rounding).max(total * 1e-150);
+        let unexplained = unexplained.max(rounding).max(total * LEAST_VARIANCE);
         Ok(Self { settings, squares, explained, unexplained, degrees_of_freedom })
     }
 
     /// The least value of RSS + λ‖slopes‖².
     fn penalised_squares(&self, lambda: f64) -> f64 {
-        self.unexplained + self.sum(lambda, |held, explained| held * explained)
+        self.unexplained + self.sum(lambda, |shrinkage, explained| shrinkage * explained)
     }
 
-    /// Sums `term(the share of the axis that λ holds back, its explained squares)` over the axes.
+    /// Sums `term(its shrinkage λ/(d² + λ), its explained squares)` over the axes.
     fn sum(&self, lambda: f64, term: impl Fn(f64, f64) -> f64) -> f64 {
         self.squares
             .iter()
@@ -88,14 +99,15 @@ impl<'a> Evidence<'a> {
         let noise = self.noise_precision(lambda);
         let fit = self.degrees_of_freedom * (noise / std::f64::consts::TAU).ln()
             - noise * self.penalised_squares(lambda);
-        0.5 * (fit + self.sum(lambda, |held, _| held.ln()))
+        0.5 * (fit + self.sum(lambda, |shrinkage, _| shrinkage.ln()))
     }
 
     /// Twice the derivative of the log evidence in log λ.
     fn slope(&self, lambda: f64) -> f64 {
         let noise = self.noise_precision(lambda);
-        let at_fixed_noise =
-            self.sum(lambda, |held, explained| (1.0 - held) * (1.0 - noise * held * explained));
+        let at_fixed_noise = self.sum(lambda, |shrinkage, explained| {
+            (1.0 - shrinkage) * (1.0 - noise * shrinkage * explained)
+        });
         let noise_moves = self.settings.prior_precision.is_some();
         at_fixed_noise
             - f64::from(noise_moves)
@@ -109,13 +121,14 @@ impl<'a> Evidence<'a> {
             .prior_precision
             .map(|prior| prior * self.unexplained / self.degrees_of_freedom);
         let scales = || self.squares.iter().copied().chain(of_noise).map(f64::ln);
-        let low = scales().reduce(f64::min).unwrap_or(0.0) - 40.0;
-        let high = scales().reduce(f64::max).unwrap_or(0.0) + 25.0;
-        let scan = (0..=(2.0 * (high - low)) as u32).map(|step| low + 0.5 * f64::from(step));
+        let low = scales().reduce(f64::min).unwrap_or(0.0) - SCAN_BELOW;
+        let high = scales().reduce(f64::max).unwrap_or(0.0) + SCAN_ABOVE;
+        let scan =
+            (0..=((high - low) / SCAN_STEP) as u32).map(|step| low + SCAN_STEP * f64::from(step));
         let scored = scan.map(|at| (at, self.log(at.exp())));
         let peak = scored.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0.0, |(at, _)| at);
         let slope = |at: f64| self.slope(at.exp());
-        let [left, right] = [peak - 0.5, peak + 0.5].map(|at| (at, slope(at)));
+        let [left, right] = [peak - SCAN_STEP, peak + SCAN_STEP].map(|at| (at, slope(at)));
         (if left.1 > 0.0 && right.1 < 0.0 { find_root(slope, left, right) } else { peak }).exp()
     }
 }

@@ -48,7 +48,8 @@ impl Shrinkage {
     /// `factor` takes a squared singular value and a penalty.
     fn new(fit: &SpectralFit<'_>, lambdas: &[f64], factor: impl Fn(f64, f64) -> f64) -> Self {
         let squares = &fit.spectrum.squares;
-        let (rank, count) = (squares.len(), lambdas.len());
+        let rank = squares.len();
+        let count = lambdas.len();
         let to_leverage = Mat::from_fn(rank, count, |k, l| factor(squares[k], lambdas[l]));
         let to_fit = Mat::from_fn(rank, count, |k, l| to_leverage[(k, l)] * fit.projections[k]);
         Self { to_fit, to_leverage }

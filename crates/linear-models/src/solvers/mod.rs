@@ -1,5 +1,6 @@
 //! The methods, as their textbooks state them.
 
+pub(crate) mod coordinate_descent;
 pub(crate) mod evidence;
 pub(crate) mod glm;
 pub(crate) mod least_squares;
@@ -7,6 +8,9 @@ pub(crate) mod leave_one_out;
 pub(crate) mod line_search;
 pub(crate) mod newton;
 pub(crate) mod path;
+pub(crate) mod penalized;
+pub(crate) mod proximal_newton;
 pub(crate) mod ridge;
 pub(crate) mod shape;
 pub(crate) mod spectral;
+pub(crate) mod state;

@@ -5,7 +5,7 @@ use statlearn_linalg_utils::Rows;
 
 use super::glm;
 use super::spectral::SpectralFit;
-use crate::fast::newton::curvature::MOST_FACTORED;
+use crate::fast::cost::MOST_FACTORED;
 use crate::models::coefficients::Coefficients;
 use crate::objective::loss::Loss;
 use crate::settings::Stopping;

@@ -10,6 +10,9 @@ use statlearn_linalg_utils::{ColumnSummary, Rows, Spectrum, Weighted};
 
 use crate::models::coefficients::Coefficients;
 
+/// The rows of the scores that one task takes.
+const BAND_ROWS: usize = 256;
+
 pub(crate) struct SpectralFit<'a> {
     pub weighted: Weighted<'a>,
     /// Only the positive part.
@@ -27,7 +30,8 @@ pub(crate) struct SpectralFit<'a> {
 impl<'a> SpectralFit<'a> {
     /// Decomposes rows with targets, accurately enough for any penalty from `least_ridge` up.
     pub(crate) fn new(rows: Rows<'a>, has_intercept: bool, least_ridge: f64) -> Result<Self> {
-        let ((n, p), y) = (rows.x.shape(), rows.y.unwrap_or_default());
+        let (n, p) = rows.x.shape();
+        let y = rows.y.unwrap_or_default();
         let moments = (n >= p).then(|| Rows { y: None, ..rows }.moments()).transpose()?;
         let summary = moments
             .as_ref()
@@ -50,14 +54,14 @@ impl<'a> SpectralFit<'a> {
             targets,
             projections: Vec::new(),
         };
-        let row_gradients: Vec<f64> =
+        let weighted_targets: Vec<f64> =
             (0..n).map(|row| fit.weight(row) * fit.targets[row]).collect();
         let projections = match fit.spectrum.explicit_axes() {
             Some(axes) => product(
                 axes.transpose(),
-                fit.weighted.design.transpose_times(as_column(&row_gradients))?.as_ref(),
+                fit.weighted.design.transpose_times(as_column(&weighted_targets))?.as_ref(),
             ),
-            None => product(fit.dual_scores().transpose(), as_column(&row_gradients)),
+            None => product(fit.dual_scores().transpose(), as_column(&weighted_targets)),
         };
         fit.projections = flatten(projections.as_ref());
         Ok(fit)
@@ -105,7 +109,7 @@ impl<'a> SpectralFit<'a> {
         let scores = self.dual_scores();
         let map_band =
             |rows: Range<usize>| map(rows.clone(), scores.subrows(rows.start, rows.len()));
-        Ok(parallel::reduce(scores.nrows(), 256, map_band, merge))
+        Ok(parallel::reduce(scores.nrows(), BAND_ROWS, map_band, merge))
     }
 
     /// Whether the fit without a penalty passes through every row.

@@ -1,68 +1,31 @@
-//! Coordinate descent on a Gram matrix, finished by exact steps on the nonzero slopes.
+//! Coordinate descent on a Gram matrix: the "covariance updates" of Friedman, Hastie and Tibshirani
+//! (2010, section 2.2), with exact steps on the nonzero slopes between the sweeps.
 //!
-//! Descent finds which slopes are nonzero, but crawls on correlated columns. A Cholesky factor does
-//! not, so it is brought up to date whenever the sweeps so far have cost as much as that would.
+//! Descent finds which slopes are nonzero, but is slow on correlated columns. An exact step is not.
 
 use statlearn_compute::dispatch;
-use statlearn_compute::simd::{Aligned, odd_stride};
+use statlearn_compute::simd::Simd;
 use statlearn_compute::slices::add_scaled_in;
-use statlearn_core::{Monitor, Result};
+use statlearn_core::Result;
 
+use super::gram::Gram;
 use super::support_factor::SupportFactor;
-use crate::objective::penalty::Penalty;
+use crate::objective::elastic_net::ColumnPenalty;
+use crate::solvers::coordinate_descent::{self, Acceleration, Limits, Quadratic};
+use crate::solvers::proximal_newton::ROUNDING;
 
-/// A symmetric matrix with room to grow.
-#[derive(Debug, Default)]
-pub(crate) struct Gram {
-    values: Aligned<f64>,
-    stride: usize,
-    size: usize,
-}
-
-impl Gram {
-    pub(crate) fn len(&self) -> usize {
-        self.size
-    }
-
-    #[inline(always)]
-    pub(crate) fn row(&self, k: usize) -> &[f64] {
-        &self.values[k * self.stride..][..self.size]
-    }
-
-    /// Grows to `size`, where `entry(i, j)` gives the entries of each new row i for j ≤ i.
-    pub(crate) fn grow(&mut self, size: usize, entry: impl Fn(usize, usize) -> f64) -> Result<()> {
-        if size > self.stride {
-            let stride = odd_stride(size + self.size / 2);
-            let mut values = Aligned::try_zeros("the working set's Gram matrix", stride, stride)?;
-            statlearn_compute::prefer_huge_pages(&mut values);
-            (0..self.size)
-                .for_each(|k| values[k * stride..][..self.size].copy_from_slice(self.row(k)));
-            (self.values, self.stride) = (values, stride);
-        }
-        let (values, stride) = (&mut *self.values, self.stride);
-        for rows in statlearn_compute::parallel::blocks(self.size..size, 8) {
-            for j in 0..rows.end {
-                for i in rows.start.max(j)..rows.end {
-                    let value = entry(i, j);
-                    (values[i * stride + j], values[j * stride + i]) = (value, value);
-                }
-            }
-        }
-        self.size = size;
-        Ok(())
-    }
-
-    /// Keeps the given rows and columns, which must ascend.
-    fn retain(&mut self, kept: &[usize]) {
-        let (values, stride) = (&mut *self.values, self.stride);
-        for (i, &old_row) in kept.iter().enumerate() {
-            for (j, &old_column) in kept.iter().enumerate() {
-                values[i * stride + j] = values[old_row * stride + old_column];
-            }
-        }
-        self.size = kept.len();
-    }
-}
+/// The updates that a sweep skips add up to at most this share of the goal or, after an exact step,
+/// this share of the decrement.
+const SKIPPED_OF_GOAL: f64 = 0.1;
+const SKIPPED_OF_DECREMENT: f64 = 1e-4;
+/// A zero slope is about to enter if it holds this share of the decrement.
+const ENTERING: f64 = 1e-3;
+/// Progress is a fall in the decrement to this share of its least.
+const PROGRESS: f64 = 0.5;
+/// Only rounding can keep so many exact steps on an unchanging support from making progress.
+const MOST_IDLE_STEPS: usize = 30;
+/// What an update costs besides its row of the Gram matrix, in multiply-adds.
+const UPDATE_OVERHEAD: usize = 64;
 
 /// Minimises a quadratic plus the penalties.
 #[derive(Debug, Default)]
@@ -71,40 +34,44 @@ pub(crate) struct GramDescent {
     /// The quadratic's gradient at the current slopes.
     pub gradient: Vec<f64>,
     factor: SupportFactor,
-    /// The ridge part of each member's penalty as the factor has it. One that is a little out of
-    /// date still gives good steps.
-    factored_ridges: Vec<f64>,
-    /// The work of the sweeps that the factor has not yet been paid with.
-    credit: f64,
+}
+
+/// Which slopes the next sweep updates.
+#[derive(Clone, Copy)]
+struct Selection {
+    least_decrement: f64,
+    only_zeros: bool,
+}
+
+/// What the exact steps of one descent have achieved.
+struct History {
+    least_decrement: f64,
+    idle_steps: usize,
 }
 
 impl GramDescent {
+    /// Keeps the members at these ascending positions.
     pub(crate) fn retain(&mut self, kept: &[usize]) {
-        if kept.len() == self.gram.len() {
-            return;
+        if kept.len() < self.gram.len() {
+            self.factor.retain(kept);
+            self.gram.retain(kept);
         }
-        for position in (0..self.factor.len()).rev() {
-            match kept.binary_search(&self.factor.order[position]) {
-                Ok(index) => self.factor.order[position] = index,
-                Err(_) => self.factor.remove(position),
-            }
-        }
-        self.gram.retain(kept);
-        self.factored_ridges =
-            kept.iter().map(|&k| self.factored_ridges.get(k).copied().unwrap_or(0.0)).collect();
     }
 
-    /// Forgets the matrix, for a new one of the same members.
+    /// Forgets the matrix, for a new one. Its factor costs less than it does, and is made at once.
     pub(crate) fn clear(&mut self) {
-        self.factor.clear();
-        (self.gram.size, self.credit) = (0, f64::MAX);
+        self.factor.clear(f64::MAX);
+        self.gram.retain(&[]);
+    }
+
+    #[inline(always)]
+    fn decrement_of(&self, k: usize, slope: f64, penalty: ColumnPenalty) -> f64 {
+        penalty.decrement(slope, self.gradient[k], self.gram.row(k)[k])
     }
 
     /// The squared certificate, before it is divided by the objective.
-    pub(crate) fn decrement(&self, slopes: &[f64], penalties: &[Penalty]) -> f64 {
-        (0..slopes.len())
-            .map(|k| penalties[k].decrement(slopes[k], self.gradient[k], self.gram.row(k)[k]))
-            .sum()
+    pub(crate) fn decrement(&self, slopes: &[f64], penalties: &[ColumnPenalty]) -> f64 {
+        (0..slopes.len()).map(|k| self.decrement_of(k, slopes[k], penalties[k])).sum()
     }
 
     /// Adds the effect of changes in some slopes to the gradient.
@@ -116,169 +83,152 @@ impl GramDescent {
         });
     }
 
-    /// Moves the slopes until the decrement is at most `goal`, or stops falling. Returns the number
-    /// of sweeps.
+    /// Moves the slopes until the decrement meets the goal, or stops falling. Returns the number of
+    /// sweeps, of which the first is only an exact step.
     pub(crate) fn minimise(
         &mut self,
         slopes: &mut [f64],
-        penalties: &[Penalty],
-        goal: f64,
-        most_sweeps: usize,
-        monitor: Monitor<'_>,
+        penalties: &[ColumnPenalty],
+        limits: Limits<'_>,
     ) -> Result<usize> {
-        const PATIENCE: usize = 30;
-        let (mut best, mut idle) = (f64::INFINITY, 0);
-        for sweep in 0..most_sweeps {
-            let is_factored = self.update_factor(slopes, penalties);
-            let is_exact = is_factored && self.exact_step(slopes, penalties);
-            let decrement = self.decrement(slopes, penalties);
-            // Only rounding keeps exact steps on an unchanging support from making headway.
-            let entering = (0..slopes.len()).any(|k| {
-                slopes[k] == 0.0
-                    && penalties[k].decrement(0.0, self.gradient[k], self.gram.row(k)[k])
-                        > 1e-3 * decrement
-            });
-            idle = if decrement < 0.5 * best {
-                0
-            } else {
-                idle + if is_factored && !entering { 10 } else { 0 }
-            };
-            best = best.min(decrement);
-            if decrement <= goal || decrement.is_nan() || idle > 10 * PATIENCE {
-                return Ok(sweep + 1);
-            }
-            let negligible = if is_exact { (0.1 * goal).max(1e-4 * decrement) } else { 0.1 * goal }
-                / slopes.len() as f64;
-            self.sweep(slopes, penalties, negligible, is_exact && entering);
-            if slopes.len() > 500 || sweep % 64 == 63 {
-                monitor.step("sweep", sweep, None)?;
-            }
+        if limits.most_sweeps == 0 {
+            return Ok(0);
         }
-        Ok(most_sweeps)
+        dispatch!(|simd| {
+            let mut updates = CovarianceUpdates::new(simd, self, penalties, limits.goal);
+            // The last solution's factor often leads straight to this one.
+            let decrement = updates.extrapolate(slopes, f64::INFINITY);
+            if decrement <= limits.goal || decrement.is_nan() {
+                return Ok(1);
+            }
+            let limits = Limits { most_sweeps: limits.most_sweeps - 1, ..limits };
+            Ok(1 + coordinate_descent::minimise(&mut updates, penalties, slopes, limits)?)
+        })
     }
 
     /// One step that only approaches the minimum, for a caller that checks it and goes on from there.
     /// It reads the factor, and little of the Gram matrix. Returns whether the factor was at hand.
-    pub(crate) fn quick_step(&mut self, slopes: &mut [f64], penalties: &[Penalty]) -> bool {
-        self.sweep(slopes, penalties, 0.0, true);
-        let is_factored = self.update_factor(slopes, penalties);
+    pub(crate) fn partial_step(&mut self, slopes: &mut [f64], penalties: &[ColumnPenalty]) -> bool {
+        dispatch!(|simd| {
+            let mut updates = CovarianceUpdates::new(simd, self, penalties, 0.0);
+            coordinate_descent::sweep(&mut updates, penalties, slopes);
+        });
+        self.note_update();
+        let is_factored = self.factor.update(&self.gram, slopes, penalties);
         if is_factored {
-            self.step_with_signs_held(slopes, penalties);
+            self.factor.step(slopes, &self.gradient, penalties);
         }
         is_factored
     }
 
-    fn sweep(
-        &mut self,
-        slopes: &mut [f64],
-        penalties: &[Penalty],
-        negligible: f64,
-        only_zeros: bool,
-    ) {
-        let mut updates = 1;
-        dispatch!(|simd| for (k, slope) in slopes.iter_mut().enumerate() {
-            let (row, gradient) = (self.gram.row(k), self.gradient[k]);
-            if !(only_zeros && *slope != 0.0)
-                && penalties[k].decrement(*slope, gradient, row[k]) > negligible
-            {
-                let best = penalties[k].minimiser(*slope, gradient, row[k]);
-                add_scaled_in(simd, &mut self.gradient, best - *slope, row);
-                (*slope, updates) = (best, updates + 1);
-            }
-        });
-        self.credit += (updates * (slopes.len() + 64)) as f64;
+    #[inline(always)]
+    fn note_update(&mut self) {
+        self.factor.sweep_work += (self.gram.len() + UPDATE_OVERHEAD) as f64;
     }
 
-    /// Makes the factor that of the nonzero slopes, if the credit covers it.
-    fn update_factor(&mut self, slopes: &[f64], penalties: &[Penalty]) -> bool {
-        let mut is_factored = vec![false; slopes.len()];
-        self.factor.order.iter().for_each(|&k| is_factored[k] = true);
-        self.factored_ridges.resize(slopes.len(), 0.0);
-        let support = || (0..slopes.len()).filter(|&k| slopes[k] != 0.0);
-        let entering: Vec<usize> = support().filter(|&k| !is_factored[k]).collect();
-        let leaving: Vec<usize> = (0..self.factor.len())
-            .rev()
-            .filter(|&at| slopes[self.factor.order[at]] == 0.0)
-            .collect();
-        let size = support().count() as f64;
-        let is_stale = |&k: &usize| {
-            !(0.5 * self.factored_ridges[k]..=1.5 * self.factored_ridges[k])
-                .contains(&penalties[k].l2)
-        };
-        let by_updates = (entering.len() as f64 / 3.0 + leaving.len() as f64) * size * size;
-        let by_updates =
-            if self.factor.order.iter().any(is_stale) { f64::INFINITY } else { by_updates };
-        let afresh = (size / 20.0 + 8.0) * size * size;
-        let (cost, allowance) = (by_updates.min(afresh), 10.0 * size * slopes.len() as f64);
-        if cost > self.credit + allowance {
-            return false;
-        }
-        self.credit = (self.credit - (cost - allowance).max(0.0)).min(afresh);
-        let entering = if afresh < by_updates { support().collect() } else { entering };
-        entering.iter().for_each(|&k| self.factored_ridges[k] = penalties[k].l2);
-        let entry = |i: usize, j: usize| {
-            self.gram.row(i)[j] + if i == j { self.factored_ridges[i] } else { 0.0 }
-        };
-        if afresh < by_updates {
-            self.factor.replace(entering, entry);
-        } else {
-            leaving.into_iter().for_each(|position| self.factor.remove(position));
-            self.factor.extend(&entering, entry);
-        }
-        self.factor.len() == size as usize
-    }
+    /// The factor's step with its effect on the gradient, undone unless the objective fell. Returns
+    /// whether it did.
+    fn exact_step(&mut self, slopes: &mut [f64], penalties: &[ColumnPenalty]) -> bool {
+        let start = slopes.to_vec();
+        let start_gradient = self.gradient.clone();
+        let support = self.factor.order.clone();
+        self.factor.step(slopes, &self.gradient, penalties);
+        self.shift(support.iter().map(|&k| (k, slopes[k] - start[k])));
 
-    /// Steps towards the minimum with the signs held, dropping each slope that reaches 0 on the way.
-    fn step_with_signs_held(&mut self, slopes: &mut [f64], penalties: &[Penalty]) {
-        let mut pull: Vec<f64> = self
-            .factor
-            .order
-            .iter()
-            .map(|&k| -penalties[k].kkt_violation(slopes[k], self.gradient[k]))
-            .collect();
-        self.factor.cholesky().solve_lower(&mut pull);
-        loop {
-            let mut step = pull.clone();
-            self.factor.cholesky().solve_upper(&mut step);
-
-            let order = &self.factor.order;
-            let crosses =
-                |at: &usize| penalties[order[*at]].l1 > 0.0 && slopes[order[*at]] * step[*at] < 0.0;
-            let crossings =
-                (0..step.len()).filter(crosses).map(|at| (at, -slopes[order[at]] / step[at]));
-            let first =
-                crossings.filter(|crossing| crossing.1 <= 1.0).min_by(|a, b| a.1.total_cmp(&b.1));
-            let length = first.map_or(1.0, |(_, length)| length);
-            order.iter().zip(&step).for_each(|(&k, step)| slopes[k] += length * step);
-            let Some((position, _)) = first else { break };
-            slopes[order[position]] = 0.0;
-            self.factor.remove_with(position, &mut pull);
-
-            pull.iter_mut().for_each(|pull| *pull *= 1.0 - length);
-        }
-    }
-
-    /// That step with its effect on the gradient, undone unless the objective fell. Returns whether it did.
-    fn exact_step(&mut self, slopes: &mut [f64], penalties: &[Penalty]) -> bool {
-        let (start, start_gradient, members) =
-            (slopes.to_vec(), self.gradient.clone(), self.factor.order.clone());
-        self.step_with_signs_held(slopes, penalties);
-        self.shift(members.iter().map(|&k| (k, slopes[k] - start[k])));
+        // The trapezoid rule is exact for a quadratic, and takes no difference of two objectives.
         let gain = |&k: &usize| {
-            let (Penalty { l1, l2 }, from, to) = (penalties[k], start[k], slopes[k]);
-            let midway = 0.5 * (start_gradient[k] + self.gradient[k] + l2 * (from + to));
-            (from - to) * midway + l1 * (from.abs() - to.abs())
+            let ColumnPenalty { l1, l2 } = penalties[k];
+            let midway = 0.5 * (start_gradient[k] + self.gradient[k] + l2 * (start[k] + slopes[k]));
+            (start[k] - slopes[k]) * midway + l1 * (start[k].abs() - slopes[k].abs())
         };
-        let rounding: f64 = members
-            .iter()
-            .map(|&k| 1e-14 * ((start[k] - slopes[k]) * start_gradient[k]).abs())
-            .sum();
-        let fell = members.iter().map(gain).sum::<f64>() >= -rounding;
+        let rounding = |&k: &usize| ROUNDING * ((start[k] - slopes[k]) * start_gradient[k]).abs();
+        let fell =
+            support.iter().map(gain).sum::<f64>() >= -support.iter().map(rounding).sum::<f64>();
         if !fell {
             slopes.copy_from_slice(&start);
-            self.factor.clear();
-            (self.gradient, self.credit) = (start_gradient, 0.0);
+            self.gradient = start_gradient;
+            self.factor.clear(0.0);
         }
         fell
+    }
+}
+
+struct CovarianceUpdates<'a, S> {
+    simd: S,
+    descent: &'a mut GramDescent,
+    penalties: &'a [ColumnPenalty],
+    goal: f64,
+    selection: Selection,
+    history: History,
+}
+
+impl<'a, S> CovarianceUpdates<'a, S> {
+    #[inline(always)]
+    fn new(
+        simd: S,
+        descent: &'a mut GramDescent,
+        penalties: &'a [ColumnPenalty],
+        goal: f64,
+    ) -> Self {
+        let selection = Selection { least_decrement: 0.0, only_zeros: true };
+        let history = History { least_decrement: f64::INFINITY, idle_steps: 0 };
+        Self { simd, descent, penalties, goal, selection, history }
+    }
+}
+
+impl<S: Simd> Quadratic for CovarianceUpdates<'_, S> {
+    #[inline(always)]
+    fn gradient(&self, j: usize) -> f64 {
+        self.descent.gradient[j]
+    }
+
+    #[inline(always)]
+    fn curvature(&self, j: usize) -> f64 {
+        self.descent.gram.row(j)[j]
+    }
+
+    #[inline(always)]
+    fn shift(&mut self, j: usize, change: f64) {
+        add_scaled_in(self.simd, &mut self.descent.gradient, change, self.descent.gram.row(j));
+        self.descent.note_update();
+    }
+}
+
+impl<S> Acceleration for CovarianceUpdates<'_, S> {
+    #[inline(always)]
+    fn skips(&self, j: usize, slope: f64) -> bool {
+        let Selection { least_decrement, only_zeros } = self.selection;
+        (only_zeros && slope != 0.0)
+            || self.descent.decrement_of(j, slope, self.penalties[j]) <= least_decrement
+    }
+
+    /// Takes an exact step, if the factor is at hand. The decrement counts as 0 once it stops falling.
+    fn extrapolate(&mut self, slopes: &mut [f64], _sweep_decrement: f64) -> f64 {
+        let Self { descent, penalties, history, .. } = self;
+        descent.note_update();
+        let is_factored = descent.factor.update(&descent.gram, slopes, penalties);
+        let is_exact = is_factored && descent.exact_step(slopes, penalties);
+        let decrement = descent.decrement(slopes, penalties);
+        let enters = |k: usize| {
+            slopes[k] == 0.0 && descent.decrement_of(k, 0.0, penalties[k]) > ENTERING * decrement
+        };
+        let has_entering = (0..slopes.len()).any(enters);
+
+        if decrement < PROGRESS * history.least_decrement {
+            history.idle_steps = 0;
+        } else if is_factored && !has_entering {
+            history.idle_steps += 1;
+        }
+        history.least_decrement = history.least_decrement.min(decrement);
+
+        let mut skipped = SKIPPED_OF_GOAL * self.goal;
+        if is_exact {
+            skipped = skipped.max(SKIPPED_OF_DECREMENT * decrement);
+        }
+        self.selection = Selection {
+            least_decrement: skipped / slopes.len() as f64,
+            only_zeros: is_exact && has_entering,
+        };
+        if history.idle_steps > MOST_IDLE_STEPS { 0.0 } else { decrement }
     }
 }

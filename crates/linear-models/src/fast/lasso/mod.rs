@@ -1,20 +1,31 @@
 //! What makes the lasso and the elastic net fast.
 //!
-//! Coordinate descent runs on a working set of columns, through their Gram matrix or through the
-//! residuals, inside a proximal Newton loop for losses that are not squared. Several penalties are
-//! solved at a time, and then certified against all columns in one product.
+//! Coordinate descent runs on a working set of columns, its members, through their Gram matrix or
+//! through the residuals. Several penalties are solved at a time, and then certified against all
+//! columns in one product.
 
 pub(crate) mod anderson;
-pub(crate) mod classes;
-pub(crate) mod columns;
+pub(crate) mod by_class;
+pub(crate) mod candidate;
+pub(crate) mod centering;
+pub(crate) mod column;
+pub(crate) mod gram;
 pub(crate) mod gram_descent;
-pub(crate) mod joint;
+pub(crate) mod joint_model;
+pub(crate) mod kkt_check;
 pub(crate) mod moments_path;
+pub(crate) mod output_model;
+pub(crate) mod path_problem;
+pub(crate) mod path_solver;
+pub(crate) mod recenter;
+pub(crate) mod refresh_policy;
 pub(crate) mod residual_descent;
-pub(crate) mod screening;
+pub(crate) mod route;
 pub(crate) mod solver;
-pub(crate) mod state;
+pub(crate) mod strong_rule;
+pub(crate) mod subproblem;
 pub(crate) mod support_factor;
-pub(crate) mod upkeep;
+#[cfg(test)]
+mod tests;
 pub(crate) mod weighting;
 pub(crate) mod working_set;

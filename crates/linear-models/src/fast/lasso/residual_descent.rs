@@ -1,104 +1,154 @@
-//! Coordinate descent that keeps the residuals, for working sets too large for a Gram matrix.
+//! Coordinate descent that keeps the residuals: the "naive updates" of Friedman, Hastie and
+//! Tibshirani (2010, section 2.1). It serves working sets too large for a Gram matrix.
 
 use statlearn_compute::dispatch;
-use statlearn_core::{Monitor, Result};
+use statlearn_compute::simd::Simd;
+use statlearn_compute::slices::sum;
+use statlearn_core::Result;
 
 use super::anderson::Anderson;
-use super::columns::Columns;
 use super::weighting::Weighting;
-use crate::objective::penalty;
-use crate::objective::penalty::Penalty;
+use super::working_set::WorkingSet;
+use crate::objective::penalty::{self, Penalty};
+use crate::solvers::coordinate_descent::{self, Acceleration, Limits, Quadratic};
 
-/// Each update goes this far past its coordinate's minimum, which speeds up convergence on columns
-/// that are only weakly correlated.
+/// An over-relaxed update goes this far past its coordinate's minimum, which speeds up convergence on
+/// columns that are only weakly correlated.
 const OVER_RELAXATION: f64 = 1.2;
 
-pub(crate) struct ResidualDescent<'a> {
-    pub columns: &'a Columns<'a>,
-    pub weighting: &'a Weighting,
-    pub penalties: &'a [Penalty],
+pub(crate) struct ResidualDescent<'a, P: ?Sized> {
+    columns: &'a WorkingSet<'a>,
+    weighting: &'a Weighting,
+    penalty: &'a P,
+    over_relaxes: bool,
 }
 
-impl ResidualDescent<'_> {
-    /// Minimises the quadratic whose derivative in each row's predictor is `row_gradients`, with the intercept
-    /// kept at its best. Returns the number of sweeps.
+impl<'a, P: Penalty + ?Sized> ResidualDescent<'a, P> {
+    pub(crate) fn new(
+        columns: &'a WorkingSet<'a>,
+        weighting: &'a Weighting,
+        penalty: &'a P,
+    ) -> Self {
+        Self { columns, weighting, penalty, over_relaxes: false }
+    }
+
+    /// Only for a penalty that is smooth away from 0.
+    pub(crate) fn over_relaxed(self) -> Self {
+        Self { over_relaxes: true, ..self }
+    }
+
+    /// Minimises the quadratic that has these derivatives in the rows' η, with the intercept kept at
+    /// its best. Returns the number of sweeps.
     pub(crate) fn minimise(
         &self,
         slopes: &mut [f64],
         row_gradients: &[f64],
-        goal: f64,
-        most_sweeps: usize,
-        monitor: Monitor<'_>,
+        limits: Limits<'_>,
     ) -> Result<usize> {
-        // The state is the slopes, the row_gradients, and the move in the intercept that the row_gradients still lack.
-        let size = slopes.len();
-        let mut state = [
-            slopes,
-            row_gradients,
-            &[self.weighting.intercept_step(statlearn_compute::slices::sum(row_gradients), &[])],
-        ]
-        .concat();
-        let roots: Vec<f64> =
-            self.weighting.diagonal.iter().map(|curvature| curvature.sqrt()).collect();
-        let (mut anderson, mut sweeps) = (Anderson::default(), 0);
-        while sweeps < most_sweeps {
-            monitor.step("sweep", sweeps, None)?;
-            sweeps += 1;
-            let mut change = vec![0.0; size];
-            let decrement = self.sweep(&mut state, &mut change);
-            if decrement <= goal || decrement.is_nan() {
-                break;
-            }
-            change.iter_mut().zip(&roots).for_each(|(change, root)| *change *= root);
-            if let Some(mixed) = anderson.extrapolate(state.clone(), change)
-                && self.gain(&state, &mixed) > 0.0
-            {
-                state = mixed;
-            }
-        }
-        slopes.copy_from_slice(&state[..size]);
-        Ok(sweeps)
+        dispatch!(|simd| {
+            let mut residuals = Residuals {
+                simd,
+                descent: self,
+                row_gradients: row_gradients.to_vec(),
+                intercept_change: self.weighting.intercept_step(sum(row_gradients), &[]),
+                changes: vec![0.0; slopes.len()],
+                anderson: Anderson::default(),
+                goal: limits.goal,
+            };
+            coordinate_descent::minimise(&mut residuals, self.penalty, slopes, limits)
+        })
     }
 
-    /// Updates each slope once. Returns the decrement, each term as it was met.
-    fn sweep(&self, state: &mut [f64], changes: &mut [f64]) -> f64 {
-        let Weighting { curvatures, sums, diagonal, .. } = self.weighting;
-        let (slopes, rest) = state.split_at_mut(changes.len());
-        let (intercept, row_gradients) =
-            rest.split_last_mut().expect("the state ends with the intercept");
-        let (per_total, mut decrement) = (self.weighting.per_total(), 0.0);
-        dispatch!(|simd| for (k, slope) in slopes.iter_mut().enumerate() {
-            let (column, penalty) = (self.columns.column(k), self.penalties[k]);
-            let gradient = column.dot(simd, row_gradients) + sums[k] * *intercept;
-            let best = penalty.minimiser(*slope, gradient, diagonal[k]);
-            if best != *slope {
-                let step = best - *slope;
-                decrement += step * step * (diagonal[k] + penalty.l2);
-                let beyond = *slope + OVER_RELAXATION * step;
-                changes[k] =
-                    if beyond * best > 0.0 && *slope * best > 0.0 { beyond } else { best } - *slope;
-                column.add_to(simd, row_gradients, changes[k], curvatures.as_deref());
-                *intercept -= changes[k] * sums[k] * per_total;
-                *slope = if best == 0.0 { 0.0 } else { *slope + changes[k] };
-            }
-        });
-        decrement
-    }
-
-    /// How much lower the objective is at `to` than at `from`.
+    /// How much lower the objective is at `to` than at `from`. Each holds the slopes, the rows'
+    /// gradients, and the change in the intercept.
     fn gain(&self, from: &[f64], to: &[f64]) -> f64 {
-        let (size, last) = (self.penalties.len(), from.len() - 1);
-        let (before, after) = (&from[size..last], &to[size..last]);
+        let n_slopes = self.columns.len();
+        let last = from.len() - 1;
+        let gradients_before = &from[n_slopes..last];
+        let gradients_after = &to[n_slopes..last];
         let of_row = |row: usize, curvature: f64| {
-            let (a, b) = (before[row] + curvature * from[last], after[row] + curvature * to[last]);
-            if curvature > 0.0 { (a - b) * (a + b) / curvature } else { 0.0 }
+            let before = gradients_before[row] + curvature * from[last];
+            let after = gradients_after[row] + curvature * to[last];
+            if curvature > 0.0 { (before - after) * (before + after) / curvature } else { 0.0 }
         };
         let squares: f64 = match &self.weighting.curvatures {
             Some(curvatures) => {
                 curvatures.iter().enumerate().map(|(row, &curvature)| of_row(row, curvature)).sum()
             }
-            None => (0..before.len()).map(|row| of_row(row, 1.0)).sum(),
+            None => (0..gradients_before.len()).map(|row| of_row(row, 1.0)).sum(),
         };
-        0.5 * squares + penalty::total(self.penalties, from) - penalty::total(self.penalties, to)
+        0.5 * squares + penalty::total(self.penalty, &from[..n_slopes])
+            - penalty::total(self.penalty, &to[..n_slopes])
+    }
+}
+
+struct Residuals<'a, S, P: ?Sized> {
+    simd: S,
+    descent: &'a ResidualDescent<'a, P>,
+    /// Minus the weighted residuals, but for the change in the intercept. Keeping that apart lets an
+    /// update touch only the rows that its column stores.
+    row_gradients: Vec<f64>,
+    intercept_change: f64,
+    /// How far each slope has moved in this sweep.
+    changes: Vec<f64>,
+    anderson: Anderson,
+    goal: f64,
+}
+
+impl<S: Simd, P: ?Sized> Quadratic for Residuals<'_, S, P> {
+    #[inline(always)]
+    fn gradient(&self, j: usize) -> f64 {
+        self.descent.columns.column(j).dot(self.simd, &self.row_gradients)
+            + self.descent.weighting.sums[j] * self.intercept_change
+    }
+
+    #[inline(always)]
+    fn curvature(&self, j: usize) -> f64 {
+        self.descent.weighting.diagonal[j]
+    }
+
+    #[inline(always)]
+    fn shift(&mut self, j: usize, change: f64) {
+        let ResidualDescent { columns, weighting, .. } = *self.descent;
+        columns.column(j).add_to(
+            self.simd,
+            &mut self.row_gradients,
+            change,
+            weighting.curvatures.as_deref(),
+        );
+        self.intercept_change -= change * weighting.sums[j] * weighting.per_total();
+        self.changes[j] = change;
+    }
+}
+
+impl<S: Simd, P: Penalty + ?Sized> Acceleration for Residuals<'_, S, P> {
+    #[inline(always)]
+    fn relax(&self, slope: f64, target: f64) -> f64 {
+        let beyond = slope + OVER_RELAXATION * (target - slope);
+        let keeps_sign = slope * target > 0.0 && beyond * target > 0.0;
+        if self.descent.over_relaxes && keeps_sign { beyond } else { target }
+    }
+
+    fn extrapolate(&mut self, slopes: &mut [f64], sweep_decrement: f64) -> f64 {
+        if sweep_decrement > self.goal {
+            let in_units_of_eta =
+                |(change, curvature): (&mut f64, &f64)| std::mem::take(change) * curvature.sqrt();
+            let changes = self
+                .changes
+                .iter_mut()
+                .zip(&self.descent.weighting.diagonal)
+                .map(in_units_of_eta)
+                .collect();
+            let state = [slopes, &self.row_gradients[..], &[self.intercept_change]].concat();
+            if let Some(mixed) = self.anderson.extrapolate(state.clone(), changes)
+                && self.descent.gain(&state, &mixed) > 0.0
+            {
+                let last = mixed.len() - 1;
+                slopes.copy_from_slice(&mixed[..slopes.len()]);
+                self.row_gradients.copy_from_slice(&mixed[slopes.len()..last]);
+                self.intercept_change = mixed[last];
+            }
+        }
+        sweep_decrement
     }
 }

@@ -1,122 +1,242 @@
-//! The quadratic model of the loss in one linear predictor, on the working set.
+//! The columns that a descent works on: the members of the working set.
 
-use statlearn_compute::slices::sum;
-use statlearn_core::{Monitor, Result};
+use statlearn_compute::simd::Aligned;
+use statlearn_compute::{
+    Design, Frame, add_zero_columns, as_column, dispatch, flatten, gram, parallel, product,
+    try_reserve_huge_mat, weigh_rows,
+};
+use statlearn_core::faer::{Mat, MatMut};
+use statlearn_core::{Compressed, Features, Float, Result, Storage, with_dense};
 
-use super::columns::Columns;
-use super::gram_descent::GramDescent;
-use super::residual_descent::ResidualDescent;
-use super::upkeep::Upkeep;
-use super::weighting::Weighting;
-use crate::objective::penalty::Penalty;
+use super::column::Column;
+use crate::solvers::state::State;
 
-impl Weighting {
-    /// Minimises the model without a Gram matrix, from its derivative in each row.
-    pub(crate) fn minimise(
-        &self,
-        task: &Task<'_>,
-        slopes: &mut [f64],
-        row_gradients: &[f64],
-        goal: f64,
-    ) -> Result<usize> {
-        let Task { columns, penalties, most_sweeps, monitor } = *task;
-        ResidualDescent { columns, weighting: self, penalties }.minimise(
-            slopes,
-            row_gradients,
-            goal,
-            most_sweeps,
-            monitor,
-        )
-    }
+/// Room is reserved for this many copies at least. Pages that are never touched cost nothing, and
+/// spare later moves.
+const LEAST_ROOM: usize = 256;
+/// Columns are copied this many at a time at least, and this many rows at a time, so that a
+/// row-major X is read through the cache.
+const COPIED_COLUMNS: usize = 8;
+const COPIED_ROWS: usize = 64;
+/// What one entry costs, in multiply-adds: to copy, to weigh, and in a sparse product.
+const COPY_WORK: usize = 16;
+const WEIGHT_WORK: usize = 4;
+const SPARSE_WORK: usize = 8;
+/// With this many rows for each member, a product is shared out by rows, not by columns.
+const TALL: usize = 16;
+/// Sparse members are spread out this many side by side, which is a cache line.
+const GROUP: usize = 8;
+/// Each task spreads them into memory of its own, so there are at most about this many.
+const MOST_TASKS: usize = 8;
+
+/// Dense members are centred copies. Sparse ones are read in place.
+pub(crate) struct WorkingSet<'a> {
+    x: Features<'a>,
+    sparse: Option<&'a Compressed>,
+    /// What has been subtracted from each column of X.
+    pub shift: Vec<f64>,
+    /// The column of X that each member is.
+    pub members: Vec<usize>,
+    copies: Mat<f64>,
+    /// The columns that `copies` has reserved.
+    room: usize,
 }
 
-#[derive(Debug, Default)]
-pub(crate) struct Quadratic {
-    pub weighting: Weighting,
-    /// `None` while the working set is too large for it.
-    pub descent: Option<GramDescent>,
-    pub upkeep: Upkeep,
-}
-
-impl Quadratic {
-    /// Starts afresh from new curvatures.
-    pub(crate) fn reweight(
-        &mut self,
-        columns: &Columns<'_>,
-        curvatures: Option<Vec<f64>>,
-        total: f64,
-    ) -> Result<()> {
-        self.weighting = Weighting { curvatures, total, ..Weighting::default() };
-        self.descent.iter_mut().for_each(GramDescent::clear);
-        self.extend(columns)
+impl<'a> WorkingSet<'a> {
+    pub(crate) fn new(x: Features<'a>, sparse: Option<&'a Compressed>, shift: Vec<f64>) -> Self {
+        Self { x, sparse, shift, members: Vec::new(), copies: Mat::zeros(x.n_rows(), 0), room: 0 }
     }
 
-    /// Follows a change of the working set.
-    pub(crate) fn follow(
-        &mut self,
-        columns: &Columns<'_>,
-        kept: &[usize],
-        wants_gram: bool,
-    ) -> Result<()> {
-        for values in [&mut self.weighting.sums, &mut self.weighting.diagonal] {
-            *values = kept.iter().map(|&k| values[k]).collect();
-        }
-        self.descent.iter_mut().for_each(|descent| descent.retain(kept));
-        self.descent = wants_gram.then(|| self.descent.take().unwrap_or_default());
-        self.extend(columns)
+    pub(crate) fn len(&self) -> usize {
+        self.members.len()
     }
 
-    fn extend(&mut self, columns: &Columns<'_>) -> Result<()> {
-        self.weighting.extend(columns);
-        let Some(descent) =
-            self.descent.as_mut().filter(|descent| descent.gram.len() < columns.len())
-        else {
-            return Ok(());
-        };
-        let (first, Weighting { curvatures, sums, diagonal, .. }) =
-            (descent.gram.len(), &self.weighting);
-        let (products, per_total) =
-            (columns.cross_products(first, curvatures.as_deref())?, self.weighting.per_total());
-        let entry = |i: usize, j: usize| {
-            if i == j {
-                diagonal[i]
-            } else {
-                products[(j, i - first)] - sums[i] * sums[j] * per_total
+    pub(crate) fn n_rows(&self) -> usize {
+        self.x.n_rows()
+    }
+
+    /// The members, if they are dense.
+    pub(crate) fn dense(&self) -> Features<'_> {
+        (&self.copies).into()
+    }
+
+    /// The same, for products.
+    pub(crate) fn design(&self) -> Design<'_> {
+        Design::plain(self.dense())
+    }
+
+    pub(crate) fn is_sparse(&self) -> bool {
+        self.sparse.is_some()
+    }
+
+    pub(crate) fn n_stored(&self) -> usize {
+        (0..self.len()).map(|k| self.column(k).values.len()).sum()
+    }
+
+    #[inline(always)]
+    pub(crate) fn column(&self, k: usize) -> Column<'_> {
+        match self.sparse {
+            Some(sparse) => {
+                let (rows, values) = sparse.line(self.members[k]);
+                Column { rows: Some(rows), values }
             }
-        };
-        descent.gram.grow(columns.len(), entry)
-    }
-
-    /// Xᵀ·row_gradients, for the members centred by the curvatures.
-    pub(crate) fn centred(&self, mut gradient: Vec<f64>, row_gradients: &[f64]) -> Vec<f64> {
-        let step = self.weighting.intercept_step(sum(row_gradients), &[]);
-        statlearn_compute::slices::add_scaled(&mut gradient, step, &self.weighting.sums);
-        gradient
-    }
-
-    /// Moves the slopes to the minimum of the model plus the penalties. A Gram matrix needs its
-    /// gradient set first; without one, the rows' `row_gradients` are read instead.
-    pub(crate) fn minimise(
-        &mut self,
-        task: &Task<'_>,
-        slopes: &mut [f64],
-        row_gradients: &[f64],
-        goal: f64,
-    ) -> Result<usize> {
-        match &mut self.descent {
-            Some(descent) => {
-                descent.minimise(slopes, task.penalties, goal, task.most_sweeps, task.monitor)
-            }
-            None => self.weighting.minimise(task, slopes, row_gradients, goal),
+            None => Column { rows: None, values: self.copies.col_as_slice(k) },
         }
     }
-}
 
-/// What stays the same through the solve at one λ.
-#[derive(Clone, Copy)]
-pub(crate) struct Task<'a> {
-    pub columns: &'a Columns<'a>,
-    pub penalties: &'a [Penalty],
-    pub most_sweeps: usize,
-    pub monitor: Monitor<'a>,
+    /// Keeps the members at the ascending positions `kept`, and appends the columns `entering`.
+    pub(crate) fn change(&mut self, kept: &[usize], entering: &[usize]) -> Result<()> {
+        self.members =
+            kept.iter().map(|&k| self.members[k]).chain(entering.iter().copied()).collect();
+        let Storage::Dense(dense) = self.x.storage() else { return Ok(()) };
+        for (to, &from) in kept.iter().enumerate().filter(|(to, from)| to != *from) {
+            let (mut target, source) = self.copies.two_cols_mut(to, from);
+            target.copy_from(source);
+        }
+        let n = self.x.n_rows();
+        let size = self.len();
+        self.copies.truncate(n, kept.len());
+        let room = size.next_power_of_two().max(LEAST_ROOM).min(self.x.n_columns());
+        if size > self.room {
+            let mut larger = try_reserve_huge_mat("a copy of the active columns", n, room)?;
+            add_zero_columns(&mut larger, kept.len());
+            larger.copy_from(&self.copies);
+            self.copies = larger;
+            self.room = room;
+        }
+        add_zero_columns(&mut self.copies, entering.len());
+        let group = parallel::block_length(COPY_WORK * n).max(COPIED_COLUMNS);
+        let targets =
+            self.copies.subcols_mut(kept.len(), entering.len()).col_iter_mut().collect::<Vec<_>>();
+        let mut pairs: Vec<_> = targets.into_iter().zip(entering).collect();
+        parallel::for_each_chunk(&mut pairs, group, |_, pairs| {
+            with_dense!(dense, |matrix| for rows in parallel::blocks(0..n, COPIED_ROWS) {
+                for (target, j) in pairs.iter_mut() {
+                    let source = matrix.col(**j);
+                    let shift = self.shift[**j];
+                    rows.clone().for_each(|row| target[row] = source[row].to_f64() - shift);
+                }
+            });
+        });
+        Ok(())
+    }
+
+    /// Computes a state's predictors afresh, since running ones drift.
+    pub(crate) fn recompute_predictors(&self, state: &mut State) {
+        for output in 0..state.n_outputs() {
+            let output = state.output_mut(output);
+            output.eta.fill(*output.intercept);
+            self.add_times(output.eta, output.slopes);
+        }
+    }
+
+    /// `target += X·slopes`.
+    pub(crate) fn add_times(&self, target: &mut [f64], slopes: &[f64]) {
+        if !self.is_sparse() {
+            let target = MatMut::from_column_major_slice_mut(target, self.x.n_rows(), 1);
+            return self.design().add_times(target, as_column(slopes));
+        }
+        self.add_few(target, slopes);
+    }
+
+    /// `target += X·slopes`, reading only the columns whose slopes are not 0.
+    pub(crate) fn add_few(&self, target: &mut [f64], slopes: &[f64]) {
+        dispatch!(|simd| for (k, &slope) in slopes.iter().enumerate() {
+            if slope != 0.0 {
+                self.column(k).add_to(simd, target, slope, None);
+            }
+        });
+    }
+
+    /// Xᵀ·values.
+    pub(crate) fn transpose_times(&self, values: &[f64]) -> Result<Vec<f64>> {
+        if !self.is_sparse() {
+            return Ok(flatten(self.design().transpose_times(as_column(values))?.as_ref()));
+        }
+        let mut products = vec![0.0; self.len()];
+        parallel::for_each_chunk(
+            &mut products,
+            parallel::block_length(SPARSE_WORK * self.n_stored() / self.len().max(1)),
+            |first, products| {
+                dispatch!(|simd| for (offset, product) in products.iter_mut().enumerate() {
+                    *product = self.column(first + offset).dot(simd, values);
+                });
+            },
+        );
+        Ok(products)
+    }
+
+    /// XᵀWX for the members from `first` on, a column each, against at least those before them.
+    pub(crate) fn cross_products(&self, first: usize, weights: Option<&[f64]>) -> Result<Mat<f64>> {
+        let n = self.x.n_rows();
+        let size = self.len();
+        if self.is_sparse() {
+            return Ok(self.sparse_cross_products(first, weights));
+        }
+        if first == 0 {
+            let frame = Frame::identity(size);
+            return gram(n, size, &|rows, tile, stride| {
+                frame.pack_rows(self.dense(), rows.clone(), tile, stride);
+                if let Some(weights) = weights {
+                    weigh_rows(tile, stride, &weights[rows]);
+                }
+                Ok(())
+            });
+        }
+        let mut weighted = self.copies.subcols(first, size - first).to_owned();
+        if let Some(weights) = weights {
+            parallel::map_columns(
+                &mut weighted,
+                parallel::block_length(WEIGHT_WORK * n),
+                |_, columns| {
+                    for column in columns {
+                        column.iter_mut().zip(weights).for_each(|(value, weight)| *value *= weight);
+                    }
+                },
+            );
+        }
+        if n > TALL * size {
+            self.design().transpose_times(weighted.as_ref())
+        } else {
+            Ok(product(self.copies.transpose(), weighted.as_ref()))
+        }
+    }
+
+    /// Spreads several members out side by side, so that each other entry meets them all in one cache line.
+    fn sparse_cross_products(&self, first: usize, weights: Option<&[f64]>) -> Mat<f64> {
+        let size = self.len();
+        let count = self.len() - first;
+        let mut products = Mat::zeros(size, count);
+        let mut targets: Vec<_> = products.col_iter_mut().collect();
+        // A group's products take two multiply-adds' time for each stored entry.
+        let member_work = 2 * self.n_stored() / GROUP;
+        let task =
+            parallel::block_length(member_work).max(count / MOST_TASKS).next_multiple_of(GROUP);
+        parallel::for_each_chunk(&mut targets, task, |start, targets| {
+            let mut spread = Aligned::zeros(GROUP * self.n_rows());
+            let spread = spread.as_chunks_mut::<GROUP>().0;
+            for (start, targets) in (first + start..).step_by(GROUP).zip(targets.chunks_mut(GROUP))
+            {
+                let group = start..start + targets.len();
+                for (lane, k) in group.clone().enumerate() {
+                    self.column(k).for_each(|row, value| {
+                        spread[row][lane] = value * weights.map_or(1.0, |weights| weights[row]);
+                    });
+                }
+                dispatch!(|_simd| for j in 0..group.end {
+                    let mut sums = [0.0; GROUP];
+                    self.column(j).for_each(
+                        #[inline(always)]
+                        |row, value| {
+                            let others = spread[row];
+                            sums = std::array::from_fn(|lane| sums[lane] + value * others[lane]);
+                        },
+                    );
+                    targets.iter_mut().zip(sums).for_each(|(target, sum)| target[j] = sum);
+                });
+                group.for_each(|k| self.column(k).for_each(|row, _| spread[row] = [0.0; GROUP]));
+            }
+        });
+        products
+    }
 }

@@ -6,18 +6,21 @@ use statlearn_core::Result;
 use statlearn_core::faer::{Mat, MatRef};
 use statlearn_linalg_utils::{Cholesky, ColumnSummary, Rows, SymmetricEigen};
 
-use super::softmax_hessian::{SoftmaxHessian, probabilities};
+use super::softmax_hessian::SoftmaxHessian;
+use crate::fast::cost::{is_cheap_to_factorise, is_dual};
+use crate::objective::softmax::to_probabilities;
 use crate::solvers::glm::problem::Problem;
 use crate::solvers::least_squares::{DualFactor, Factor, LeastSquares};
 
-/// The largest Hessian that is factorised unless nothing else converges.
-pub(crate) const MOST_FACTORED: usize = 2000;
-
-/// The multiply-adds of a Gram matrix that take as long as one of a pass over the data.
-pub(crate) const GRAM_SPEEDUP: f64 = 10.0;
-
 /// A row's curvature this far below their sum counts as 0, since its products could underflow.
 const FLAT: f64 = 1e-100;
+/// Woodbury's identity cancels if the penalty is lost beside the data, so it is raised to this share
+/// of the trace.
+const LEAST_DUAL_RIDGE: f64 = 1e-12;
+/// Added to a rough Gram matrix's diagonal, relatively, so that dependent columns factorise.
+const DAMPING: f64 = 1e-10;
+/// The least covariance between two classes' indicators, which keeps a rough Hessian definite.
+const LEAST_COVARIANCE: f64 = 1e-12;
 
 /// The inverse of the centred XᵀHX + λI, for row curvatures H.
 enum Inverse<'a> {
@@ -45,26 +48,6 @@ pub(crate) enum Curvature<'a> {
     Softmax(SoftmaxHessian),
 }
 
-/// What an exact Hessian costs, in passes over the data; infinite if it is too large to hold.
-pub(crate) fn exact_cost(problem: &Problem<'_>) -> f64 {
-    let ((n, p), m) = (problem.x.shape(), problem.loss.n_outputs());
-    let size = if is_dual(problem) { n } else { (p + 1) * m };
-    if size > 3 * MOST_FACTORED {
-        return f64::INFINITY;
-    }
-    let (stored, size) = (problem.design.n_stored() as f64, size as f64);
-    let summed = if is_dual(problem) { p } else { n } as f64;
-    let dense = summed * size * size / 2.0 / GRAM_SPEEDUP;
-    let gram = if m == 1 { dense.min(4.0 * stored * stored / summed) } else { dense };
-    let pass = 2.0 * stored * (m as f64 / 4.0).max(1.0) + 20.0 * (n * m) as f64 + 50.0 * size + 1e4;
-    // Finding the curvatures and packing the tiles each read X again.
-    1.0 + (4.0 * stored + gram + size.powi(3) / GRAM_SPEEDUP) / pass
-}
-
-fn is_dual(problem: &Problem<'_>) -> bool {
-    problem.n_columns() > problem.loss.n_rows() && problem.l2 > 0.0 && problem.loss.n_outputs() == 1
-}
-
 impl<'a> Block<'a> {
     fn new(problem: &Problem<'_>, inverse: Inverse<'a>, means: &[f64], total: f64) -> Self {
         let centre = means
@@ -75,7 +58,8 @@ impl<'a> Block<'a> {
     }
 
     fn exact(problem: &Problem<'a>, curvatures: &[f64]) -> Result<Self> {
-        let (rows, total) = (weighted_rows(problem, curvatures)?, sum(curvatures));
+        let rows = weighted_rows(problem, curvatures)?;
+        let total = sum(curvatures);
         let least_squares = LeastSquares { intercept: problem.intercept, ridge: problem.l2 };
         if !is_dual(problem) {
             let mut factor = least_squares.factor(rows)?;
@@ -86,10 +70,10 @@ impl<'a> Block<'a> {
             let means = factor.centre().to_vec();
             return Ok(Self::new(problem, Inverse::Primal(Box::new(factor)), &means, total));
         }
-        // Woodbury's identity cancels if the penalty is lost beside the data, so it is raised.
         let summary = ColumnSummary::new(problem.x, Some(curvatures))?;
         let trace = sum(&diagonal(problem, &summary, 0.0));
-        let raised = LeastSquares { ridge: problem.l2.max(1e-12 * trace), ..least_squares };
+        let raised =
+            LeastSquares { ridge: problem.l2.max(LEAST_DUAL_RIDGE * trace), ..least_squares };
         let inverse = match raised.dual_factor(problem.x, Some(curvatures), problem.monitor)? {
             Some(factor) => Inverse::Dual(Box::new(factor)),
             None => Inverse::Diagonal(diagonal(problem, &summary, problem.l2)),
@@ -100,11 +84,9 @@ impl<'a> Block<'a> {
     /// Blocks that are each of `scales` times XᵀHX, plus the penalty: factorised if that takes only
     /// a few dozen passes, and otherwise diagonal.
     fn rough(problem: &Problem<'_>, curvatures: &[f64], scales: &[f64]) -> Result<Vec<Self>> {
-        let (rows, p) = (weighted_rows(problem, curvatures)?, problem.n_columns());
-        let factorising = scales.len() as f64 * (p as f64).powi(3) / 3.0 / GRAM_SPEEDUP;
-        let is_cheap = scales.len() > 1
-            && p <= MOST_FACTORED
-            && factorising < 30.0 * (scales.len() * problem.design.n_stored()) as f64;
+        let rows = weighted_rows(problem, curvatures)?;
+        let p = problem.n_columns();
+        let is_cheap = scales.len() > 1 && is_cheap_to_factorise(problem);
         let moments = is_cheap.then(|| rows.moments()).transpose()?;
         let summary = moments
             .as_ref()
@@ -114,7 +96,8 @@ impl<'a> Block<'a> {
             let factor = moments.as_ref().and_then(|moments| {
                 let mut gram = moments.cross_products_about(problem.intercept);
                 (0..p).for_each(|j| {
-                    gram[(j, j)] = if plain[j] > 0.0 { plain[j] * (1.0 + 1e-10) } else { f64::MAX }
+                    gram[(j, j)] =
+                        if plain[j] > 0.0 { plain[j] * (1.0 + DAMPING) } else { f64::MAX }
                 });
                 Cholesky::new(gram.as_ref())
             });
@@ -179,31 +162,30 @@ impl<'a> Curvature<'a> {
 
     /// A cheap stand-in for the Hessian at θ.
     pub(crate) fn rough(problem: &Problem<'_>, theta: &[f64]) -> Result<Self> {
-        let (n, m) = (problem.loss.n_rows(), problem.loss.n_outputs());
+        let n = problem.loss.n_rows();
+        let m = problem.loss.n_outputs();
         if m == 1 {
             let curvatures = row_curvatures(problem, theta)?;
             return Ok(Self::Single(Block::rough(problem, &curvatures, &[1.0])?.remove(0)));
         }
-        let probabilities = probabilities(problem, theta)?;
+        let mut probabilities = problem.predictors(theta)?;
+        to_probabilities(&mut probabilities, n);
         let by_class = MatRef::from_column_major_slice(&probabilities, n, m);
         let weighted = Mat::from_fn(n, m, |i, k| problem.loss.weight(i) * by_class[(i, k)]);
         let mut curvatures = vec![0.0; n];
         for (weighted, class) in weighted.col_iter().zip(probabilities.chunks(n)) {
-            curvatures
-                .iter_mut()
-                .zip(weighted.iter().zip(class))
-                .for_each(|(h, (wp, p))| *h += wp * (1.0 - p + 1e-12));
+            for (curvature, (weighted, p)) in curvatures.iter_mut().zip(weighted.iter().zip(class))
+            {
+                *curvature += weighted * (1.0 - p + LEAST_COVARIANCE);
+            }
         }
-        // The covariance is minus the products off the diagonal, and its rows sum to 0.
-        let mut covariance = product(weighted.transpose(), by_class);
+        // Off the diagonal the covariance is minus the products, and its rows sum to 0.
+        let products = product(weighted.transpose(), by_class);
         let total = sum(&curvatures);
+        let mut covariance = Mat::from_fn(m, m, |k, l| {
+            if k == l { 0.0 } else { -products[(k, l)] / total - LEAST_COVARIANCE }
+        });
         for k in 0..m {
-            covariance[(k, k)] = 0.0;
-            covariance
-                .col_as_slice_mut(k)
-                .iter_mut()
-                .for_each(|value| *value = -*value / total - 1e-12);
-            covariance[(k, k)] = 0.0;
             covariance[(k, k)] = -sum(covariance.col_as_slice(k));
         }
         let SymmetricEigen { values, mut vectors } = SymmetricEigen::new(covariance.as_ref())?;
@@ -272,12 +254,12 @@ impl<'a> Curvature<'a> {
             Self::Kronecker(basis, blocks) => {
                 let by_class =
                     MatRef::from_column_major_slice(b, b.len() / basis.nrows(), basis.nrows());
-                let mut turned = product(by_class, basis.as_ref());
+                let mut rotated = product(by_class, basis.as_ref());
                 blocks
                     .iter()
                     .enumerate()
-                    .try_for_each(|(k, block)| block.solve(turned.col_as_slice_mut(k)))?;
-                b.copy_from_slice(&flatten(product(turned.as_ref(), basis.transpose()).as_ref()));
+                    .try_for_each(|(k, block)| block.solve(rotated.col_as_slice_mut(k)))?;
+                b.copy_from_slice(&flatten(product(rotated.as_ref(), basis.transpose()).as_ref()));
             }
         }
         Ok(())

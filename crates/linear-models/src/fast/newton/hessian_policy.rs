@@ -5,8 +5,9 @@
 
 use statlearn_core::{ErrorKind, Result};
 
-use super::curvature::{Curvature, exact_cost};
+use super::curvature::Curvature;
 use super::secants::Secants;
+use crate::fast::cost::exact_cost;
 use crate::solvers::glm::problem::Problem;
 use crate::solvers::glm::separation;
 use crate::solvers::newton::{Accuracy, Hessian, Iteration, Verdict};

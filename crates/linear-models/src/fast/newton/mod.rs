@@ -5,3 +5,5 @@ pub(crate) mod hessian_policy;
 pub(crate) mod sampled_start;
 pub(crate) mod secants;
 pub(crate) mod softmax_hessian;
+#[cfg(test)]
+mod tests;

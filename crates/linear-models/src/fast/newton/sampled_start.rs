@@ -22,6 +22,8 @@ const ROWS_PER_COEFFICIENT: usize = 60;
 const FEWEST_ROWS: usize = 2000;
 /// A sample saves nothing unless the data have this many times its rows.
 const LEAST_THINNING: usize = 6;
+/// Rows of weight 0 may leave it this many times smaller than that, and no more.
+const MOST_SHORTFALL: usize = 4;
 /// Rows are taken in runs that fill a cache line of a column-major matrix.
 const RUN: usize = 8;
 /// Its fit stops at this share of its own sampling error, past which there is no use in converging.
@@ -62,8 +64,7 @@ fn sample_rows(x: Features<'_>, loss: &Loss<'_>) -> Option<Vec<usize>> {
     }
     let runs = (0..n - RUN).step_by(RUN * (n / wanted)).flat_map(|first| first..first + RUN);
     let rows: Vec<usize> = runs.filter(|&row| loss.weight(row) > 0.0).collect();
-    // Most of them may have no weight.
-    (rows.len() > wanted / 4).then_some(rows)
+    (rows.len() > wanted / MOST_SHORTFALL).then_some(rows)
 }
 
 fn from_rows<'a>(

@@ -8,8 +8,10 @@ use statlearn_core::Result;
 use super::curvature::Curvature;
 use crate::objective::likelihood::Point;
 
+/// Nocedal and Wright (2006, section 7.2) find that 3 to 20 pairs serve.
 const MEMORY: usize = 12;
 
+/// A step s, the change y that it made in the gradient, and sᵀy.
 struct Secant {
     step: Vec<f64>,
     change: Vec<f64>,
@@ -27,8 +29,8 @@ impl Secants {
     pub(crate) fn push(&mut self, from: &Point, to: &Point) {
         let difference =
             |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a - b).collect::<Vec<f64>>();
-        let (step, change) =
-            (difference(&to.theta, &from.theta), difference(&to.gradient, &from.gradient));
+        let step = difference(&to.theta, &from.theta);
+        let change = difference(&to.gradient, &from.gradient);
         let product = dot(&step, &change);
         if product > 0.0 && product.is_normal() {
             self.0.push_front(Secant { step, change, product });
@@ -36,23 +38,29 @@ impl Secants {
         }
     }
 
-    /// −H⁻¹·gradient for the corrected H.
+    /// −H⁻¹·gradient for the corrected H, by the two-loop recursion of L-BFGS.
     pub(crate) fn step(&self, curvature: &Curvature<'_>, gradient: &[f64]) -> Result<Vec<f64>> {
         let mut step: Vec<f64> = gradient.iter().map(|value| -value).collect();
-        let mut amounts = Vec::new();
+        let mut alphas = Vec::new();
         for secant in &self.0 {
-            amounts.push(dot(&secant.step, &step) / secant.product);
-            add_scaled(&mut step, -amounts[amounts.len() - 1], &secant.change);
+            let alpha = dot(&secant.step, &step) / secant.product;
+            add_scaled(&mut step, -alpha, &secant.change);
+            alphas.push(alpha);
         }
         curvature.solve(&mut step)?;
-        if let Some(last) = self.0.front().filter(|_| curvature.is_rough()) {
+        // A rough Hessian is scaled to agree with the last step.
+        if curvature.is_rough()
+            && let Some(last) = self.0.front()
+        {
             let mut image = last.change.clone();
             curvature.solve(&mut image)?;
             let scale = last.product / dot(&last.change, &image);
-            step.iter_mut().filter(|_| scale.is_normal()).for_each(|value| *value *= scale);
+            if scale.is_normal() {
+                step.iter_mut().for_each(|value| *value *= scale);
+            }
         }
-        for (secant, amount) in self.0.iter().zip(amounts).rev() {
-            let correction = amount - dot(&secant.change, &step) / secant.product;
+        for (secant, alpha) in self.0.iter().zip(alphas).rev() {
+            let correction = alpha - dot(&secant.change, &step) / secant.product;
             add_scaled(&mut step, correction, &secant.step);
         }
         Ok(step)

@@ -1,12 +1,17 @@
-//! The exact Hessian of the multinomial loss.
+//! The factor of the exact Hessian of the multinomial loss.
 
 use statlearn_compute::slices::sum;
-use statlearn_compute::{ByRows, Frame, gram};
+use statlearn_compute::{ByRows, Frame};
 use statlearn_core::{Result, try_mat};
 use statlearn_linalg_utils::{Cholesky, ColumnSummary};
 
-use crate::objective::loss::to_probabilities;
+use crate::fast::multinomial_hessian::{Framed, RowFactors, Term};
 use crate::solvers::glm::problem::{Problem, centre_over_classes};
+
+/// Adding one vector to every class changes no probability, and dependent columns leave other flat
+/// directions. The gradient has no part along them, so the least of these shares of the diagonal that
+/// lets the factorisation through is enough.
+const DAMPINGS: [f64; 3] = [1e-11, 1e-8, 1e-4];
 
 pub(crate) struct SoftmaxHessian {
     cholesky: Cholesky,
@@ -15,63 +20,45 @@ pub(crate) struct SoftmaxHessian {
     scale: f64,
 }
 
-/// Each class's probabilities at θ, one class after another.
-pub(crate) fn probabilities(problem: &Problem<'_>, theta: &[f64]) -> Result<Vec<f64>> {
-    let mut values = problem.predictors(theta)?;
-    to_probabilities(&mut values, problem.loss.n_rows());
-    Ok(values)
-}
-
 impl SoftmaxHessian {
     pub(crate) fn new(problem: &Problem<'_>, theta: &[f64]) -> Result<Self> {
-        let (n, m, width) =
-            (problem.loss.n_rows(), problem.loss.n_outputs(), problem.n_columns() + 1);
-        let (probabilities, by_rows) = (probabilities(problem, theta)?, ByRows::new(problem.x)?);
-        let mut frame = Frame::shifted(problem.shift.clone());
+        let p = problem.n_columns();
+        let n_classes = problem.loss.n_outputs();
+        let eta = problem.predictors(theta)?;
+        let total = sum(&problem.loss.total_curvatures(&eta));
+
         // What rounding leaves of a constant column must not pass for a direction.
         let summary = ColumnSummary::new(problem.x, problem.loss.weights.as_deref())?;
-        (0..width - 1).for_each(|j| {
-            frame.scale[j] = f64::from(summary.deviations[j] > 0.0 || !problem.intercept)
-        });
-        // The Gram matrix of `copies` of each row with its 1, where `factor` multiplies each copy.
-        let gram_of = |copies: usize, factor: &(dyn Fn(usize, usize) -> f64 + Sync)| {
-            gram(n, copies * width, &|rows, tile, stride| {
-                problem.monitor.step("row", rows.start, Some(n))?;
-                frame.pack_rows(by_rows.view(), rows.clone(), tile, stride);
-                for (row, line) in rows.zip(tile.chunks_mut(stride)) {
-                    line[width - 1] = f64::from(problem.intercept);
-                    for copy in (0..copies).rev() {
-                        line.copy_within(0..width, copy * width);
-                        let factor = problem.loss.weight(row).sqrt() * factor(row, copy);
-                        line[copy * width..][..width].iter_mut().for_each(|value| *value *= factor);
-                    }
-                }
-                Ok(())
-            })
-        };
-        // Block (k, l) is −Σ wpₖpₗ·xxᵀ. The blocks of a row sum to 0, which gives the diagonal one
-        // without the cancellation in 1 − p.
-        let products = gram_of(m, &|row, class| probabilities[class * n + row])?;
-        let mut hessian = try_mat("the multinomial Hessian", m * width, m * width)?;
-        for (k, l) in (0..m).flat_map(|k| (0..m).map(move |l| (k, l))).filter(|(k, l)| k != l) {
-            for (i, j) in (0..width).flat_map(|j| (0..width).map(move |i| (i, j))) {
-                let value = products[(k * width + i, l * width + j)];
-                hessian[(k * width + i, l * width + j)] = -value;
-                hessian[(k * width + i, k * width + j)] += value;
+        let mut frame = Frame::shifted(problem.shift.clone());
+        for (scale, &deviation) in frame.scale.iter_mut().zip(&summary.deviations) {
+            *scale = f64::from(deviation > 0.0 || !problem.intercept);
+        }
+        let by_rows = ByRows::new(problem.x)?;
+        let x = Framed { features: by_rows.view(), frame: &frame };
+        let terms = Vec::from_iter(
+            (0..n_classes).flat_map(|class| (0..=p).map(move |column| Term { class, column })),
+        );
+        let entry =
+            RowFactors::new(problem.loss, eta, 0.0).entries(x, &terms, 0, problem.monitor)?;
+
+        let is_fitted = |j: usize| terms[j].column < p || problem.intercept;
+        let mut hessian = try_mat("the multinomial Hessian", terms.len(), terms.len())?;
+        for i in (0..terms.len()).filter(|&i| is_fitted(i)) {
+            for j in (0..=i).filter(|&j| is_fitted(j)) {
+                hessian[(i, j)] = entry(i, j);
             }
         }
-        let diagonal: Vec<f64> = (0..m * width).map(|j| hessian[(j, j)]).collect();
-        // Adding one vector to every class changes no probability, and dependent columns leave other
-        // flat directions. The gradient has no part along them, so a little damping is enough.
-        for damping in [1e-11, 1e-8, 1e-4] {
+        let penalised =
+            |j: usize| hessian[(j, j)] + if terms[j].column < p { problem.l2 } else { 0.0 };
+        let diagonal = Vec::from_iter((0..terms.len()).map(penalised));
+        for damping in DAMPINGS {
             for (j, &entry) in diagonal.iter().enumerate() {
-                let entry = entry + if j % width + 1 < width { problem.l2 } else { 0.0 };
+                // A coefficient without curvature does not move.
                 hessian[(j, j)] =
                     if entry.is_normal() { entry * (1.0 + damping) } else { f64::MAX };
             }
             if let Some(cholesky) = Cholesky::new(hessian.as_ref()) {
-                let total = sum(&problem.loss.total_curvatures(&problem.predictors(theta)?));
-                return Ok(Self { cholesky, n_classes: m, total, scale: 1.0 });
+                return Ok(Self { cholesky, n_classes, total, scale: 1.0 });
             }
         }
         Err(problem.x.non_finite_error())

@@ -3,6 +3,14 @@
 use statlearn_compute::simd::{SCALAR, Simd, Vector};
 use statlearn_linalg_utils::distributions::{normal_cdf, normal_density, normal_quantile};
 
+/// The square of e^η overflows at an η of 355.
+pub(super) const LARGE_ETA: f64 = 300.0;
+/// Under this η, e^η is lost beside 1.
+const NEGLIGIBLE_ETA: f64 = -40.0;
+/// The normal tail underflows at 38. From here, so many terms of its continued fraction give every digit.
+const NORMAL_TAIL: f64 = 30.0;
+const FRACTION_TERMS: u8 = 8;
+
 /// The function g that ties a mean μ to its linear predictor: η = g(μ).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -38,8 +46,8 @@ pub(crate) struct Inverse<S: Simd> {
     pub mean: Vector<S, f64>,
     /// dμ/dη.
     pub slope: Vector<S, f64>,
-    /// The second derivative of μ over the first.
-    pub bend: Vector<S, f64>,
+    /// d log|dμ/dη|/dη: the second derivative of μ over the first.
+    pub slope_rate: Vector<S, f64>,
     /// μ and 1 − μ, where the link knows them better than the mean would give them.
     part: Option<Part<S>>,
     complement: Option<Part<S>>,
@@ -83,6 +91,19 @@ impl Link {
         self.inverse(Vector::splat(SCALAR, predictor)).mean.sum()
     }
 
+    /// Its name in summaries and in saved files.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Identity => "identity",
+            Self::Log => "log",
+            Self::Logit => "logit",
+            Self::Probit => "probit",
+            Self::ComplementaryLogLog => "complementary log-log",
+            Self::Inverse => "inverse",
+            Self::InverseSquare => "inverse square",
+        }
+    }
+
     /// Whether it maps every η into (0, 1).
     pub(crate) fn is_sigmoid(self) -> bool {
         matches!(self, Self::Logit | Self::Probit | Self::ComplementaryLogLog)
@@ -95,8 +116,10 @@ impl Link {
 
     #[inline(always)]
     pub(crate) fn inverse<S: Simd>(self, eta: Vector<S, f64>) -> Inverse<S> {
-        let (zero, one) = (eta.constant(0.0), eta.constant(1.0));
-        let plain = Inverse { mean: eta, slope: one, bend: zero, part: None, complement: None };
+        let zero = eta.constant(0.0);
+        let one = eta.constant(1.0);
+        let plain =
+            Inverse { mean: eta, slope: one, slope_rate: zero, part: None, complement: None };
         match self {
             Self::Identity => plain,
             Self::Log => {
@@ -104,33 +127,40 @@ impl Link {
                 Inverse {
                     mean,
                     slope: mean,
-                    bend: one,
+                    slope_rate: one,
                     part: Some(Part { log: eta, rate: one }),
                     ..plain
                 }
             }
             Self::Inverse => {
                 let mean = one / eta;
-                Inverse { mean, slope: -mean * mean, bend: eta.constant(-2.0) * mean, ..plain }
+                Inverse {
+                    mean,
+                    slope: -mean * mean,
+                    slope_rate: eta.constant(-2.0) * mean,
+                    ..plain
+                }
             }
             Self::InverseSquare => {
                 let mean = one / eta.sqrt();
                 Inverse {
                     mean,
                     slope: eta.constant(-0.5) * mean / eta,
-                    bend: eta.constant(-1.5) / eta,
+                    slope_rate: eta.constant(-1.5) / eta,
                     ..plain
                 }
             }
             Self::Logit => {
+                // The odds of the less likely outcome, and the probability of the other.
                 let odds = (-eta.abs()).exp();
-                let (large, log_large, positive) =
-                    (one / (one + odds), -odds.ln_1p(), zero.le(eta));
-                let (mean, rest) =
-                    (positive.select(large, odds * large), positive.select(odds * large, large));
+                let large = one / (one + odds);
+                let log_large = -odds.ln_1p();
+                let is_positive = zero.le(eta);
+                let mean = is_positive.select(large, odds * large);
+                let rest = is_positive.select(odds * large, large);
                 let part = Some(Part { log: log_large + eta.min(zero), rate: rest });
                 let complement = Some(Part { log: log_large - eta.max(zero), rate: mean });
-                Inverse { mean, slope: mean * rest, bend: rest - mean, part, complement }
+                Inverse { mean, slope: mean * rest, slope_rate: rest - mean, part, complement }
             }
             Self::Probit | Self::ComplementaryLogLog => {
                 let mut fields = [zero; 6];
@@ -140,12 +170,12 @@ impl Link {
                         field.lanes_mut()[lane] = value;
                     }
                 }
-                let [mean, bend, log, rate, log_rest, rest_rate] = fields;
+                let [mean, slope_rate, log, rate, log_rest, rest_rate] = fields;
                 let complement = Some(Part { log: log_rest, rate: rest_rate });
                 Inverse {
                     mean,
                     slope: mean * rate,
-                    bend,
+                    slope_rate,
                     part: Some(Part { log, rate }),
                     complement,
                 }
@@ -154,17 +184,18 @@ impl Link {
     }
 }
 
-/// The mean, the bend, and the log and rate of μ and of 1 − μ.
+/// μ, its `slope_rate`, and the `log` and `rate` of μ and of 1 − μ.
 type SigmoidValues = [f64; 6];
 
 fn probit(eta: f64) -> SigmoidValues {
-    let (z, density) = (eta.abs(), normal_density(eta));
+    let z = eta.abs();
+    let density = normal_density(eta);
     let tail = normal_cdf(-z);
-    let far = if z < 30.0 {
+    let far = if z < NORMAL_TAIL {
         (tail.ln(), density / tail)
     } else {
         // The tail underflows; Laplace's continued fraction gives the density over the tail.
-        let hazard = (1..=8).rev().fold(z, |rest, k| z + f64::from(k) / rest);
+        let hazard = (1..=FRACTION_TERMS).rev().fold(z, |rest, k| z + f64::from(k) / rest);
         (-0.5 * (z * z + std::f64::consts::TAU.ln()) - hazard.ln(), hazard)
     };
     let near = ((-tail).ln_1p(), density / (1.0 - tail));
@@ -173,10 +204,11 @@ fn probit(eta: f64) -> SigmoidValues {
 }
 
 fn log_log(eta: f64) -> SigmoidValues {
-    let hazard = eta.min(300.0).exp();
-    let (mean, rest) = (-(-hazard).exp_m1(), (-hazard).exp());
+    let hazard = eta.min(LARGE_ETA).exp();
+    let mean = -(-hazard).exp_m1();
+    let rest = (-hazard).exp();
     let (log, rate) = match eta {
-        ..-40.0 => (eta, 1.0),
+        ..NEGLIGIBLE_ETA => (eta, 1.0),
         ..0.0 => (mean.ln(), hazard * rest / mean),
         _ => ((-rest).ln_1p(), hazard * rest / mean),
     };

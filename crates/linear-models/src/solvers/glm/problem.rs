@@ -22,6 +22,9 @@ const SUM_ERROR: f64 = 1e-10;
 /// The roundings in a linear predictor, relative to the size of its terms.
 const ROUNDINGS: f64 = 32.0;
 
+/// About how many vectors the size of θ a fit holds, with its quasi-Newton corrections.
+const COPIES_OF_THETA: usize = 32;
+
 /// A GLM's penalised half-deviance on rows in memory. Its θ holds, for each linear predictor, the
 /// slopes and then the intercept at the shift.
 pub(crate) struct Problem<'a> {
@@ -50,8 +53,10 @@ impl<'a> Problem<'a> {
         summary: &ColumnSummary,
         monitor: Monitor<'a>,
     ) -> Result<Self> {
-        let (p, Settings { intercept, l2, .. }) = (x.n_columns(), settings);
-        try_zeros::<f64>("the coefficients", 32 * loss.n_outputs(), p + 1)?;
+        let p = x.n_columns();
+        let Settings { intercept, l2, .. } = settings;
+        // Too many coefficients are refused before any work is done.
+        try_zeros::<f64>("the coefficients", COPIES_OF_THETA * loss.n_outputs(), p + 1)?;
         let TypicalColumns { summary, has_wild_column } = TypicalColumns::new(x, loss, summary)?;
         let (shift, spread): (Vec<f64>, Vec<f64>) = match intercept {
             true => (summary.means.clone(), summary.deviations.clone()),
@@ -100,7 +105,8 @@ impl<'a> Problem<'a> {
 
     /// The linear predictors without offsets, one output after another.
     pub(crate) fn predictors(&self, theta: &[f64]) -> Result<Vec<f64>> {
-        let (n, m) = (self.loss.n_rows(), self.loss.n_outputs());
+        let n = self.loss.n_rows();
+        let m = self.loss.n_outputs();
         let mut eta = try_zeros("the linear predictors", n, m)?;
         eta.chunks_mut(n)
             .zip(self.intercepts(theta))
@@ -113,7 +119,7 @@ impl<'a> Problem<'a> {
     }
 
     pub(crate) fn can_be_separated(&self) -> bool {
-        self.l2 == 0.0 && self.loss.family().escape(0.0) != 0.0
+        self.l2 == 0.0 && self.loss.family().can_be_separated()
     }
 
     pub(crate) fn may_be_separated(&self, point: &Point) -> bool {
@@ -136,7 +142,8 @@ impl<'a> Problem<'a> {
 
     /// θ in the columns' own coordinates.
     pub(crate) fn coefficients(&self, theta: &[f64], report: Report) -> Result<Coefficients> {
-        let (p, m) = (self.n_columns(), self.loss.n_outputs());
+        let p = self.n_columns();
+        let m = self.loss.n_outputs();
         let mut theta = theta.to_vec();
         centre_over_classes(&mut theta, m);
         let mut fitted = Coefficients::new(Vec::new(), Vec::new(), self.intercept);
@@ -166,7 +173,8 @@ impl Likelihood for Problem<'_> {
             }
             self.loss.differentiate(rows, eta)
         })?;
-        let ([mut value, n_saturated], mut gradient) = (sums.values, vec![0.0; theta.len()]);
+        let [mut value, n_saturated] = sums.values;
+        let mut gradient = vec![0.0; theta.len()];
         for (output, (gradient, theta)) in
             gradient.chunks_mut(p + 1).zip(theta.chunks(p + 1)).enumerate()
         {

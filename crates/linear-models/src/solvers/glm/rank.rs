@@ -7,13 +7,10 @@ use statlearn_linalg_utils::Rows;
 
 use super::settings::Settings;
 use super::solve::from_null;
-use crate::fast::newton::curvature::MOST_FACTORED;
+use crate::fast::cost::MOST_HELD;
 use crate::models::coefficients::Coefficients;
 use crate::objective::loss::Loss;
 use crate::solvers::least_squares::{Factor, LeastSquares};
-
-/// Finding the rank takes a dense factor of this size at most.
-const MOST_RANK: usize = 3 * MOST_FACTORED;
 
 /// Past this variance inflation the slopes cancel so far that the objective's rounding hides the
 /// last of Newton's steps, and the multinomial Hessian's damping hides a direction.
@@ -27,9 +24,9 @@ pub(crate) fn fit(
     monitor: Monitor<'_>,
 ) -> Result<Coefficients> {
     let (n, p) = x.shape();
-    if n.min(p) > MOST_RANK {
+    if n.min(p) > MOST_HELD {
         let message = format!(
-            "without a penalty, the rank of {n} × {p} features must be found, and the limit for that is {MOST_RANK} rows or columns; set l2"
+            "without a penalty, the rank of {n} × {p} features must be found, and the limit for that is {MOST_HELD} rows or columns; set l2"
         );
         return Err(Error::new(ErrorKind::TooLarge, message));
     }

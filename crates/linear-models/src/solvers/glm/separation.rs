@@ -12,6 +12,9 @@ const NEGLIGIBLE: f64 = 1e-7;
 /// helps one. Smaller moves and terms are also left out of the message.
 const SLIGHT: f64 = 1e-4;
 
+/// A median of this many rows is typical, whatever a few of them hold.
+const MEDIAN_ROWS: usize = 9;
+
 /// The most columns or rows that a message lists.
 const MOST_LISTED: usize = 6;
 
@@ -71,20 +74,25 @@ pub(crate) fn check(problem: &Problem<'_>, theta: &[f64], step: &[f64]) -> Resul
 /// The most that `moves` in the linear predictors help any row, and harm any row, beyond the `sizes`
 /// of the terms that each move was summed from.
 fn extremes(problem: &Problem<'_>, moves: &[f64], sizes: Option<&[f64]>) -> (f64, f64) {
-    let (loss, n) = (problem.loss, problem.loss.n_rows());
+    let loss = problem.loss;
+    let n = loss.n_rows();
     let slack = |at: usize| sizes.map_or(0.0, |sizes| NEGLIGIBLE * sizes[at]);
-    let (mut gain, mut harm) = (0.0_f64, 0.0_f64);
-    let mut record =
-        |help: f64, slack: f64| (gain, harm) = (gain.max(help - slack), harm.max(-help - slack));
+    let mut gain = 0.0_f64;
+    let mut harm = 0.0_f64;
+    let mut record = |help: f64, slack: f64| {
+        gain = gain.max(help - slack);
+        harm = harm.max(-help - slack);
+    };
     for row in (0..n).filter(|&row| loss.weight(row) > 0.0) {
         if loss.n_outputs() == 1 {
-            let escape = loss.family().escape(loss.y[row]);
-            record(if escape == 0.0 { -moves[row].abs() } else { escape * moves[row] }, slack(row));
+            let direction = loss.family().direction_of_recession(loss.y[row]);
+            let help = if direction == 0.0 { -moves[row].abs() } else { direction * moves[row] };
+            record(help, slack(row));
         } else {
             let own = loss.y[row] as usize * n + row;
-            (row..moves.len())
-                .step_by(n)
-                .for_each(|other| record(moves[own] - moves[other], slack(own) + slack(other)));
+            for other in (row..moves.len()).step_by(n) {
+                record(moves[own] - moves[other], slack(own) + slack(other));
+            }
         }
     }
     (gain, harm)
@@ -93,10 +101,12 @@ fn extremes(problem: &Problem<'_>, moves: &[f64], sizes: Option<&[f64]>) -> (f64
 /// Judges each row by its own terms, about a typical row, so that one far outlier cannot make the
 /// others' overlap look negligible.
 fn separates(problem: &Problem<'_>, direction: &[f64]) -> bool {
-    let (x, n, p) = (problem.x, problem.loss.n_rows(), problem.n_columns());
+    let x = problem.x;
+    let n = problem.loss.n_rows();
+    let p = problem.n_columns();
     let median = |j: usize| {
         let mut values: Vec<f64> =
-            (0..n).step_by(n.div_ceil(9)).filter_map(|row| x.get(row, j)).collect();
+            (0..n).step_by(n.div_ceil(MEDIAN_ROWS)).filter_map(|row| x.get(row, j)).collect();
         values.sort_by(f64::total_cmp);
         values[values.len() / 2]
     };
@@ -104,7 +114,8 @@ fn separates(problem: &Problem<'_>, direction: &[f64]) -> bool {
         (0..p).map(|j| if problem.intercept && !x.is_sparse() { median(j) } else { 0.0 }).collect();
     let from_shift: Vec<f64> =
         pivot.iter().zip(&problem.shift).map(|(pivot, shift)| pivot - shift).collect();
-    let (mut moves, mut sizes) = (Vec::new(), Vec::new());
+    let mut moves = Vec::new();
+    let mut sizes = Vec::new();
     for output in direction.chunks(p + 1) {
         let intercept = output[p] + dot(&from_shift, output);
         let largest = output

@@ -5,28 +5,31 @@ use statlearn_linalg_utils::Rows;
 
 use super::problem::Problem;
 use super::settings::Settings;
-use crate::fast::newton::curvature::MOST_FACTORED;
+use crate::fast::cost::MOST_FACTORED;
 use crate::objective::likelihood::{Likelihood, Point};
 use crate::solvers::least_squares::LeastSquares;
 
 /// The user's start, or the null model, or else least squares on the link's scale.
 pub(crate) fn first_point(problem: &Problem<'_>, settings: &Settings) -> Result<Point> {
-    let (loss, p) = (problem.loss, problem.n_columns());
+    let loss = problem.loss;
+    let p = problem.n_columns();
     let invalid = |cause: &str| {
         Error::new(ErrorKind::InvalidData, format!("{cause}, for the {}", loss.family()))
     };
     if let Some(start) = &settings.start {
         let point = problem.evaluate(problem.theta_from(start))?;
-        return Some(point)
-            .filter(Point::is_valid)
-            .ok_or_else(|| invalid("start puts a mean outside its domain"));
+        return if point.is_valid() {
+            Ok(point)
+        } else {
+            Err(invalid("start puts a mean outside its domain"))
+        };
     }
     let mut theta = vec![0.0; (p + 1) * loss.n_outputs()];
     if problem.intercept {
         for (output, intercept) in theta.chunks_mut(p + 1).zip(loss.null_intercepts()) {
             output[p] = intercept;
         }
-        if theta.iter().any(|value| value.is_infinite()) && !loss.family().has_dispersion() {
+        if theta.iter().any(|value| value.is_infinite()) && loss.family().is_on_edge(0.0) {
             let message = match loss.weighted_mean(|row| loss.y[row]) {
                 0.0 => "y is 0 in every row, so the intercept is infinite",
                 _ => "every trial is a success, so the intercept is infinite",
@@ -34,10 +37,12 @@ pub(crate) fn first_point(problem: &Problem<'_>, settings: &Settings) -> Result<
             return Err(Error::new(ErrorKind::Degenerate, message));
         }
     }
-    if let Some(point) = Some(problem.evaluate(theta)?).filter(Point::is_valid) {
-        return Ok(point);
+    let null = problem.evaluate(theta)?;
+    if null.is_valid() {
+        return Ok(null);
     }
-    let (link, mean) = (loss.family().link(), loss.weighted_mean(|row| loss.y[row]));
+    let link = loss.family().link();
+    let mean = loss.weighted_mean(|row| loss.y[row]);
     let targets: Vec<f64> = (0..loss.n_rows())
         .map(|row| link.predictor((loss.y[row] + mean) / 2.0) - loss.offset(row))
         .collect();

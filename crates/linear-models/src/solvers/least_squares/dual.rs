@@ -6,11 +6,18 @@ use statlearn_core::faer::Mat;
 use statlearn_core::{Axis, Compressed, Features, Monitor, Result, Storage, check, with_dense};
 use statlearn_linalg_utils::{Cholesky, ColumnSummary, Rows};
 
-use super::{LeastSquares, Solution};
+use super::normal_equations::TRUSTED;
+use super::problem::{LeastSquares, Solution};
+
+/// The rank is looked for among the first columns: as many as the rank, and a quarter and a few more.
+const SPARE_SHARE: usize = 4;
+const SPARE_COLUMNS: usize = 8;
+/// The steps of inverse iteration that give a condition number's order of magnitude.
+const CONDITION_STEPS: usize = 4;
 
 /// The factor of W^½·A·Aᵀ·W^½ + ridge·I, where A is X about its weighted means.
 #[derive(Debug)]
-pub struct DualFactor<'a> {
+pub(crate) struct DualFactor<'a> {
     design: Design<'a>,
     summary: ColumnSummary,
     roots: Vec<f64>,
@@ -21,7 +28,7 @@ pub struct DualFactor<'a> {
 
 impl LeastSquares {
     /// The factor of a wide problem, in O(n²p); `None` if it is singular to rounding.
-    pub fn dual_factor<'a>(
+    pub(crate) fn dual_factor<'a>(
         &self,
         x: Features<'a>,
         weights: Option<&[f64]>,
@@ -50,12 +57,12 @@ impl LeastSquares {
     }
 
     /// Solves a wide problem in O(n²p), if the rows are far enough from dependent for that.
-    pub fn solve_dual(&self, rows: Rows<'_>) -> Result<Option<Solution>> {
+    pub(crate) fn solve_dual(&self, rows: Rows<'_>) -> Result<Option<Solution>> {
         let y = rows.y.expect("least squares has targets");
         check::finite("y", y)?;
         let Some(factor) = self
             .dual_factor(rows.x, rows.weights, rows.monitor)?
-            .filter(|factor| factor.condition <= 1e7)
+            .filter(|factor| factor.condition <= TRUSTED)
         else {
             return Ok(None);
         };
@@ -68,7 +75,8 @@ impl LeastSquares {
 
         let mean = ColumnSummary::target_mean(y, rows.weights)?;
         let centre = if self.intercept { mean } else { 0.0 };
-        let (mut slopes, mut multipliers) = (vec![0.0; rows.x.n_columns()], vec![0.0; y.len()]);
+        let mut slopes = vec![0.0; rows.x.n_columns()];
+        let mut multipliers = vec![0.0; y.len()];
         // The second round wins back the digits that squaring cost.
         for _ in 0..2 {
             let fitted = factor.design.times(as_column(&slopes))?;
@@ -86,7 +94,7 @@ impl LeastSquares {
     /// The dependent columns, if the first few already reach the full `rank`.
     fn dependent_if_early(&self, rows: Rows<'_>, rank: usize) -> Result<Option<Vec<usize>>> {
         let p = rows.x.n_columns();
-        let early = p.min(rank + rank / 4 + 8);
+        let early = p.min(rank + rank / SPARE_SHARE + SPARE_COLUMNS);
         let copy;
         let x = match rows.x.storage() {
             Storage::Dense(dense) => with_dense!(dense, |matrix| matrix.subcols(0, early).into()),
@@ -105,12 +113,12 @@ impl LeastSquares {
 
 impl DualFactor<'_> {
     /// The columns' weighted means, or zeros without an intercept.
-    pub fn centre(&self) -> &[f64] {
+    pub(crate) fn centre(&self) -> &[f64] {
         &self.summary.means
     }
 
     /// Replaces b with (AᵀWA + ridge·I)⁻¹b, by Woodbury's identity. The ridge must be positive.
-    pub fn solve(&self, b: &mut [f64]) -> Result<()> {
+    pub(crate) fn solve(&self, b: &mut [f64]) -> Result<()> {
         let mut image = flatten(self.design.times(as_column(b))?.as_ref());
         image.iter_mut().zip(&self.roots).for_each(|(value, root)| *value *= root);
         let explained = self.solve_and_lift(&mut image)?;
@@ -132,9 +140,10 @@ fn scaled_condition(gram: &Mat<f64>, cholesky: &Cholesky) -> f64 {
     let n = gram.nrows();
     let norms: Vec<f64> = (0..n).map(|i| gram[(i, i)].sqrt()).collect();
     let row_sum = |j: usize| (0..n).map(|i| gram[(i, j)].abs() / norms[i]).sum::<f64>() / norms[j];
-    let (mut probe, mut growth): (Vec<f64>, f64) =
-        ((0..n).map(|i| (1.0 + (i * i) as f64).sin()).collect(), 1.0);
-    for _ in 0..4 {
+    // Any start will do that is unlikely to be orthogonal to an eigenvector.
+    let mut probe = Vec::from_iter((0..n).map(|i| (1.0 + (i * i) as f64).sin()));
+    let mut growth = 1.0;
+    for _ in 0..CONDITION_STEPS {
         let length = dot(&probe, &probe).sqrt();
         probe.iter_mut().zip(&norms).for_each(|(value, norm)| *value *= norm / length);
         cholesky.solve(&mut probe);

@@ -7,7 +7,12 @@ use statlearn_compute::{ByRows, Frame, dispatch, parallel};
 use statlearn_core::{Features, Result, Storage};
 use statlearn_linalg_utils::Rows;
 
+/// A whole number of vectors of any width.
 const TILE_ROWS: usize = 64;
+/// What one entry costs in twice the precision, in multiply-adds.
+const ENTRY_WORK: usize = 16;
+/// Each task has sums of its own for every column, so there are at most this many.
+const MOST_TASKS: usize = 64;
 
 /// An unevaluated sum of two vectors.
 #[derive(Clone, Copy)]
@@ -24,6 +29,7 @@ impl<S: Simd> Twofold<S> {
         Self { high, low: high.constant(0.0) }
     }
 
+    /// Knuth's TwoSum.
     #[inline(always)]
     fn plus(self, other: Self) -> Self {
         let high = self.high + other.high;
@@ -32,6 +38,7 @@ impl<S: Simd> Twofold<S> {
         Self { high, low: self.low + (other.low + lost) }
     }
 
+    /// TwoProduct, by a fused multiply-add.
     #[inline(always)]
     fn times(self, factor: Vector<S, f64>) -> Self {
         let high = self.high * factor;
@@ -78,17 +85,24 @@ struct Fit<'a> {
 /// The residuals of some rows, and Σ wᵢrᵢ·(xᵢ, 1) over them.
 type Sums = (Vec<f64>, Vec<Number>);
 
+#[derive(Clone, Copy, PartialEq)]
+enum Wanted {
+    Gradient,
+    Residuals,
+}
+
 impl Fit<'_> {
-    fn sums(rows: Rows<'_>, slopes: &[f64], intercept: f64, keep_residuals: bool) -> Result<Sums> {
+    fn sums(rows: Rows<'_>, slopes: &[f64], intercept: f64, wanted: Wanted) -> Result<Sums> {
         let (n, p) = rows.x.shape();
         let by_rows = ByRows::new(rows.x)?;
         let y = rows.y.expect("least squares has targets");
         let fit = Fit { rows: Rows { x: by_rows.view(), ..rows }, y, slopes, intercept };
         let sum_block = |block: Range<usize>| {
             let (residuals, gradient) = dispatch!(|simd| fit.sum_block(simd, block));
-            (if keep_residuals { residuals } else { Vec::new() }, gradient)
+            (if wanted == Wanted::Residuals { residuals } else { Vec::new() }, gradient)
         };
-        let task = parallel::block_length(16 * p).max(n / 64).next_multiple_of(TILE_ROWS);
+        let task =
+            parallel::block_length(ENTRY_WORK * p).max(n / MOST_TASKS).next_multiple_of(TILE_ROWS);
         Ok(parallel::reduce(n, task, sum_block, |(mut residuals, left), (more, right)| {
             residuals.extend(more);
             (residuals, left.into_iter().zip(right).map(|(a, b)| a.plus(b)).collect())
@@ -98,10 +112,12 @@ impl Fit<'_> {
     /// Gives each vector of residuals its entries: a tile's columns, or one sparse row.
     #[inline(always)]
     fn sum_block<S: Simd>(&self, simd: S, block: Range<usize>) -> Sums {
-        let (x, p) = (self.rows.x, self.slopes.len());
+        let x = self.rows.x;
+        let p = self.slopes.len();
         let mut residuals = vec![0.0; block.len()];
         if let Storage::Sparse(sparse) = x.storage() {
-            let (mut gradient, mut entries) = (vec![number(0.0); p + 1], Vec::new());
+            let mut gradient = vec![number(0.0); p + 1];
+            let mut entries = Vec::new();
             for (row, residual) in block.zip(residuals.chunks_mut(1)) {
                 entries.clear();
                 sparse.for_each_in(row, |j, value| entries.push((j, scalar(value))));
@@ -109,7 +125,8 @@ impl Fit<'_> {
             }
             return (residuals, gradient);
         }
-        let (frame, mut tile) = (Frame::identity(p), Aligned::<f64>::zeros(TILE_ROWS * p));
+        let frame = Frame::identity(p);
+        let mut tile = Aligned::<f64>::zeros(TILE_ROWS * p);
         let mut gradient = vec![Twofold::from(Vector::zero(simd)); p + 1];
         let mut entries: Vec<_> = (0..p).map(|j| (j, gradient[0].high)).collect();
         for (rows, residuals) in
@@ -161,19 +178,19 @@ pub(super) fn centred_gradient(
     intercept: f64,
     centre: &[f64],
 ) -> Result<(Vec<f64>, f64)> {
-    let gradient = Fit::sums(rows, slopes, intercept, false)?.1;
+    let gradient = Fit::sums(rows, slopes, intercept, Wanted::Gradient)?.1;
     let total = gradient[slopes.len()].normalised();
     let centred = |(sum, &centre): (&Number, &f64)| rounded(sum.plus(total.times(scalar(-centre))));
     Ok((gradient.iter().zip(centre).map(centred).collect(), rounded(total)))
 }
 
 /// y − intercept − X·slopes, each correct to its last digits however much the terms cancel.
-pub fn exact_residuals(
+pub(crate) fn exact_residuals(
     x: Features<'_>,
     y: &[f64],
     slopes: &[f64],
     intercept: f64,
 ) -> Result<Vec<f64>> {
     let rows = Rows { x, y: Some(y), weights: None, monitor: Default::default() };
-    Ok(Fit::sums(rows, slopes, intercept, true)?.0)
+    Ok(Fit::sums(rows, slopes, intercept, Wanted::Residuals)?.0)
 }

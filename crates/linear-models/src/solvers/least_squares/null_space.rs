@@ -9,7 +9,7 @@ use statlearn_core::Result;
 use statlearn_core::faer::Mat;
 use statlearn_linalg_utils::{Cholesky, PivotedQr, Rows};
 
-use super::Factor;
+use super::factor::Factor;
 
 /// A relative change in the fitted values below √ε changes their sum of squares only by rounding.
 const SAME_FIT: f64 = 1.5e-8;
@@ -17,13 +17,18 @@ const SAME_FIT: f64 = 1.5e-8;
 /// Entries hold a few roundings each, so fits that differ by this many are the same.
 const ROUNDINGS: f64 = 16.0;
 
+/// A term of a combination may be rounding up to this share of the dependent column, times at most
+/// this magnification by the kept columns' collinearity.
+const MOST_NOISE: f64 = 1e-8;
+const MOST_MAGNIFICATION: f64 = 1e3;
+
 /// A new row may miss a dependence by this share of the spread of the columns in it. That covers
-/// the terms that [`Factor::set_combinations`] drops, which reach 1e-8 times 1e3.
-const ESTIMABLE: f64 = 1e-5;
+/// the terms that [`Factor::set_combinations`] drops.
+const ESTIMABLE: f64 = MOST_NOISE * MOST_MAGNIFICATION;
 
 /// A direction for each dependent column.
 #[derive(Debug, Clone)]
-pub struct NullSpace {
+pub(crate) struct NullSpace {
     /// The p × d matrix N with (X − centre)·N = 0.
     pub directions: Mat<f64>,
     /// For each direction, how far from 0 a typical row's product with it may be.
@@ -34,15 +39,17 @@ impl Factor {
     /// Drops the terms that are only rounding. Those of a column in small units would otherwise
     /// steer the minimum-norm solution.
     pub(super) fn set_combinations(&mut self, mut combinations: Mat<f64>) {
-        let blur: Vec<f64> = (0..self.kept.len())
-            .map(|k| self.inflation(k).sqrt().min(1e3) / self.columns.norms[self.kept[k]])
+        let sensitivities: Vec<f64> = (0..self.kept.len())
+            .map(|k| {
+                self.inflation(k).sqrt().min(MOST_MAGNIFICATION) / self.columns.norms[self.kept[k]]
+            })
             .collect();
         for (d, &j) in self.dependent.iter().enumerate() {
             let terms = combinations.col_as_slice_mut(d);
             let noise =
-                self.columns.noise_in(j, &self.kept, terms).min(1e-8 * self.columns.norms[j]);
-            for (term, blur) in terms.iter_mut().zip(&blur) {
-                if term.abs() <= noise * blur || self.columns.norms[j] == 0.0 {
+                self.columns.noise_in(j, &self.kept, terms).min(MOST_NOISE * self.columns.norms[j]);
+            for (term, sensitivity) in terms.iter_mut().zip(&sensitivities) {
+                if term.abs() <= noise * sensitivity || self.columns.norms[j] == 0.0 {
                     *term = 0.0;
                 }
             }
@@ -51,7 +58,7 @@ impl Factor {
     }
 
     /// The dependences that a row must share for its fitted value to be estimable.
-    pub fn null_space(&self) -> NullSpace {
+    pub(crate) fn null_space(&self) -> NullSpace {
         let p = self.centre().len();
         let mut directions = Mat::zeros(p, self.dependent.len());
         for (d, &j) in self.dependent.iter().enumerate() {
@@ -70,7 +77,7 @@ impl Factor {
 
     /// Moves to the slopes of the same fit that are 0 on the dependent columns. Returns what must be
     /// added to the intercept.
-    pub fn concentrate(&self, slopes: &mut [f64]) -> f64 {
+    pub(crate) fn concentrate(&self, slopes: &mut [f64]) -> f64 {
         let moved: Vec<f64> =
             self.dependent.iter().map(|&j| std::mem::take(&mut slopes[j])).collect();
         let added = flatten(product(self.combinations.as_ref(), as_column(&moved)).as_ref());
@@ -83,7 +90,7 @@ impl Factor {
 
     /// Moves from slopes that are 0 on the dependent columns to the shortest of the same fit on the
     /// factor's `rows`, or stays if the fit would change. Returns what must be added to the intercept.
-    pub fn shorten(&self, rows: Rows<'_>, slopes: &mut [f64]) -> Result<f64> {
+    pub(crate) fn shorten(&self, rows: Rows<'_>, slopes: &mut [f64]) -> Result<f64> {
         let Some(shortest) = self.shortest(slopes) else { return Ok(0.0) };
         let change: Vec<f64> = shortest.iter().zip(&*slopes).map(|(to, from)| to - from).collect();
         let root_weight = self.total_weight().sqrt();

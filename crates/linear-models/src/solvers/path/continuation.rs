@@ -9,10 +9,10 @@ use statlearn_linalg_utils::ColumnSummary;
 use super::folds;
 use super::folds::{HeldOut, mean_error};
 use super::grid::Grid;
+use super::scale;
 use super::settings::Settings;
 use super::solutions::SparsePath;
 use crate::objective::loss::Loss;
-use crate::objective::penalty::Penalty;
 
 /// The trend of the error is read over this ratio of λ, across which the excess error falls sixfold.
 const TREND_RATIO: f64 = 2.5;
@@ -57,7 +57,7 @@ fn weak_lambda(
     let mut null = path.coefficients(0);
     null.needs_offsets = false;
     let curvature = loss.total_curvatures(&null.predictors(x)?).into_iter().fold(0.0, f64::max);
-    Ok(Penalty::weak_lambda(settings, &summary, 2.0 * path.null_loss, curvature))
+    Ok(scale::weak_lambda(settings, &summary, 2.0 * path.null_loss, curvature))
 }
 
 /// As [`folds::solve`]. A grid whose end was not set goes on, at the same spacing, while the error

@@ -1,13 +1,13 @@
 //! The held-out errors of a path, split by split.
 
 use statlearn_compute::{ByRows, parallel};
-use statlearn_core::{Error, ErrorKind, Features, Monitor, Result, Split, Splits};
+use statlearn_core::{Error, ErrorKind, Features, Monitor, Result, Split, Splits, check};
 use statlearn_linalg_utils::{Moments, Rows};
 
 use super::grid::Grid;
 use super::settings::Settings;
 use super::solutions::SparsePath;
-use crate::fast::lasso::moments_path;
+use crate::fast::lasso::{moments_path, route};
 use crate::objective::loss::Loss;
 
 /// One split's held-out weight, and its mean deviance at each penalty, the largest first.
@@ -36,11 +36,10 @@ pub(crate) fn solve(
     splits: &Splits,
     monitor: Monitor<'_>,
 ) -> Result<(SparsePath, Vec<HeldOut>)> {
-    statlearn_core::check::at_least("the number of splits", splits.len(), 2)?;
-    let (by_rows, (n, p)) = (ByRows::new(x)?, x.shape());
+    check::at_least("the number of splits", splits.len(), 2)?;
+    let by_rows = ByRows::new(x)?;
     let folds = Folds { settings, x: by_rows.view(), loss, splits, monitor };
-    let shares_moments = settings.prefers_moments(x, loss, grid.len())
-        && splits.len() * p <= (2 * n).max((1 << 24) / p);
+    let shares_moments = route::prefers_fold_moments(x, loss, grid, splits.len());
     let (mut path, held_out) = if shares_moments && is_partition(splits) {
         folds.by_moments(grid)?
     } else {
@@ -80,103 +79,136 @@ struct Folds<'a> {
 impl Folds<'_> {
     /// Runs `task` on each split, with no more at once than there are threads, which bounds memory.
     fn each<R: Send>(&self, task: impl Fn(usize, Split) -> Result<R> + Sync) -> Result<Vec<R>> {
-        let (count, mut results) = (self.splits.len(), Vec::new());
+        let count = self.splits.len();
+        let run = |(index, split)| {
+            task(index, split).map_err(|error| error.within(format_args!("fold {index}")))
+        };
+        let mut results = Vec::new();
         for batch in parallel::blocks(0..count, parallel::n_threads()) {
             self.monitor.step("fold", batch.start, Some(count))?;
-            results.extend(
-                parallel::map(
-                    batch.filter_map(|index| Some((index, self.splits.get(index)?))),
-                    |(index, split)| {
-                        task(index, split)
-                            .map_err(|error| error.within(format_args!("fold {index}")))
-                    },
-                )
-                .into_iter()
-                .collect::<Result<Vec<R>>>()?,
-            );
+            let splits = batch.filter_map(|index| Some((index, self.splits.get(index)?)));
+            for result in parallel::map(splits, run) {
+                results.push(result?);
+            }
         }
         Ok(results)
     }
 
     fn by_rows(&self, grid: &Grid) -> Result<(SparsePath, Vec<HeldOut>)> {
-        let path = self.settings.solve(self.x, self.loss, grid, self.monitor)?;
+        let path = route::solve(self.settings, self.x, self.loss, grid, self.monitor)?;
         let grid = Grid::of(&path.lambdas());
-        let held_out = self.each(|_, Split { train, test }| {
-            let (mut train_loss, mut test_loss) =
-                (self.loss.select(&train), self.loss.select(&test));
-            train_loss
-                .weights
-                .iter()
-                .try_for_each(|weights| statlearn_core::check::weights(weights, train.len()))?;
-            if self.loss.n_outputs() > 1 {
-                // A class without training rows has probability 0 at every penalty, so its
-                // held-out rows cannot tell the penalties apart.
-                let codes = train_loss.present_classes();
-                if codes.contains(&None) {
-                    (train_loss, test_loss) =
-                        (train_loss.recoded(&codes), test_loss.recoded(&codes));
-                }
+        Ok((path, self.each(|_, split| self.held_out(&grid, &split))?))
+    }
+
+    fn held_out(&self, grid: &Grid, Split { train, test }: &Split) -> Result<HeldOut> {
+        let mut train_loss = self.loss.select(train);
+        let mut test_loss = self.loss.select(test);
+        if let Some(weights) = &train_loss.weights {
+            check::weights(weights, train.len())?;
+        }
+        if self.loss.n_outputs() > 1 {
+            // A class without training rows has probability 0 at every penalty, so its held-out rows
+            // cannot tell the penalties apart.
+            let codes = train_loss.present_classes();
+            if codes.contains(&None) {
+                train_loss = train_loss.recoded(&codes);
+                test_loss = test_loss.recoded(&codes);
             }
-            let mut fold = self.settings.solve(
-                self.x.select(&train)?.view(),
-                &train_loss,
-                &grid,
-                self.monitor,
-            )?;
-            fold.needs_offsets = false;
-            let (rows, weight) = (self.x.select(&test)?, test_loss.total_weight());
-            let error = |index: usize| {
-                // A mean outside its domain has no likelihood.
-                let value = test_loss.value(&fold.coefficients(index).predictors(rows.view())?);
-                Ok(if value.is_nan() { f64::INFINITY } else { 2.0 * value / weight })
-            };
-            Ok(HeldOut { weight, errors: (0..fold.len()).map(error).collect::<Result<_>>()? })
-        })?;
-        Ok((path, held_out))
+        }
+        let mut path = route::solve(
+            self.settings,
+            self.x.select(train)?.view(),
+            &train_loss,
+            grid,
+            self.monitor,
+        )?;
+        path.needs_offsets = false;
+
+        let test_x = self.x.select(test)?;
+        let weight = test_loss.total_weight();
+        let error = |index: usize| {
+            let value = test_loss.value(&path.coefficients(index).predictors(test_x.view())?);
+            // A mean outside its domain has no likelihood.
+            Ok(if value.is_nan() { f64::INFINITY } else { 2.0 * value / weight })
+        };
+        Ok(HeldOut { weight, errors: (0..path.len()).map(error).collect::<Result<_>>()? })
     }
 
     /// The moments of each held-out fold give its errors, and sums of them give every training set.
     fn by_moments(&self, grid: &Grid) -> Result<(SparsePath, Vec<HeldOut>)> {
-        let parts = self.each(|_, Split { test, .. }| {
-            let (x, loss) = (self.x.select(&test)?, self.loss.select(&test));
-            if loss.total_weight() == 0.0 {
-                return Ok(Moments::new());
-            }
-            Rows {
-                x: x.view(),
-                y: Some(&loss.shifted_targets()),
-                weights: loss.weights.as_deref(),
-                monitor: self.monitor,
-            }
-            .moments()
-        });
+        let folds = self.each(|_, split| self.moments_of(&split.test));
         // An error would name a row of the fold, and not of x.
-        let parts = parts.map_err(|error| self.x.check_finite().err().unwrap_or(error))?;
-        let mut before = vec![Moments::new()];
-        let mut after = vec![Moments::new()];
-        for (sums, parts) in [
-            (&mut before, parts.iter().collect::<Vec<_>>()),
-            (&mut after, parts.iter().rev().collect()),
-        ] {
-            for part in parts {
-                let mut next = sums[sums.len() - 1].clone();
-                next.merge(part)?;
-                sums.push(next);
-            }
-        }
-        let path = moments_path::solve(self.settings, &before[parts.len()], grid, self.monitor)?;
+        let folds = folds.map_err(|error| self.x.check_finite().err().unwrap_or(error))?;
+        // Training sets are sums, since taking a fold from the whole could cancel.
+        let before = running_sums(folds.iter())?;
+        let after = running_sums(folds.iter().rev())?;
+
+        let path = moments_path::solve(self.settings, &before[folds.len()], grid, self.monitor)?;
         let grid = Grid::of(&path.lambdas());
         let held_out = self.each(|index, _| {
-            let (mut train, test) = (before[index].clone(), &parts[index]);
-            train.merge(&after[parts.len() - 1 - index])?;
-            let (weight, means) = (test.total_weight(), test.means());
+            let test = &folds[index];
+            let weight = test.total_weight();
             if weight == 0.0 {
                 return Ok(HeldOut { weight, errors: Vec::new() });
             }
-            let fold = moments_path::solve(self.settings, &train, &grid, self.monitor)?;
+            let mut train = before[index].clone();
+            train.merge(&after[folds.len() - 1 - index])?;
+            let path = moments_path::solve(self.settings, &train, &grid, self.monitor)?;
+            let means = test.means();
             let error = |solution| moments_path::squared_error(test, &means, solution) / weight;
-            Ok(HeldOut { weight, errors: fold.solutions.iter().map(error).collect() })
+            Ok(HeldOut { weight, errors: path.solutions.iter().map(error).collect() })
         })?;
         Ok((path, held_out))
+    }
+
+    fn moments_of(&self, rows: &[usize]) -> Result<Moments> {
+        let x = self.x.select(rows)?;
+        let loss = self.loss.select(rows);
+        if loss.total_weight() == 0.0 {
+            return Ok(Moments::new());
+        }
+        let y = loss.shifted_targets();
+        Rows { x: x.view(), y: Some(&y), weights: loss.weights.as_deref(), monitor: self.monitor }
+            .moments()
+    }
+}
+
+/// The sums of the first none, one, two and so on.
+fn running_sums<'m>(parts: impl Iterator<Item = &'m Moments>) -> Result<Vec<Moments>> {
+    let mut total = Moments::new();
+    let mut sums = vec![total.clone()];
+    for part in parts {
+        total.merge(part)?;
+        sums.push(total.clone());
+    }
+    Ok(sums)
+}
+
+#[cfg(test)]
+mod tests {
+    use statlearn_core::KFold;
+
+    use super::*;
+    use crate::objective::family::Family;
+    use crate::testing::{Sample, assert_close};
+
+    #[test]
+    fn the_folds_moments_give_the_errors_that_their_rows_do() {
+        let sample = Sample::new(Family::gaussian(), 90, 7);
+        let splits = KFold::new(4).split(90).unwrap();
+        let settings = Settings::new(0.7);
+        let folds = Folds {
+            settings: &settings,
+            x: sample.x(),
+            loss: &sample.loss,
+            splits: &splits,
+            monitor: Monitor::default(),
+        };
+        let grid = Grid::of(&[0.3, 0.03]);
+        let (_, by_moments) = folds.by_moments(&grid).unwrap();
+        let (_, by_rows) = folds.by_rows(&grid).unwrap();
+        for (fast, plain) in by_moments.iter().zip(&by_rows) {
+            assert_close(&fast.errors, &plain.errors, 1e-9);
+        }
     }
 }

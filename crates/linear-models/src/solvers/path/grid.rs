@@ -2,6 +2,12 @@
 
 use statlearn_core::{Error, Result, check};
 
+/// Far more than any use needs. The limit refuses a mistyped count before it takes the memory.
+const MOST_LAMBDAS: usize = 1_000_000;
+/// The last penalty over the first, as in glmnet. With more columns than rows, a smaller one interpolates.
+const MIN_RATIO: f64 = 1e-4;
+const WIDE_MIN_RATIO: f64 = 1e-2;
+
 /// The penalties to solve at.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Grid {
@@ -20,10 +26,13 @@ impl Grid {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        const MOST: usize = 1_000_000;
         check::at_least("n_lambdas", self.len(), 1)?;
-        if self.len() > MOST {
-            return Err(Error::setting("n_lambdas", self.len(), format_args!("at most {MOST}")));
+        if self.len() > MOST_LAMBDAS {
+            return Err(Error::setting(
+                "n_lambdas",
+                self.len(),
+                format_args!("at most {MOST_LAMBDAS}"),
+            ));
         }
         self.given
             .iter()
@@ -36,7 +45,7 @@ impl Grid {
     pub(crate) fn descending(&self, largest: f64, is_wide: bool) -> Vec<f64> {
         let mut lambdas = self.given.clone().unwrap_or_else(|| {
             let top = if largest.is_normal() { largest } else { 1.0 };
-            let ratio = self.min_ratio.unwrap_or(if is_wide { 1e-2 } else { 1e-4 });
+            let ratio = self.min_ratio.unwrap_or(if is_wide { WIDE_MIN_RATIO } else { MIN_RATIO });
             (0..self.count)
                 .map(|step| top * ratio.powf(step as f64 / (self.count - 1).max(1) as f64))
                 .collect()

@@ -3,7 +3,6 @@
 pub(crate) mod continuation;
 pub(crate) mod folds;
 pub(crate) mod grid;
-pub(crate) mod route;
 pub(crate) mod scale;
 pub(crate) mod settings;
 pub(crate) mod solutions;

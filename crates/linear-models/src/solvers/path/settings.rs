@@ -21,7 +21,8 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub(crate) fn new(l1_ratio: f64) -> Self {
-        let (family, stopping) = (Family::gaussian(), Stopping::DESCENT);
+        let family = Family::gaussian();
+        let stopping = Stopping::DESCENT;
         Self {
             family,
             l1_ratio,

@@ -73,12 +73,11 @@ impl SparsePath {
         }
         solution.slopes.sort_by_key(|entry| entry.0);
         // The softmax is blind to a number added to every intercept.
-        let (count, total) = (solution.intercepts.len(), solution.intercepts.iter().sum::<f64>());
-        solution
-            .intercepts
-            .iter_mut()
-            .filter(|_| count > 1)
-            .for_each(|intercept| *intercept -= total / count as f64);
+        let total: f64 = solution.intercepts.iter().sum();
+        let count = solution.intercepts.len();
+        if count > 1 {
+            solution.intercepts.iter_mut().for_each(|intercept| *intercept -= total / count as f64);
+        }
         if !total.is_finite() {
             return Err(Error::new(
                 ErrorKind::Numerical,

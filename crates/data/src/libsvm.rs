@@ -269,7 +269,8 @@ impl LibsvmChunks<'_> {
             self.pending.extend(batch);
         }
         let width = self.reader.n_features.or(self.pending.iter().map(|parsed| parsed.width).max());
-        let (mut x, mut y) = (Compressed::empty(Axis::Rows, width.unwrap_or(0))?, Vec::new());
+        let mut x = Compressed::empty(Axis::Rows, width.unwrap_or(0))?;
+        let mut y = Vec::new();
         while let Some(parsed) = self.pending.front_mut().filter(|_| y.len() < self.n_rows) {
             let row = parsed.n_taken;
             if row == parsed.targets.len() {
@@ -314,7 +315,8 @@ pub fn write_libsvm<'a, T: Float>(
     Accepts::any_layout("write_libsvm").supervised(&Data::new(x, y))?;
     x.check_finite()?;
     check::finite("y", y)?;
-    let (rows, mut sink) = (Compressed::new(x, Axis::Rows)?, BufWriter::new(sink));
+    let rows = Compressed::new(x, Axis::Rows)?;
+    let mut sink = BufWriter::new(sink);
     let write_row = |(row, target): (usize, &T)| {
         if target.to_f64().is_subnormal() { write!(sink, "0") } else { write!(sink, "{target}") }?;
         let (columns, values) = rows.line(row);

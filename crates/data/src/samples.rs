@@ -46,7 +46,8 @@ impl<Y> Sample<Y> {
     fn parse(csv: &'static str, n_features: usize, target: fn(&'static str) -> Y) -> Self {
         let mut lines = csv.lines().map(|line| line.split(','));
         let feature_names = lines.next().into_iter().flatten().take(n_features).collect();
-        let (mut values, mut y) = (Vec::<f64>::new(), Vec::new());
+        let mut values = Vec::<f64>::new();
+        let mut y = Vec::new();
         for mut fields in lines {
             values.extend(fields.by_ref().take(n_features).map(number::<f64>));
             y.extend(fields.map(target));

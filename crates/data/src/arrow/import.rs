@@ -84,7 +84,8 @@ impl ColumnBuilder {
     }
 
     pub fn append(&mut self, array: &dyn Array) -> Result<()> {
-        let (name, expected) = (self.field.name(), self.field.data_type());
+        let name = self.field.name();
+        let expected = self.field.data_type();
         let kind = |data_type| storage(name, data_type).map(|values| values.kind());
         if *array.data_type() != DataType::Null && kind(array.data_type())? != kind(expected)? {
             let message = format!(
@@ -122,7 +123,8 @@ impl ColumnBuilder {
                 format!("row {}, column {}: {cause}", first_row + row, quoted(self.field.name()));
             return Err(Error::new(kind, message));
         }
-        let (name, metadata) = (self.field.name(), self.field.metadata());
+        let name = self.field.name();
+        let metadata = self.field.metadata();
         let role = reader.role(name);
         let has_format = reader.conventions.date_formats.contains_key(name);
         let wants_numbers = role == Some(Role::Numeric) || metadata.contains_key(keys::SPELLED);

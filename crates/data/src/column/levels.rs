@@ -44,7 +44,45 @@ impl Levels {
     }
 }
 
+/// An `f64` or a level, and then what is too fine for either.
+pub(crate) type SortKey = (i64, i128);
+
 impl Column {
+    /// The number of distinct values, apart from missing ones.
+    pub fn n_distinct(&self) -> usize {
+        let mut keys: Vec<_> = self.sort_keys().into_iter().flatten().collect();
+        keys.sort_unstable();
+        keys.dedup();
+        keys.len()
+    }
+
+    /// The distinct labels, the reference level first. Unless [`Table::with_levels`] has set their
+    /// order, numbers and dates go by value, and text goes without regard to case, as in R.
+    ///
+    /// [`Table::with_levels`]: crate::Table::with_levels
+    pub fn levels(&self) -> Vec<String> {
+        Levels::of(self).names
+    }
+
+    /// For each row that has a value, a key that sorts as the value does.
+    pub(crate) fn sort_keys(&self) -> Vec<Option<SortKey>> {
+        let rows = 0..self.len();
+        match &*self.values {
+            Values::Numbers(numbers) if self.level_order.is_none() => {
+                let key =
+                    |(value, integer): (f64, Option<_>)| (number_key(value), integer.unwrap_or(0));
+                rows.map(|row| numbers.exact(row).map(key)).collect()
+            }
+            Values::Times(times) if self.level_order.is_none() => {
+                rows.map(|row| Some((0, times.get(row)?))).collect()
+            }
+            _ => {
+                let key = |place: u32| (place != Factor::MISSING).then_some((place.into(), 0));
+                Levels::of(self).places.into_iter().map(key).collect()
+            }
+        }
+    }
+
     /// The rows' labels.
     pub(crate) fn as_factor(&self) -> Cow<'_, Factor> {
         match &*self.values {
@@ -103,7 +141,7 @@ fn as_numbers(labels: &Factor) -> Option<Vec<f64>> {
 }
 
 /// An integer that sorts as the number does.
-pub(crate) fn number_key(number: f64) -> i64 {
+fn number_key(number: f64) -> i64 {
     let magnitude = number.abs().to_bits() as i64;
     if number < 0.0 { -magnitude } else { magnitude }
 }

@@ -1,5 +1,6 @@
 //! A named column, which knows what it holds.
 
+mod as_numbers;
 mod build;
 mod factor;
 mod kind;
@@ -19,9 +20,9 @@ pub(crate) use factor::Factor;
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
 pub use kind::Kind;
-pub(crate) use levels::{Levels, number_key};
+pub(crate) use levels::{Levels, SortKey};
 pub(crate) use numbers::{FIRST_INEXACT_INTEGER, Numbers};
-use statlearn_core::{Error, ErrorKind, Result};
+use statlearn_core::{Error, ErrorKind};
 pub(crate) use times::Times;
 pub(crate) use values::Values;
 
@@ -140,78 +141,8 @@ impl Column {
         (0..self.len()).filter(|&row| self.is_missing(row)).count()
     }
 
-    /// The number of distinct values, apart from missing ones.
-    pub fn n_distinct(&self) -> usize {
-        let mut keys: Vec<_> = self.sort_keys().into_iter().flatten().collect();
-        keys.sort_unstable();
-        keys.dedup();
-        keys.len()
-    }
-
-    /// The distinct labels, the reference level first. Unless [`Table::with_levels`] has set their
-    /// order, numbers and dates go by value, and text goes without regard to case, as in R.
-    ///
-    /// [`Table::with_levels`]: crate::Table::with_levels
-    pub fn levels(&self) -> Vec<String> {
-        Levels::of(self).names
-    }
-
-    /// The values as numbers, with NaN where one is missing. A boolean is 0 or 1. Dates and times
-    /// count in days, since 1970 began or since midnight.
-    ///
-    /// # Errors
-    ///
-    /// If it holds text, or different integers that would round to one number.
-    pub fn to_numbers(&self) -> Result<Cow<'_, [f64]>> {
-        let each = |number: &dyn Fn(usize) -> Option<f64>| {
-            Ok((0..self.len()).map(|row| number(row).unwrap_or(f64::NAN)).collect())
-        };
-        match &*self.values {
-            Values::Booleans(_) => each(&|row| self.boolean(row).map(f64::from)),
-            Values::Times(times) => each(&|row| times.days(row)),
-            Values::Numbers(_) | Values::Text(_) => self.as_numbers().map(Cow::from),
-        }
-    }
-
-    pub(crate) fn as_numbers(&self) -> Result<&[f64]> {
-        let Values::Numbers(numbers) = &*self.values else {
-            return Err(self.wrong_kind("numbers"));
-        };
-        if numbers.are_large_integers() {
-            let mut keys: Vec<_> = self.sort_keys().into_iter().flatten().collect();
-            keys.sort_unstable();
-            let merge = |pair: &&[SortKey]| pair[0].0 == pair[1].0 && pair[0].1 != pair[1].1;
-            if let Some([(_, first), (_, second)]) = keys.windows(2).find(merge) {
-                return Err(self.error(format_args!(
-                    "has {first} and {second}, which are one number in f64; use it as labels or \
-                     categories, leave it out, or round it by making it a numeric_column"
-                )));
-            }
-        }
-        Ok(&numbers.values)
-    }
-
     pub(crate) fn len(&self) -> usize {
         self.values.len()
-    }
-
-    /// For each row that has a value, a key that sorts as the value does.
-    pub(crate) fn sort_keys(&self) -> Vec<Option<SortKey>> {
-        let rows = 0..self.len();
-        match &*self.values {
-            Values::Numbers(numbers) if self.level_order.is_none() => {
-                let key =
-                    |(value, integer): (f64, Option<_>)| (number_key(value), integer.unwrap_or(0));
-                rows.map(|row| numbers.exact(row).map(key)).collect()
-            }
-            Values::Times(times) if self.level_order.is_none() => {
-                rows.map(|row| Some((0, times.get(row)?))).collect()
-            }
-            _ => {
-                let key = |place: u32| (place != Factor::MISSING).then_some((place.into(), 0));
-                Levels::of(self).places.into_iter().map(key).collect()
-            }
-        }
     }
 
     pub(crate) fn with_values(&self, values: Values) -> Self {
@@ -227,9 +158,6 @@ impl Column {
         self.error(format_args!("holds {}{plural}, where {needed} are needed", self.kind()))
     }
 }
-
-/// An `f64` or a level, and then what is too fine for either.
-pub(crate) type SortKey = (i64, i128);
 
 /// Columns are equal if their names, units, kinds and values are, however those were written.
 impl PartialEq for Column {

@@ -3,13 +3,10 @@
 use statlearn_core::Result;
 
 use super::TableReader;
-use super::layout::{self, Layout};
+use super::layout::{self, ENCODING_REMEDY, Layout};
 use super::quotes::tidy;
 use super::records::{Field, Fit, Record, Records, Span};
 use crate::blocks::{Block, parse_error};
-
-pub(super) const ENCODING_REMEDY: &str =
-    "name its encoding, as in encoding(\"windows-1252\") for a CSV file from Excel";
 
 pub(super) struct Grid<'t> {
     records: Records<'t>,
@@ -84,7 +81,8 @@ impl<'t> Grid<'t> {
     /// The fields of a column, with their padding and quotes.
     #[inline]
     pub fn column(&self, index: usize) -> impl ExactSizeIterator<Item = Field<'t>> {
-        let (block, spans) = (self.records.text, &self.records.spans[index..]);
+        let block = self.records.text;
+        let spans = &self.records.spans[index..];
         self.starts.iter().map(move |&start| {
             let span = &spans[start];
             Field { block, span: span.start as usize..span.end as usize }

@@ -1,7 +1,7 @@
 //! Learns an encoding from the training rows.
 
 use statlearn_compute::selection;
-use statlearn_core::{Error, ErrorKind, Result, check};
+use statlearn_core::{Error, ErrorKind, OwnedFeatures, Result, check};
 
 use super::rule::{Categories, Matching, Quantity, Rule, Scale};
 use super::{Encoding, Options};
@@ -119,10 +119,6 @@ impl Encoder {
         self
     }
 
-    pub(crate) fn numbers_only(self) -> Self {
-        Self { is_numbers_only: true, ..self }
-    }
-
     /// Learns each column's categories, the values that fill its gaps, and how its file was read.
     pub fn fit(&self, table: &Table) -> Result<Encoding> {
         if let Missing::Value(value) = self.missing {
@@ -180,6 +176,18 @@ impl Encoder {
             Missing::Mean => Some(learnt(mean(&present()))?),
         };
         Ok(Quantity { fill, scale: Scale::of(column), unit: column.unit.clone() })
+    }
+}
+
+impl Table {
+    /// Columns without missing values as features, by [`Column::to_numbers`]. For text, use an
+    /// [`Encoder`].
+    pub fn features(&self, names: &[impl AsRef<str>]) -> Result<OwnedFeatures> {
+        let encoder = Encoder {
+            is_numbers_only: true,
+            ..Encoder::new().columns(names.iter().map(AsRef::as_ref))
+        };
+        encoder.fit(self)?.transform(self)
     }
 }
 

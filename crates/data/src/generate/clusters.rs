@@ -133,9 +133,10 @@ impl Clusters {
         check::probability("the share of outliers", self.outlier_share)?;
         let shares: Vec<f64> = self.clusters.iter().map(|cluster| cluster.share).collect();
         check::weights(&shares, shares.len()).map_err(|error| error.within("shares"))?;
-        let (total, inliers) =
-            (shares.iter().sum::<f64>(), (n_rows as f64 * (1.0 - self.outlier_share)).round());
-        let (mut codes, mut reached) = (Vec::with_capacity(n_rows), 0.0);
+        let total = shares.iter().sum::<f64>();
+        let inliers = (n_rows as f64 * (1.0 - self.outlier_share)).round();
+        let mut codes = Vec::with_capacity(n_rows);
+        let mut reached = 0.0;
         for (code, share) in (0..).zip(shares) {
             reached += share;
             codes.resize((reached / total * inliers).round() as usize, code);

@@ -100,8 +100,8 @@ impl<'a> Reads<'a> {
         try_zeros::<u8>("the reads", count, self.width + size_of::<NoisyRead>())?;
         let mut random = random_stream(seed, 1);
         let draw = |_| {
-            let (profile, start) =
-                (random.sample(&chooser), random.random_range(0..=n_sites - self.width));
+            let profile = random.sample(&chooser);
+            let start = random.random_range(0..=n_sites - self.width);
             let window = self.profiles[profile][start..][..self.width].iter();
             NoisyRead {
                 start,

@@ -38,7 +38,8 @@ fn gather(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
     }
     for entry in folder.read_dir().map_err(|cause| cannot_read(folder, cause))? {
         let entry = entry.map_err(|cause| cannot_read(folder, cause))?;
-        let (path, name) = (entry.path(), entry.file_name());
+        let path = entry.path();
+        let name = entry.file_name();
         let name = name.to_string_lossy();
         if name.starts_with(['.', '_']) && !name.contains('=') {
             continue;

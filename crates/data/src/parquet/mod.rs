@@ -95,7 +95,8 @@ fn common_fields(files: &[PathBuf]) -> Result<(Vec<Field>, usize)> {
     for path in &files[1..] {
         let footer = Footer::read(path)?;
         let differs = |name: &str| {
-            let (this, first) = (path.display(), files[0].display());
+            let this = path.display();
+            let first = files[0].display();
             let message = format!("only one of {this} and {first} has the column {}", quoted(name));
             Error::new(ErrorKind::InvalidData, message)
         };

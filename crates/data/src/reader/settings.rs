@@ -2,11 +2,70 @@
 
 use std::ops::ControlFlow;
 
-use statlearn_core::Progress;
+use statlearn_core::{Monitor, Progress};
 
-use super::{Role, TableReader};
+use super::conventions::{Conventions, Role};
 use crate::Delimiter;
 use crate::blocks::monitor;
+
+/// Reads a file into a [`Table`](crate::Table), in parallel.
+///
+/// | extension | format | feature |
+/// |---|---|---|
+/// | `.parquet`, or a folder | Parquet | `parquet` |
+/// | `.xlsx` | a sheet of a workbook | `xlsx` |
+/// | `.gz` | compressed delimited text | `gzip` |
+/// | any other | delimited text | |
+///
+/// The first rows of a text file show its delimiter, titles, header, row names and decimal mark. If
+/// a file can be read in two ways, the error names the line and the setting that settles it. A
+/// byte-order mark, any line ending, quotes, padding and blank rows change nothing.
+///
+/// A column holds numbers, or dates, if at least half its values are, and then any other value is an
+/// error. One error lists all such columns. Missing are the empty field, `?`, `:`, and in any case
+/// `NA`, `N/A`, `NaN`, `null`, `#N/A` and `<NA>`. Without a header, the columns are `column_1`,
+/// `column_2` and so on.
+///
+/// ```
+/// use statlearn_data::TableReader;
+///
+/// let text = "zip,income\n01234,52\n90210,unknown\n10001,48\n";
+/// assert!(TableReader::new().parse(text).unwrap_err().to_string().contains("line 3, column 2"));
+///
+/// let table = TableReader::new().text_column("zip").missing_value("unknown").parse(text)?;
+/// assert_eq!(table.drop_missing().labels("zip")?, ["01234", "10001"]);
+/// # Ok::<(), statlearn_data::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+pub struct TableReader<'a> {
+    pub(crate) delimiter: Option<Delimiter>,
+    pub(crate) header: Option<bool>,
+    pub(crate) skip_lines: Option<usize>,
+    pub(crate) skip_footer: Option<usize>,
+    pub(crate) row_names: Option<bool>,
+    pub(crate) decimal_comma: Option<bool>,
+    pub(crate) day_first: Option<bool>,
+    pub(crate) sheet: Option<String>,
+    pub(crate) keeps_empty_rows: bool,
+    pub(crate) conventions: Conventions,
+    pub(crate) chosen_columns: Option<Vec<String>>,
+    /// The columns that a setting names, which the file must have.
+    pub(crate) required_columns: Vec<String>,
+    /// The columns that an encoding needs. A row that has them all is the header.
+    pub(crate) expected_columns: Vec<String>,
+    pub(crate) monitor: Monitor<'a>,
+}
+
+impl TableReader<'_> {
+    /// A reader that works everything out from the file.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub(crate) fn role(&self, name: &str) -> Option<Role> {
+        self.conventions.roles.get(name).copied()
+    }
+}
 
 /// Settings for where the table is, in a text file or a workbook.
 impl TableReader<'_> {

@@ -7,18 +7,17 @@ mod row;
 mod rows;
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use describe::mean;
 pub use row::Row;
 pub use rows::Group;
-use statlearn_core::{Error, ErrorKind, OwnedFeatures, Result, check};
+use statlearn_core::{Error, ErrorKind, Result, check};
 
 use crate::brief::{self, quoted};
 use crate::column::Values;
 use crate::reader::Conventions;
-use crate::{Column, Encoder, TableReader, limits};
+use crate::{Column, limits};
 
 /// Named columns of equal length. Two tables are equal if their columns are.
 ///
@@ -87,11 +86,6 @@ impl Table {
         columns.iter().try_for_each(check_finite)?;
         let n_rows = columns.first().map_or(0, Column::len);
         Self::assemble(columns, None, Origin::numbered(0..n_rows))
-    }
-
-    /// Reads a file with the defaults of [`TableReader`], in the format that its extension names.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        TableReader::new().read(path)
     }
 
     pub(crate) fn assemble(
@@ -170,13 +164,6 @@ impl Table {
         let column = self.column(name)?;
         self.require_complete(column)?;
         Ok((0..self.n_rows()).filter_map(|row| column.label(row).map(String::from)).collect())
-    }
-
-    /// Columns without missing values as features, by [`Column::to_numbers`]. For text, use an
-    /// [`Encoder`].
-    pub fn features(&self, names: &[impl AsRef<str>]) -> Result<OwnedFeatures> {
-        let encoder = Encoder::new().columns(names.iter().map(AsRef::as_ref)).numbers_only();
-        encoder.fit(self)?.transform(self)
     }
 
     /// An error that names the line and the column.

@@ -70,7 +70,8 @@ impl Printed {
     }
 
     fn padded(&self, line: usize) -> String {
-        let (text, width) = (&self.lines[line], self.width);
+        let text = &self.lines[line];
+        let width = self.width;
         if self.is_numeric { format!("{text:>width$}") } else { format!("{text:<width$}") }
     }
 }

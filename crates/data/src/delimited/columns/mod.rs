@@ -57,7 +57,8 @@ pub(super) struct ColumnReader {
 
 impl ColumnReader {
     pub fn new(heading: &Heading, reader: &TableReader) -> Self {
-        let (name, conventions) = (&heading.name, &reader.conventions);
+        let name = &heading.name;
+        let conventions = &reader.conventions;
         let dates = DateColumn::new(
             conventions.date_formats.get(name).cloned(),
             reader.day_first,

@@ -6,18 +6,12 @@
 use statlearn_core::Result;
 
 use super::numbered;
+use super::readings::{Readings, has_empty_corner};
 use super::row::Row;
 use super::sample::Sample;
 use crate::blocks::parse_error;
 use crate::delimited::TableReader;
 use crate::delimited::values::Holds;
-
-/// The readings that are consistent with the sample.
-pub enum Readings {
-    Header,
-    Data,
-    Both,
-}
 
 pub fn is_header(sample: &Sample, index: usize, reader: &TableReader) -> Result<bool> {
     let first = &sample.rows[index];
@@ -82,9 +76,4 @@ fn of_text(first: &Row, rest: &[&Row], sample: &Sample) -> Readings {
     } else {
         Readings::Both
     }
-}
-
-/// Whether only the first row lacks its first cell, as a header above row names does.
-pub fn has_empty_corner(first: &Row, rest: &[&Row]) -> bool {
-    first.cell(0).is_empty() && rest.iter().all(|row| !row.cell(0).is_empty())
 }

@@ -3,7 +3,7 @@
 //! Numbers can be names if they are in order, as years and wavelengths are, and something sets them
 //! apart from the rows below. They can be data too, unless they are names as programs write them.
 
-use super::header::{Readings, has_empty_corner};
+use super::readings::{Readings, has_empty_corner};
 use super::row::Row;
 use crate::delimited::values::{Amount, Mark};
 

@@ -91,7 +91,8 @@ fn row_of_names(sample: &Sample, reader: &TableReader) -> Option<usize> {
 /// Whether a row is the header of R's `write.table`, with no name above the row names. Without
 /// quotes, one word is as likely a title, and above text so are several.
 fn is_short_header(sample: &Sample, index: usize) -> bool {
-    let (row, next) = (&sample.rows[index], &sample.rows[index + 1]);
+    let row = &sample.rows[index];
+    let next = &sample.rows[index + 1];
     let is_quoted = row.cells.iter().all(|cell| cell.is_quoted) && next.is_quoted(0);
     let names_values = sample.width > 2
         && sample.typed_fields().next().is_some()
@@ -105,7 +106,8 @@ fn is_short_header(sample: &Sample, index: usize) -> bool {
 }
 
 fn is_clear_title(sample: &Sample, index: usize, has_header: bool, reader: &TableReader) -> bool {
-    let (row, next) = (&sample.rows[index], &sample.rows[index + 1]);
+    let row = &sample.rows[index];
+    let next = &sample.rows[index + 1];
     let is_one_cell = row.shape.n_filled == 1 && row.n_numbers() == 0;
     if sample.is_comment(row) || (next.follows_blank && row.n_numbers() < row.shape.n_filled) {
         true

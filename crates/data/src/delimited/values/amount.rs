@@ -23,7 +23,9 @@ impl<'a> Amount<'a> {
         let start = first_digit - usize::from(cell[..first_digit].ends_with(['.', ',']));
         let last_digit = cell.rfind(|c: char| c.is_ascii_digit())?;
         let end = last_digit + 1 + usize::from(&cell[last_digit + 1..] == ".");
-        let (before, digits, after) = (&cell[..start], &cell[start..end], &cell[end..]);
+        let before = &cell[..start];
+        let digits = &cell[start..end];
+        let after = &cell[end..];
 
         let is_sign = |c: char| c.is_whitespace() || MINUS_SIGNS.contains(&c);
         let prefix = before.trim_matches(|c| is_sign(c) || c == '+' || c == '(');

@@ -39,12 +39,10 @@ fn kmeans(criterion: &mut Criterion) {
     let words = sparse_counts();
     let kmeans = KMeans::new(20).restarts(1).max_iterations(20);
     time(criterion, "kmeans/sparse/20000x2000, k = 20".into(), || kmeans.fit(&words));
-    for (n, p) in [(50, 2), (500, 3)] {
-        let x = clusters(n, p, 3).0;
-        time(criterion, format!("kmeans/gap/{n}x{p}"), || {
-            KMeans::new(1).gap_statistic(Data::unlabeled(&x), 1..=6, 20)
-        });
-    }
+    let x = clusters(500, 3, 3).0;
+    time(criterion, "kmeans/gap/500x3".into(), || {
+        KMeans::new(1).gap_statistic(Data::unlabeled(&x), 1..=6, 20)
+    });
 }
 
 fn mixture_of<C: Component<Sample = [f64]>>(

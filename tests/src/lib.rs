@@ -73,6 +73,7 @@ mod manual {
         data = "docs/data.md",
         decomposition = "docs/decomposition.md",
         evaluation = "docs/evaluation.md",
+        extending = "docs/extending.md",
         kernels_svm = "docs/kernels-svm.md",
         linear_models = "docs/linear-models.md",
         plot = "docs/plot.md",

@@ -27,13 +27,15 @@
 
 #[cfg(feature = "clustering")]
 pub use statlearn_clustering as clustering;
+#[cfg(feature = "ndarray")]
+pub use statlearn_core::ToNdarray;
 #[cfg(feature = "serde")]
 pub use statlearn_core::saved;
 pub use statlearn_core::{
-    Accepts, Assignments, Axis, Bootstrap, Compressed, Data, Error, ErrorKind, Features, Fit,
-    Float, HoldOut, KFold, Label, LeaveOneOut, Metric, OwnedData, OwnedFeatures, Pipeline,
-    PipelineModel, Predict, Probabilities, Progress, Report, Result, Split, Splits, Transform,
-    faer, labels_from_floats,
+    Accepts, Assignments, Axis, Bootstrap, Compressed, Data, DecisionValues, Error, ErrorKind,
+    Features, Fit, Float, HoldOut, KFold, Label, LeaveOneOut, Metric, Number, OwnedData,
+    OwnedFeatures, Pipeline, PipelineModel, Predict, Probabilities, Progress, Report, Result,
+    Series, Split, Splits, Transform, faer, labels_from_floats,
 };
 #[cfg(feature = "data")]
 pub use statlearn_data as data;
@@ -69,7 +71,7 @@ pub mod prelude {
     #[cfg(feature = "linear-models")]
     pub use crate::linear_models::{
         BayesianRidge, ElasticNet, ElasticNetPath, Family, Glm, Lasso, Link, Logistic, Ols, Ridge,
-        RidgePath,
+        RidgePath, WeightsAre,
     };
     pub use crate::{
         Assignments, Data, Features, HoldOut, KFold, Metric, Moments, Pipeline, Standardize,

@@ -33,9 +33,8 @@ const SEARCH_TOLERANCE: f64 = 1e-4;
 /// A start is given up if this many more iterations, each gaining as much as the last, would leave it
 /// behind the best.
 const HORIZON: f64 = 20.0;
-/// Clusters are well apart if sharing rows between them adds less than this to the log-likelihood, for
-/// each unit of the smallest one's weight. Two components that split one cluster add several times more.
-const LEAST_OVERLAP: f64 = 0.03;
+/// Clusters are well apart if sharing rows between them adds less than this to the mean log-density.
+const LEAST_OVERLAP: f64 = 1e-3;
 /// A collapse has spoilt the clusters if it moves more than this share of the weight.
 const MOST_MOVED: f64 = 0.02;
 
@@ -298,10 +297,9 @@ impl<P> Ranking<P> {
             best.score - other.score <= SEARCH_TOLERANCE * sums.kept_weight()
         };
         let overlap = sums.log_likelihood - sums.classification_likelihood;
-        let least_count = sums.counts.iter().copied().fold(f64::INFINITY, f64::min);
         best.n_unusable == 0
             && self.candidates.iter().all(agrees)
-            && overlap <= LEAST_OVERLAP * least_count
+            && overlap <= LEAST_OVERLAP * sums.kept_weight()
     }
 
     /// Without regularisation a start can end singular. That fails the fit only if all do.

@@ -1,6 +1,9 @@
-//! Classes, their weights, and the price of each row's error.
+//! Classes, their weights, and the cost of each row's error.
 
-use statlearn_core::{Data, EncodedLabels, Error, ErrorKind, Label, Result, check};
+use statlearn_core::faer::Mat;
+use statlearn_core::{
+    Accepts, Data, EncodedLabels, Error, ErrorKind, Features, Label, Result, check,
+};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) enum ClassWeights {
@@ -10,24 +13,27 @@ pub(crate) enum ClassWeights {
     Given(Vec<f64>),
 }
 
-/// The rows of positive weight, and `price(row)` times the weight of each.
-pub(crate) fn costs(
-    n_rows: usize,
-    weights: Option<&[f64]>,
-    price: impl Fn(usize) -> f64,
-) -> Result<(Vec<usize>, Vec<f64>)> {
-    let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
-    let rows: Vec<usize> = (0..n_rows).filter(|&row| weight(row) > 0.0).collect();
-    let cost = |&row: &usize| {
-        let cost = price(row) * weight(row);
-        if (cost > 0.0 && cost.is_finite()) || price(row).is_infinite() {
+/// Each row's weight times its `c`, which may be infinite. It is 0 just for the rows without weight.
+pub(crate) fn weighted_costs(data: Data<'_>, c: impl Fn(usize) -> f64) -> Result<Vec<f64>> {
+    let cost = |row: usize| {
+        let weight = data.sample_weights().map_or(1.0, |weights| weights[row]);
+        if weight == 0.0 {
+            return Ok(0.0);
+        }
+        let cost = c(row) * weight;
+        if (cost > 0.0 && cost.is_finite()) || c(row).is_infinite() {
             return Ok(cost);
         }
         let message = format!("c times the weight of row {row} is {cost}; bring them nearer to 1");
         Err(Error::new(ErrorKind::Numerical, message))
     };
-    let costs = rows.iter().map(cost).collect::<Result<_>>()?;
-    Ok((rows, costs))
+    (0..data.n_rows()).map(cost).collect()
+}
+
+/// The rows that have weight, and the cost of each.
+pub(crate) fn rows_with_costs(data: Data<'_>, c: f64) -> Result<(Vec<usize>, Vec<f64>)> {
+    let costs = weighted_costs(data, |_| c)?;
+    Ok(costs.into_iter().enumerate().filter(|&(_, cost)| cost > 0.0).unzip())
 }
 
 /// The labels as codes, which is all that a solver sees of them.
@@ -39,7 +45,7 @@ pub(crate) struct Coded<'a> {
 
 impl<'a> Coded<'a> {
     pub fn new<L: Label>(method: &'static str, data: Data<'a, L>) -> Result<(Self, Vec<L>)> {
-        statlearn_core::Accepts::any_layout(method).supervised(&data)?;
+        Accepts::any_layout(method).supervised(&data)?;
         let EncodedLabels { classes, codes } =
             EncodedLabels::weighted(data.y(), data.sample_weights());
         if classes.len() < 2 {
@@ -53,24 +59,31 @@ impl<'a> Coded<'a> {
         self.data.sample_weights().map_or(1.0, |weights| weights[row])
     }
 
+    /// C for each row, with its class's factor and its weight. An infinite `c` is a hard margin.
+    pub fn costs(&self, c: f64, class_weights: &ClassWeights) -> Result<Vec<f64>> {
+        // An overflow must not turn a soft margin into a hard one.
+        let largest = c.max(f64::MAX);
+        let factors = self.factors(class_weights)?;
+        weighted_costs(self.data, |row| (c * factors[self.codes[row] as usize]).min(largest))
+    }
+
     /// What each class multiplies C by.
-    pub fn factors(&self, class_weights: &ClassWeights) -> Result<Vec<f64>> {
+    fn factors(&self, class_weights: &ClassWeights) -> Result<Vec<f64>> {
         match class_weights {
             ClassWeights::Equal => Ok(vec![1.0; self.n_classes]),
             ClassWeights::Balanced => {
                 let mut sizes = vec![0.0; self.n_classes];
-                self.codes
-                    .iter()
-                    .enumerate()
-                    .for_each(|(row, &code)| sizes[code as usize] += self.weight(row));
+                for (row, &code) in self.codes.iter().enumerate() {
+                    sizes[code as usize] += self.weight(row);
+                }
                 let mean = self.data.total_weight() / self.n_classes as f64;
                 Ok(sizes.iter().map(|size| mean / size).collect())
             }
             ClassWeights::Given(factors) => {
                 check::length("class_weights", factors.len(), self.n_classes)?;
-                factors
-                    .iter()
-                    .try_for_each(|&factor| check::positive("each of class_weights", factor))?;
+                for &factor in factors {
+                    check::positive("each of class_weights", factor)?;
+                }
                 Ok(factors.clone())
             }
         }
@@ -97,30 +110,12 @@ macro_rules! class_weight_settings {
 
 pub(crate) use class_weight_settings;
 
-/// The position of the first of the greatest values.
-pub(crate) fn first_greatest(values: &[f64]) -> usize {
-    (1..values.len()).fold(0, |best, index| if values[index] > values[best] { index } else { best })
-}
-
 /// The labels that some codes, held as floats, stand for.
 pub(crate) fn decode<L: Label>(codes: Vec<f64>, classes: &[L]) -> Vec<L> {
     codes.into_iter().map(|code| classes[code as u32 as usize].clone()).collect()
 }
 
-/// The error for asking a model of many classes for its one function.
-pub(crate) fn require_two_classes(n_classes: usize, instead: &str) -> Result<()> {
-    if n_classes == 2 {
-        return Ok(());
-    }
-    let message =
-        format!("the model has {n_classes} classes, and so several functions; use {instead}");
-    Err(Error::new(ErrorKind::Unsupported, message))
-}
-
 /// A matrix from values that are one row after another.
-pub(crate) fn to_matrix(
-    values: &[f64],
-    n_columns: usize,
-) -> Result<statlearn_core::faer::Mat<f64>> {
-    statlearn_core::Features::row_major(values, n_columns)?.to_mat()
+pub(crate) fn to_matrix(values: &[f64], n_columns: usize) -> Result<Mat<f64>> {
+    Features::row_major(values, n_columns)?.to_mat()
 }

@@ -25,39 +25,34 @@
 //!
 //! None of them scales the columns. Put `Standardize` before them in a [`Pipeline`].
 
-mod bulk;
 mod classes;
-mod expansion;
-mod function;
-mod hyperplanes;
+mod fast;
+mod heartbeat;
 mod kernel;
 mod linear;
-mod machine;
-mod one_class;
-mod output;
-mod polynomial;
 #[cfg(feature = "serde")]
-mod saved_form;
-mod settings;
-mod shrunk;
-mod smo;
-mod space;
-mod svc;
-mod svr;
-mod training;
+mod saved_forms;
+mod solvers;
+mod svm;
+#[cfg(test)]
+mod testing;
 
-pub use function::KernelFunction;
-pub use kernel::Kernel;
-pub use linear::{LinearSvc, LinearSvcModel, Loss};
-pub use machine::Machine;
-pub use one_class::{OneClassModel, OneClassSvm};
-pub use polynomial::{PolynomialFeatures, PolynomialMap};
+pub use kernel::formula::Kernel;
+pub use kernel::function::KernelFunction;
+pub use kernel::polynomial::{PolynomialFeatures, PolynomialMap};
+pub use linear::estimator::LinearSvc;
+pub use linear::model::LinearSvcModel;
+pub use solvers::linear::loss::Loss;
 #[cfg(feature = "serde")]
 pub use statlearn_core::saved;
 pub use statlearn_core::{
-    Data, Error, ErrorKind, Features, Fit, Float, Label, OwnedFeatures, Pipeline, PipelineModel,
-    Predict, Probabilities, Progress, Report, Result, Transform, faer,
+    Data, DecisionValues, Error, ErrorKind, Features, Fit, Float, Label, Number, OwnedFeatures,
+    Pipeline, PipelineModel, Predict, Probabilities, Progress, Report, Result, Transform, faer,
 };
 pub use statlearn_linalg_utils::{Standardize, StandardizeModel};
-pub use svc::{CalibratedSvc, CalibratedSvcModel, Svc, SvcModel};
-pub use svr::{Svr, SvrModel};
+pub use svm::calibrated::{CalibratedSvc, CalibratedSvcModel};
+pub use svm::machine::Machine;
+pub use svm::one_class::{OneClassModel, OneClassSvm};
+pub use svm::svc::Svc;
+pub use svm::svc_model::SvcModel;
+pub use svm::svr::{Svr, SvrModel};

@@ -25,7 +25,7 @@ pub fn svm_regions<'a, L: Label + Display>(
             (&[0.0][..], Style::INK.sized(2), "boundary"),
             (&[-1.0, 1.0], Style::INK.dashed(), "margins"),
         ] {
-            for line in levels.iter().flat_map(|&level| contours(&values, level)) {
+            for line in levels.iter().flat_map(|&level| contours(values.col_as_slice(0), level)) {
                 picture.line(line.into_iter().map(|[x, y]| grid.at([x + 0.5, y + 0.5])), style);
             }
             picture.line([], style).named(name);

@@ -8,13 +8,14 @@ use statlearn_kernels_svm::ErrorKind::*;
 use statlearn_kernels_svm::*;
 use statlearn_tests::{assert_all_close, assert_close, normal, normal_mat};
 
-use crate::assert_fails;
+use crate::{assert_fails, only_column};
 
 const XOR: [[f64; 2]; 4] = [[0.0, 0.0], [1.0, 1.0], [0.0, 1.0], [1.0, 0.0]];
 
 #[test]
 fn a_quadratic_kernel_separates_three_points_with_no_duality_gap() -> Result<()> {
-    let (x, kernel) = ([[-1.0], [0.0], [1.0]], Kernel::polynomial(2).gamma(1.0));
+    let x = [[-1.0], [0.0], [1.0]];
+    let kernel = Kernel::polynomial(2).gamma(1.0);
     assert_eq!(kernel.gram(&x)?, faer::mat![[4.0, 1.0, 0.0], [1.0, 1.0, 1.0], [0.0, 1.0, 4.0]]);
     let model =
         Svc::new().kernel(kernel.clone()).hard_margin().tolerance(1e-12).fit(&x, &[1, -1, 1])?;
@@ -22,7 +23,7 @@ fn a_quadratic_kernel_separates_three_points_with_no_duality_gap() -> Result<()>
     assert_eq!(machine.support_rows(), [1, 0, 2]);
     assert_all_close(&machine.multipliers(), &[2.0, 1.0, 1.0], 1e-10);
     assert_all_close(&machine.coefficients()?, &[0.0, 0.0, 2.0], 1e-10);
-    assert_all_close(&model.decision_values(&[[0.0], [3.0]])?, &[-1.0, 17.0], 1e-10);
+    assert_all_close(&only_column(model.decision_values(&[[0.0], [3.0]])?), &[-1.0, 17.0], 1e-10);
     assert_eq!(model.predict(&[[-0.71], [0.70], [0.71]])?, [1, -1, 1]);
 
     let function = KernelFunction::new(
@@ -45,15 +46,21 @@ fn a_quadratic_kernel_separates_three_points_with_no_duality_gap() -> Result<()>
 fn only_support_vectors_can_be_leave_one_out_errors() -> Result<()> {
     let x = normal_mat(3, 60, 2);
     let y: Vec<bool> = (0..60).map(|row| x.row(row).norm_l2() > 1.1).collect();
-    let (svc, data) = (Svc::new().hard_margin().gamma(0.5).tolerance(1e-9), Data::new(&x, &y));
-    let (model, mut n_errors) = (svc.fit_with(data)?, 0.0);
+    let svc = Svc::new().hard_margin().gamma(0.5).tolerance(1e-9);
+    let data = Data::new(&x, &y);
+    let model = svc.fit_with(data)?;
+    let mut n_errors = 0.0;
     for row in 0..60 {
         let without = svc.fit_with(
             data.select(&(0..60).filter(|&other| other != row).collect::<Vec<_>>())?.view(),
         )?;
         n_errors += f64::from(without.predict(&x)?[row] != y[row]);
         if !model.support_rows().contains(&row) {
-            assert_all_close(&without.decision_values(&x)?, &model.decision_values(&x)?, 1e-6);
+            assert_all_close(
+                &only_column(without.decision_values(&x)?),
+                &only_column(model.decision_values(&x)?),
+                1e-6,
+            );
         }
     }
     assert_eq!(svc.leave_one_out_error(data)?, n_errors / 60.0);
@@ -124,7 +131,7 @@ fn calibrated_probabilities_approach_the_true_ones() -> Result<()> {
 fn signs_do_not_depend_on_the_order_of_rows() -> Result<()> {
     for (x, y) in [([[-1.0], [1.0]], [0, 1]), ([[1.0], [-1.0]], [1, 0])] {
         let model = Svc::new().kernel(Kernel::linear()).c(10.0).fit(&x, &y)?;
-        assert_eq!(model.decision_values(&[[0.25]])?, [0.25]);
+        assert_eq!(only_column(model.decision_values(&[[0.25]])?), [0.25]);
         assert_eq!(model.machine()?.dual_coefficients(), [-0.5, 0.5]);
     }
     Ok(())
@@ -148,10 +155,8 @@ fn class_weights_are_sample_weights() -> Result<()> {
     let weights: Vec<f64> =
         wine.y.iter().map(|&class| 178.0 / 3.0 / [59.0, 71.0, 48.0][class]).collect();
     let svc = Svc::new().gamma(1e-5).tolerance(1e-10);
-    let (by_class, by_row) = (
-        svc.clone().balanced(true).fit_with(wine.data())?,
-        svc.fit_with(wine.data().weights(&weights))?,
-    );
+    let by_class = svc.clone().balanced(true).fit_with(wine.data())?;
+    let by_row = svc.fit_with(wine.data().weights(&weights))?;
     for (a, b) in by_class.machines().zip(by_row.machines()) {
         assert_close(a.2.dual_objective(), b.2.dual_objective(), 1e-10);
     }
@@ -164,7 +169,8 @@ fn saved_models_keep_every_setting() -> Result<()> {
     fn reloaded<M: serde::Serialize + serde::de::DeserializeOwned>(model: &M) -> Result<M> {
         saved::from_bytes(&saved::to_bytes(&saved::from_json::<M>(&saved::to_json(model)?)?)?)
     }
-    let (y, at) = ([0, 0, 1, 1], [[0.3, 0.9], [2.0, -1.0]]);
+    let y = [0, 0, 1, 1];
+    let at = [[0.3, 0.9], [2.0, -1.0]];
     let svc = Svc::new().gamma(0.7).calibrated().fit(&XOR, &y)?;
     assert_eq!(reloaded(svc.svc())?.decision_values(&at)?, svc.svc().decision_values(&at)?);
     assert_eq!(reloaded(&svc)?.probabilities(&at)?, svc.probabilities(&at)?);
@@ -174,7 +180,7 @@ fn saved_models_keep_every_setting() -> Result<()> {
     let flat = Svr::new().fit(&XOR, &[3.0; 4])?;
     assert_eq!(reloaded(&flat)?.predict(&at)?, [3.0; 2]);
     let linear = LinearSvc::new().fit(&XOR, &[0, 1, 2, 2])?;
-    assert_eq!(reloaded(&linear)?.decision_matrix(&at)?, linear.decision_matrix(&at)?);
+    assert_eq!(reloaded(&linear)?.decision_values(&at)?, linear.decision_values(&at)?);
     let custom = Svc::new().kernel(Kernel::custom(|a, b| a[0] * b[0])).fit(&XOR, &y)?;
     assert_fails(saved::to_json(&custom), SavedModel, "save");
     Ok(())

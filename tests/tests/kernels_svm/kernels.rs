@@ -6,7 +6,7 @@ use statlearn_kernels_svm::faer::Mat;
 use statlearn_kernels_svm::*;
 use statlearn_tests::{assert_all_close, normal_mat};
 
-use crate::assert_fails;
+use crate::{assert_fails, only_column};
 
 /// About one entry in seven is not 0.
 pub fn thin(seed: u64, n_rows: usize, n_columns: usize) -> Mat<f64> {
@@ -37,10 +37,11 @@ fn gram_matrices_follow_their_formulas_in_every_layout() -> Result<()> {
     ];
     // With a distant pair of rows, expanded squares would cancel.
     for far in [0.0, 1e7] {
-        let (mut a, mut b) = (thin(1, 301, 13), thin(2, 55, 13));
+        let mut a = thin(1, 301, 13);
+        let mut b = thin(2, 55, 13);
         (a[(0, 0)], b[(0, 0)]) = (far, far + 1.0);
-        let (sparse_a, sparse_b) =
-            (Compressed::new(&a, Axis::Columns)?, Compressed::new(&b, Axis::Rows)?);
+        let sparse_a = Compressed::new(&a, Axis::Columns)?;
+        let sparse_b = Compressed::new(&b, Axis::Rows)?;
         for (kernel, formula) in &kernels {
             let row = |x: &Mat<f64>, row: usize| x.row(row).iter().copied().collect::<Vec<_>>();
             let expected: Vec<f64> =
@@ -80,12 +81,14 @@ fn the_polynomial_map_reproduces_its_kernel() -> Result<()> {
 
 #[test]
 fn one_kernel_gives_one_classifier_however_it_is_supplied() -> Result<()> {
-    let (x, new) = (thin(4, 400, 8), thin(5, 9, 8));
+    let x = thin(4, 400, 8);
+    let new = thin(5, 9, 8);
     let y: Vec<bool> = (0..400).map(|row| x.row(row).norm_l2() > 2.0).collect();
-    let (kernel, svc) = (Kernel::polynomial(2).gamma(0.25), Svc::new().tolerance(1e-9));
+    let kernel = Kernel::polynomial(2).gamma(0.25);
+    let svc = Svc::new().tolerance(1e-9);
     let with = |kernel: Kernel| svc.clone().kernel(kernel);
-    let expected = with(kernel.clone()).fit(&x, &y)?.decision_values(&new)?;
-    let check = |values: Vec<f64>| assert_all_close(&values, &expected, 1e-6);
+    let expected = only_column(with(kernel.clone()).fit(&x, &y)?.decision_values(&new)?);
+    let check = |values: Mat<f64>| assert_all_close(&only_column(values), &expected, 1e-6);
     check(
         with(kernel.clone())
             .fit(&Compressed::new(&x, Axis::Columns)?, &y)?
@@ -103,7 +106,7 @@ fn one_kernel_gives_one_classifier_however_it_is_supplied() -> Result<()> {
     );
     let mapped = Pipeline::new(PolynomialFeatures::new(2).gamma(0.25), with(Kernel::linear()))
         .fit(&x, &y)?;
-    check(mapped.last().decision_values(&mapped.prepare(&new)?)?);
+    check(mapped.decision_values(&new)?);
 
     assert_fails(
         with(Kernel::precomputed()).fit(&[[1.0, 0.5], [0.0, 1.0]], &[0, 1]),

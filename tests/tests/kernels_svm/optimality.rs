@@ -7,6 +7,7 @@ use statlearn_kernels_svm::*;
 use statlearn_tests::{assert_all_close, assert_close, normal, normal_mat};
 
 use crate::kernels::thin;
+use crate::only_column;
 
 /// Each β is within its bounds, and only errors beyond ε push it, with all its might.
 fn assert_optimal(
@@ -55,7 +56,8 @@ fn check_machines(x: &Mat<f64>, kernel: &Kernel, c: f64, cache_bytes: usize) -> 
     let cost = |row: usize| c * weights[row];
 
     let svc = Svc::new().kernel(kernel.clone()).c(c).cache_bytes(cache_bytes).fit_with(data)?;
-    let residuals = errors(&|row| if labels[row] { 1.0 } else { -1.0 }, svc.decision_values(x)?);
+    let residuals =
+        errors(&|row| if labels[row] { 1.0 } else { -1.0 }, only_column(svc.decision_values(x)?));
     let bounds = |row: usize| if labels[row] { (0.0, cost(row)) } else { (-cost(row), 0.0) };
     assert_optimal(svc.machine()?, &residuals, bounds, 0.0, 0.0, 1e-3);
 
@@ -76,7 +78,7 @@ fn check_machines(x: &Mat<f64>, kernel: &Kernel, c: f64, cache_bytes: usize) -> 
     let one_class =
         OneClassSvm::new().kernel(kernel.clone()).nu(0.2).tolerance(1e-5).cache_bytes(cache_bytes);
     let one_class = one_class.fit_with(data.without_y())?;
-    let residuals = errors(&|_| 0.0, one_class.decision_values(x)?);
+    let residuals = errors(&|_| 0.0, only_column(one_class.decision_values(x)?));
     assert_optimal(
         one_class.machine(),
         &residuals,
@@ -108,7 +110,11 @@ fn check_linear(x: &Mat<f64>, c: f64, mode: usize) -> Result<()> {
             + f64::from(mode / 2 == 2) * model.intercepts()[0].powi(2);
         objectives.push(
             penalty / 2.0
-                + c * model.decision_values(x)?.iter().zip(&y).map(shortfall).sum::<f64>(),
+                + c * only_column(model.decision_values(x)?)
+                    .iter()
+                    .zip(&y)
+                    .map(shortfall)
+                    .sum::<f64>(),
         );
         assert_close(model.objectives()[0], objectives[objectives.len() - 1], 1e-10);
     }
@@ -174,7 +180,8 @@ fn linear_fits_cope_with_unscaled_columns() -> Result<()> {
 #[test]
 fn linear_fits_of_clustered_rows_reach_a_tight_gap() -> Result<()> {
     for seed in 0..12 {
-        let (n_rows, z) = (12_000, normal_mat(seed, 12_000, 12));
+        let n_rows = 12_000;
+        let z = normal_mat(seed, 12_000, 12);
         let x = Mat::from_fn(n_rows, 12, |row, column| {
             z[(row, column)] / 4.0 + if row % 3 == column % 3 { 2.5 } else { 0.0 }
         });

@@ -6,6 +6,8 @@ use statlearn_kernels_svm::*;
 use statlearn_linalg_utils::Standardize;
 use statlearn_tests::{assert_all_close, assert_close, numbers};
 
+use crate::only_column;
+
 fn stored(name: &str) -> Value {
     serde_json::from_str::<Value>(include_str!("../../reference/kernels_svm.json")).unwrap()[name]
         .take()
@@ -56,7 +58,7 @@ fn all_three_machines_match_libsvm() -> Result<()> {
             );
         };
         let svc = Svc::new().kernel(kernel.clone()).c(c).tolerance(1e-8).fit_with(data)?;
-        check("svc", svc.machine()?, svc.decision_values(data.x())?);
+        check("svc", svc.machine()?, only_column(svc.decision_values(data.x())?));
         let svr = Svr::new().kernel(kernel.clone()).c(c).epsilon(0.3).tolerance(1e-9);
         let svr = svr.fit_with(data.with_y(&numbers(&case["targets"])))?;
         check("svr", svr.machine(), svr.predict(data.x())?);
@@ -65,7 +67,7 @@ fn all_three_machines_match_libsvm() -> Result<()> {
             .nu(0.37)
             .tolerance(1e-10)
             .fit_with(data.without_y())?;
-        check("one_class", one_class.machine(), one_class.decision_values(data.x())?);
+        check("one_class", one_class.machine(), only_column(one_class.decision_values(data.x())?));
         Ok(())
     })
 }
@@ -96,7 +98,7 @@ fn ten_classes_of_digits_match_libsvm() -> Result<()> {
     for cache_bytes in [1 << 28, 1 << 16] {
         let svc = Svc::new().c(10.0).gamma(0.001).tolerance(1e-7).cache_bytes(cache_bytes);
         let model = svc.fit(x.subrows(0, 1000), &digits.y[..1000])?;
-        let values = model.pairwise_decision_values(x.subrows(1000, 3))?;
+        let values = model.decision_values(x.subrows(1000, 3))?;
         assert_all_close(
             &statlearn_compute::flatten(values.transpose()),
             &numbers(&expected["values"]),
@@ -117,7 +119,7 @@ fn breast_cancer_matches_libsvm_with_the_default_gamma_and_a_sigmoid() -> Result
     {
         let model = Pipeline::new(Standardize::new(), Svc::new().kernel(kernel).tolerance(1e-8))
             .fit_with(cancer.data())?;
-        let values = model.last().decision_values(&model.prepare(&cancer.x)?)?;
+        let values = only_column(model.decision_values(&cancer.x)?);
         assert_all_close(&values[..40], &numbers(&stored(name)["values"]), 1e-5);
         assert_eq!(model.last().support_rows().len(), stored(name)["n_support"]);
     }

@@ -6,11 +6,12 @@ use statlearn_kernels_svm::faer::Mat;
 use statlearn_kernels_svm::*;
 use statlearn_tests::{assert_all_close, assert_close, assert_relative, normal, normal_mat};
 
-use crate::assert_fails;
+use crate::{assert_fails, only_column};
 
 /// y = sin x₀ + x₁/2, with noise of standard deviation 0.1.
 fn waves() -> (Mat<f64>, Vec<f64>) {
-    let (x, noise) = (normal_mat(1, 1000, 3), normal(2, 1000));
+    let x = normal_mat(1, 1000, 3);
+    let noise = normal(2, 1000);
     let y = (0..1000).map(|i| x[(i, 0)].sin() + x[(i, 1)] / 2.0 + 0.1 * noise[i]).collect();
     (x, y)
 }
@@ -21,7 +22,8 @@ fn signs(y: &[f64]) -> Vec<bool> {
 
 /// Columns in these units and away from 0, and a noisy linear response.
 fn in_units(n: usize, units: &[f64]) -> (Mat<f64>, Vec<f64>) {
-    let (z, noise) = (normal_mat(3, n, units.len()), normal(4, n));
+    let z = normal_mat(3, n, units.len());
+    let noise = normal(4, n);
     let x = Mat::from_fn(n, units.len(), |i, j| units[j] * (z[(i, j)] + 3.0));
     (x, (0..n).map(|i| z.row(i).sum() + noise[i]).collect())
 }
@@ -73,7 +75,8 @@ fn wild_values_do_not_set_gamma() -> Result<()> {
 #[test]
 fn one_wild_row_does_not_flatten_the_probabilities() -> Result<()> {
     let (clean, y) = waves();
-    let (mut x, mut labels) = (clean.clone(), signs(&y));
+    let mut x = clean.clone();
+    let mut labels = signs(&y);
     x[(0, 0)] = 1e6;
     labels[0] = true;
     let model = Svc::new().kernel(Kernel::linear()).calibrated().fit(&x, &labels)?;
@@ -96,7 +99,7 @@ fn the_linear_kernel_classifies_unscaled_columns() -> Result<()> {
         let labels = signs(&y);
         let svc = Svc::new().kernel(Kernel::linear());
         let model = svc.fit(&x, &labels)?;
-        let values = model.decision_values(&x)?;
+        let values = only_column(model.decision_values(&x)?);
         let losses = values.iter().zip(&y).map(|(value, y)| 1.0 - value * y.signum());
         // Units above 1e4 change the optimum by under 1e-8 of it, and keep Newton's method accurate.
         let tamer = in_units(1200, &units.map(|unit| unit.min(1e4))).0;
@@ -104,7 +107,7 @@ fn the_linear_kernel_classifies_unscaled_columns() -> Result<()> {
         assert_close(objective(model.machine()?, losses)?, optimum, 1e-4);
 
         let loaded: SvcModel<bool> = saved::from_bytes(&saved::to_bytes(&model)?)?;
-        assert_eq!(loaded.decision_values(&x)?, values);
+        assert_eq!(only_column(loaded.decision_values(&x)?), values);
         assert!(accuracy(&labels, &svc.calibrated().fit(&x, &labels)?.predict(&x)?)? > 0.75);
     }
     Ok(())
@@ -151,7 +154,8 @@ fn small_problems_end_exactly() -> Result<()> {
 #[test]
 fn large_columns_beside_sparse_indicators_take_few_passes() -> Result<()> {
     const LEVELS: usize = 411;
-    let (draws, effects) = (normal_mat(5, 8000, 13), normal(6, 10 * LEVELS));
+    let draws = normal_mat(5, 8000, 13);
+    let effects = normal(6, 10 * LEVELS);
     let uniform =
         |row: usize, j: usize, count: usize| (draws[(row, j)].abs() * 1e6) as usize % count;
     for n_large in [1, 2] {

@@ -25,7 +25,7 @@ fn svc_predict(job: &Job) -> Result {
     let (x, y) = (job.matrix("x")?, job.labels("y")?);
     let model = estimator(job)?.fit(x.view(), &y)?;
     let decision = job.time(|| model.decision_values(x.view()))?;
-    job.write("decision", &[decision.len()], &decision)
+    job.write("decision", &[decision.nrows()], decision.col_as_slice(0))
 }
 
 fn linear_svc(job: &Job) -> Result {

@@ -1,17 +1,24 @@
 //! The fitted linear classifier.
 
+use std::fmt;
+
+use statlearn_compute::{arg_max, flatten};
 use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{
-    Accepts, Error, ErrorKind, Features, Label, Report, Result, check, impl_model,
+    Accepts, Error, ErrorKind, Features, Label, Report, Result, brief_debug, check, impl_model,
 };
 
-use crate::classes::{decode, first_greatest, require_two_classes, to_matrix};
-use crate::hyperplanes::Hyperplanes;
-use crate::output::Output;
+use crate::classes::{decode, to_matrix};
+use crate::fast::hyperplanes::Hyperplanes;
+use crate::fast::output::Output;
+
+pub(super) fn n_planes(n_classes: usize) -> usize {
+    if n_classes == 2 { 1 } else { n_classes }
+}
 
 /// A fitted [`LinearSvc`](crate::LinearSvc): one hyperplane for two classes, positive for the
 /// second, and otherwise one for each class.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct LinearSvcModel<L> {
     pub(crate) classes: Vec<L>,
     pub(crate) planes: Hyperplanes,
@@ -19,6 +26,8 @@ pub struct LinearSvcModel<L> {
     pub(crate) report: Report,
 }
 
+brief_debug!(LinearSvcModel<L> { classes, planes, objectives, report });
+impl_model!(DecisionValues for LinearSvcModel<L: Label>);
 impl_model!(Predict<Vec<L>> for LinearSvcModel<L: Label>);
 
 impl<L: Label> LinearSvcModel<L> {
@@ -30,7 +39,7 @@ impl<L: Label> LinearSvcModel<L> {
     ) -> Result<Self> {
         let coefficients = coefficients.into();
         check::length("intercepts", intercepts.len(), coefficients.n_rows())?;
-        let weights = statlearn_compute::flatten(coefficients.transpose().to_mat()?.as_ref());
+        let weights = flatten(coefficients.transpose().to_mat()?.as_ref());
         Self::assemble(
             classes,
             Hyperplanes::new(weights, intercepts.to_vec(), None)?,
@@ -51,26 +60,19 @@ impl<L: Label> LinearSvcModel<L> {
                 "the classes must be two or more, sorted and distinct",
             ));
         }
-        let n_planes = if classes.len() == 2 { 1 } else { classes.len() };
-        check::length("intercepts", planes.intercepts.len(), n_planes)?;
+        check::length("intercepts", planes.n_planes(), n_planes(classes.len()))?;
         Ok(Self { classes, planes, objectives, report })
     }
 
     /// The class of each row.
     pub fn predict<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<L>> {
-        Ok(decode(self.map_rows(x.into(), Output::Winner(&first_greatest))?, &self.classes))
+        let greatest = |values: &[f64]| arg_max(values.iter().copied());
+        Ok(decode(self.map_rows(x.into(), Output::Class(&greatest))?, &self.classes))
     }
 
-    /// w·x + b for each row, positive for the second of two classes.
-    pub fn decision_values<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<f64>> {
-        require_two_classes(self.classes.len(), "decision_matrix")?;
-        self.map_rows(x.into(), Output::Values)
-    }
-
-    /// w·x + b, with a column for each hyperplane.
-    pub fn decision_matrix<'a>(&self, x: impl Into<Features<'a>>) -> Result<Mat<f64>> {
-        let width = self.planes.intercepts.len();
-        to_matrix(&self.map_rows(x.into(), Output::Values)?, width)
+    /// w·x + b, with a column for each hyperplane. Two classes have one, positive for the second.
+    pub fn decision_values<'a>(&self, x: impl Into<Features<'a>>) -> Result<Mat<f64>> {
+        to_matrix(&self.map_rows(x.into(), Output::Values)?, self.planes.n_planes())
     }
 
     /// The sorted classes.
@@ -82,14 +84,14 @@ impl<L: Label> LinearSvcModel<L> {
     pub fn coefficients(&self) -> MatRef<'_, f64> {
         MatRef::from_row_major_slice(
             &self.planes.weights,
-            self.planes.intercepts.len(),
+            self.planes.n_planes(),
             self.n_features(),
         )
     }
 
     /// b for each hyperplane.
     pub fn intercepts(&self) -> Vec<f64> {
-        (0..self.planes.intercepts.len()).map(|index| self.planes.plane(index).1).collect()
+        self.planes.intercepts_at_zero().to_vec()
     }
 
     /// The objective of each hyperplane; empty if the model was not fitted.
@@ -110,5 +112,12 @@ impl<L: Label> LinearSvcModel<L> {
     fn map_rows(&self, x: Features<'_>, output: Output<'_>) -> Result<Vec<f64>> {
         Accepts::any_layout("LinearSvc").prediction(x, self.n_features())?;
         self.planes.map_rows(x, output)
+    }
+}
+
+impl<L> fmt::Display for LinearSvcModel<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let n_features = self.planes.n_features();
+        write!(f, "LinearSvcModel: {} classes, {n_features} features", self.classes.len())
     }
 }

@@ -22,7 +22,9 @@ fn svc(name: &str, estimator: fn(f64) -> Svc) -> Subject {
             input.labelled(|data| estimator(input.unit).tolerance(1e-8).fit_with(data))?,
             input.renamed,
         );
-        Outcome::applying(model, move |model, x| signed(model.decision_values(x), renamed))
+        Outcome::applying(model, move |model, x| {
+            signed(by_class(model.decision_values(x), renamed), renamed)
+        })
     })
 }
 
@@ -31,7 +33,7 @@ fn linear(name: &str, loss: Loss) -> Subject {
         let (estimator, renamed) =
             (LinearSvc::new().loss(loss).c(input.unit.powi(-2)).tolerance(1e-9), input.renamed);
         Outcome::applying(input.labelled(|data| estimator.fit_with(data))?, move |model, x| {
-            signed(model.decision_values(x), renamed)
+            signed(by_class(model.decision_values(x), renamed), renamed)
         })
     })
     .within(1e-4)
@@ -51,7 +53,7 @@ pub fn all() -> Vec<Subject> {
             let (model, renamed) =
                 (input.labelled(|data| Svc::new().tolerance(1e-8).fit_with(data))?, input.renamed);
             Outcome::applying(model, move |model, x| {
-                signed(by_class(model.pairwise_decision_values(x), renamed), renamed)
+                signed(by_class(model.decision_values(x), renamed), renamed)
             })
         }),
         machine("CalibratedSvc", Target::Classes(3), |input| {
@@ -73,7 +75,7 @@ pub fn all() -> Vec<Subject> {
         machine("OneClassSvm", Target::None, |input| {
             Outcome::applying(
                 OneClassSvm::new().tolerance(1e-8).fit_with(input.data.without_y())?,
-                |model, x| model.decision_values(x),
+                |model, x| by_class(model.decision_values(x), false),
             )
         }),
         linear("LinearSvc", Loss::Hinge),

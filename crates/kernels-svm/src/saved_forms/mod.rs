@@ -1,0 +1,7 @@
+//! The saved form of every model. A released wire type never changes.
+
+mod classifiers;
+mod expansion;
+mod linear;
+mod machines;
+mod polynomial;

@@ -1,0 +1,133 @@
+//! Support vector regression.
+
+use std::fmt;
+
+use statlearn_compute::selection::median;
+use statlearn_core::{
+    Accepts, Data, Error, ErrorKind, Features, Number, Result, check, impl_fit, impl_model,
+};
+use statlearn_linalg_utils::ColumnSummary;
+
+use super::machine::{Machine, Machines, kernel_machine_methods};
+use super::settings::{Settings, kernel_machine_settings};
+use super::training::{Method, Training};
+use crate::classes::rows_with_costs;
+use crate::solvers::smo::problem::{Problem, Variable};
+
+/// The tolerance's unit is at least this fraction of y's spread, to stay clear of y's own rounding.
+const FINEST_UNIT: f64 = 1e-8;
+
+/// Support vector regression: it minimises ½‖w‖² + C·Σ vᵢ·max(0, |yᵢ − f(xᵢ)| − ε), for weights v.
+///
+/// At the same γ it matches scikit-learn's `SVR` and e1071's
+/// `svm(type = "eps-regression", scale = FALSE)`. The tolerance is relative to the median absolute
+/// deviation of y, or to C·K(x, x) if that is less. Cost and memory are as for
+/// [`Svc`](crate::Svc); it copies x.
+///
+/// ```
+/// use statlearn_kernels_svm::{Kernel, Svr};
+///
+/// let svr = Svr::new().kernel(Kernel::linear()).c(100.0).epsilon(0.5);
+/// let model = svr.fit(&[[0.0], [1.0], [2.0]], &[0.0, 2.0, 4.0])?;
+/// // The flattest line that passes within 0.5 of each point.
+/// assert!((model.predict(&[[4.0]])?[0] - 6.5).abs() < 1e-9);
+/// # Ok::<(), statlearn_kernels_svm::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Svr {
+    settings: Settings,
+    c: f64,
+    epsilon: f64,
+}
+
+kernel_machine_settings!(Svr);
+impl_fit!(Svr, Y: Number => SvrModel);
+
+impl Svr {
+    /// An RBF kernel, C = 1 and ε = 0.1.
+    pub fn new() -> Self {
+        Self { settings: Settings::default(), c: 1.0, epsilon: 0.1 }
+    }
+
+    /// Sets C, the cost of an error. It scales with the unit of y.
+    #[must_use]
+    pub fn c(self, c: f64) -> Self {
+        Self { c, ..self }
+    }
+
+    /// Sets ε, the error that costs nothing, in the unit of y.
+    #[must_use]
+    pub fn epsilon(self, epsilon: f64) -> Self {
+        Self { epsilon, ..self }
+    }
+
+    /// Fits a model to data that may have weights and a progress callback.
+    pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<SvrModel> {
+        Accepts::any_layout("Svr").supervised(&data)?;
+        self.fit_targets(data.without_y(), &Y::widen(data.y()))
+    }
+
+    fn fit_targets(&self, data: Data<'_>, y: &[f64]) -> Result<SvrModel> {
+        check::positive("c", self.c)?;
+        check::non_negative("epsilon", self.epsilon)?;
+        check::finite("y", y)?;
+        let training = Training::new(Method::Svr, &self.settings, data)?;
+        let out_of_range = |_| {
+            Error::new(ErrorKind::Numerical, "the variance of y overflows or underflows; rescale y")
+        };
+        ColumnSummary::new(Features::column(y), data.sample_weights()).map_err(out_of_range)?;
+        let (center, spread) = center_and_spread(y, data.sample_weights());
+        let (points, costs) = rows_with_costs(data, self.c)?;
+        // Where most of y is one value, a wild one is the spread. But no row moves f by more than
+        // its cost times the kernel, however wild it is.
+        let influence =
+            median(&costs, None).unwrap_or(0.0) * training.typical_kernel_value(&points)?;
+        let unit = influence.max(FINEST_UNIT * spread).min(spread);
+        let problem = Problem {
+            targets: points.iter().map(|&row| y[row] - center).collect(),
+            points,
+            variables: costs.iter().map(|&cost| Variable::zero_within(-cost, cost)).collect(),
+            epsilon: self.epsilon,
+            unit: unit.max(f64::MIN_POSITIVE),
+            spread,
+        };
+        Ok(SvrModel { machines: training.fit_one(&problem, center)? })
+    }
+}
+
+/// The median of y, and the median of its distances from that, without the zeros.
+fn center_and_spread(y: &[f64], weights: Option<&[f64]>) -> (f64, f64) {
+    let center = median(y, weights).unwrap_or(0.0);
+    let distances: Vec<f64> = y.iter().map(|value| (value - center).abs()).collect();
+    let weight = |row: usize| f64::from(distances[row] > 0.0) * weights.map_or(1.0, |w| w[row]);
+    let weights: Vec<f64> = (0..y.len()).map(weight).collect();
+    (center, median(&distances, Some(&weights)).unwrap_or(0.0))
+}
+
+/// A fitted [`Svr`].
+#[derive(Debug, Clone)]
+pub struct SvrModel {
+    pub(crate) machines: Machines,
+}
+
+impl_model!(Predict<Vec<f64>> for SvrModel);
+
+impl SvrModel {
+    /// The prediction for each row.
+    pub fn predict<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<f64>> {
+        self.machines.expansion.evaluate(x.into())
+    }
+
+    /// Its coefficients, intercept and objectives.
+    pub fn machine(&self) -> Machine<'_> {
+        self.machines.get(0)
+    }
+
+    kernel_machine_methods!();
+}
+
+impl fmt::Display for SvrModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "SvrModel: {}", self.machines)
+    }
+}

@@ -10,12 +10,13 @@ fn decompositions(criterion: &mut Criterion) {
         ("small", 200, 10, 3),
         ("tall", 100_000, 100, 10),
         ("wide", 500, 10_000, 10),
+        ("large_wide", 1500, 12_000, 7),
         ("square", 4000, 2000, 7),
     ] {
-        let (x, mut group) =
-            (clusters(n, p, 8).0, criterion.benchmark_group(format!("decomposition/{shape}")));
-        let (pca, standardize) =
-            (Pca::new(k).fit(&x).unwrap(), Standardize::new().fit(&x).unwrap());
+        let (x, _) = clusters(n, p, 8);
+        let mut group = criterion.benchmark_group(format!("decomposition/{shape}"));
+        let pca = Pca::new(k).fit(&x).unwrap();
+        let standardize = Standardize::new().fit(&x).unwrap();
         let gram = Kernel::rbf().gram(x.as_mat::<f64>().unwrap().subrows(0, n.min(1500))).unwrap();
         let mut bench = |name: &str, call: &dyn Fn() -> Result<()>| {
             group.sample_size(10).bench_function(name, |bencher| bencher.iter(|| call().unwrap()));

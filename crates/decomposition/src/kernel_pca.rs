@@ -1,16 +1,23 @@
-//! Principal components in a kernel's feature space.
+//! Principal components in a kernel's feature space (Schölkopf, Smola and Müller, 1998).
 
-use statlearn_compute::distance::largest_magnitude;
-use statlearn_compute::slices::{add_scaled, dot};
-use statlearn_compute::{Frame, parallel, try_huge_mat};
+use std::fmt;
+
+use statlearn_compute::parallel;
+use statlearn_compute::slices::dot;
 use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{
-    Accepts, Data, Error, ErrorKind, Features, OwnedFeatures, Result, check, impl_fit, impl_model,
+    Accepts, Data, Error, Features, OwnedFeatures, Result, brief_debug, check, impl_fit, impl_model,
 };
-use statlearn_linalg_utils::sample_divisor;
+use statlearn_linalg_utils::{SymmetricEigen, sample_divisor};
 
-use crate::gram_routes::{Keep, leading};
+use crate::fast::leading::{leading_eigenpairs, least_cost};
+use crate::fast::symmetric_copy::symmetric_copy;
+use crate::keep::Keep;
+use crate::problem::SAFE_TRACES;
 use crate::projection::{Affine, fix_signs};
+
+/// A centred entry is a sum of this many terms, each with a rounding error.
+const CENTERING_TERMS: usize = 4;
 
 /// Kernel PCA, from the n × n Gram matrix of the training rows.
 ///
@@ -43,111 +50,98 @@ impl KernelPca {
     pub fn fit_with(&self, data: Data<'_>) -> Result<KernelPcaModel> {
         check::at_least("n_components", self.n_components, 1)?;
         Accepts::dense("KernelPca").unsupervised(&data)?;
-        let (x, n, total) = (data.x(), data.n_rows(), data.total_weight());
+        let x = data.x();
+        let n = x.n_rows();
         check::length("each row of the Gram matrix", x.n_columns(), n)?;
         if self.n_components > n {
-            return Err(Error::setting(
-                "n_components",
-                self.n_components,
-                format_args!("at most {n}, the number of rows"),
-            ));
+            let must_be = format!("at most {n}, the number of rows");
+            return Err(Error::setting("n_components", self.n_components, must_be));
         }
-        let divisor = sample_divisor(total)?;
+        let total_weight = data.total_weight();
+        let divisor = sample_divisor(total_weight)?;
+        let weights = data.sample_weights().map_or_else(|| vec![1.0; n], <[f64]>::to_vec);
+
         let precision = if x.is_f32() { f64::from(f32::EPSILON) } else { f64::EPSILON };
-        let (mut gram, largest) = symmetric_copy(x, precision.sqrt())?;
-        if !(1e-140..1e140).contains(&(largest * total)) && largest > 0.0 {
+        let (mut gram, largest_entry) = symmetric_copy(x, precision.sqrt())?;
+        if largest_entry > 0.0 && !SAFE_TRACES.contains(&(largest_entry * total_weight)) {
             return Err(x.non_finite_error());
         }
+        let means = center_and_weigh(&mut gram, &weights, total_weight);
 
-        let weights = data.sample_weights().map_or_else(|| vec![1.0; n], <[f64]>::to_vec);
-        let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
-        let means: Vec<f64> = (0..n).map(|j| dot(gram.col_as_slice(j), &weights) / total).collect();
-        let grand_mean = dot(&means, &weights) / total;
-        parallel::map_columns(&mut gram, parallel::block_length(4 * n), |first, columns| {
-            for (j, column) in (first..).zip(columns) {
-                for ((entry, mean), root) in column.iter_mut().zip(&means).zip(&roots) {
-                    *entry = (*entry - (mean + means[j]) + grand_mean) * (root * roots[j]);
-                }
-            }
-        });
-        let eigen = parallel::enter(n * n * 64, || {
-            leading(gram.as_ref(), Keep::Count(self.n_components), data.monitor())
+        let keep = Keep::Count(self.n_components);
+        let mut eigen = parallel::enter(least_cost(n), || {
+            leading_eigenpairs(gram.as_ref(), keep, data.monitor())
         })?;
-        let noise = 4.0 * precision * largest * total;
-        let values: Vec<f64> =
-            eigen.values.iter().map(|&value| if value > noise { value } else { 0.0 }).collect();
-
-        let mut scores = Mat::from_fn(n, values.len(), |i, k| {
-            if roots[i] > 0.0 { eigen.vectors[(i, k)] / roots[i] } else { 0.0 }
-        });
-        fix_signs(&mut scores);
-        // Coefficients that sum to 0 centre a new row's kernel values by themselves.
-        let centres: Vec<f64> =
-            (0..values.len()).map(|k| dot(scores.col_as_slice(k), &weights) / total).collect();
-        let coefficient = |i: usize, k: usize| {
-            if values[k] > 0.0 {
-                weights[i] * (scores[(i, k)] - centres[k]) / values[k].sqrt()
-            } else {
-                0.0
-            }
-        };
-        let coefficients = Mat::from_fn(n, values.len(), coefficient);
-        Ok(KernelPcaModel {
-            means,
-            coefficients,
-            variances: values.iter().map(|value| value / divisor).collect(),
-        })
+        let rounding = CENTERING_TERMS as f64 * precision * largest_entry * total_weight;
+        for value in &mut eigen.values {
+            *value = if *value > rounding { *value } else { 0.0 };
+        }
+        let coefficients = coefficients(&eigen, &weights, total_weight);
+        let variances = eigen.values.iter().map(|value| value / divisor).collect();
+        Ok(KernelPcaModel { means, coefficients, variances })
     }
 }
 
 impl_fit!(KernelPca => KernelPcaModel);
 
-/// A copy of a Gram matrix, and its largest entry. Mirrored entries may differ by `tolerance` of that.
-fn symmetric_copy(x: Features<'_>, tolerance: f64) -> Result<(Mat<f64>, f64)> {
-    let n = x.n_rows();
-    let (mut gram, frame) = (try_huge_mat("a copy of the Gram matrix", n, n)?, Frame::identity(n));
-    let sizes = parallel::map_columns(
-        &mut gram,
-        parallel::block_length(16 * n).max(32),
-        |first, columns| {
-            let (rows, mut tile) = (first..first + columns.len(), vec![0.0; columns.len() * n]);
-            frame.pack_rows(x, rows.clone(), &mut tile, n);
-            columns
-                .iter_mut()
-                .zip(tile.chunks(n))
-                .for_each(|(column, row)| column.copy_from_slice(row));
-            let largest = largest_magnitude(&tile);
-            frame.pack_rows(x.transpose(), rows, &mut tile, n);
-            columns
-                .iter()
-                .zip(tile.chunks_mut(n))
-                .for_each(|(column, row)| add_scaled(row, -1.0, column));
-            [largest, largest_magnitude(&tile)]
-        },
-    );
-    let [largest, gap] =
-        [0, 1].map(|at| largest_magnitude(&Vec::from_iter(sizes.iter().map(|size| size[at]))));
-    if gap <= tolerance * largest && largest.is_finite() {
-        return Ok((gram, largest));
-    }
-    x.check_finite()?;
-    let mut pairs = (0..n).flat_map(|i| (0..i).map(move |j| (i, j)));
-    let (i, j) =
-        pairs.find(|&(i, j)| (gram[(i, j)] - gram[(j, i)]).abs() >= gap).unwrap_or_default();
-    let message =
-        format!("a Gram matrix is symmetric, but its entries ({i}, {j}) and ({j}, {i}) differ");
-    Err(Error::new(ErrorKind::InvalidData, message))
+/// Replaces K with W^½K̃W^½, where K̃ᵢⱼ = Kᵢⱼ − meanᵢ − meanⱼ + the grand mean. Returns the columns' means.
+fn center_and_weigh(gram: &mut Mat<f64>, weights: &[f64], total_weight: f64) -> Vec<f64> {
+    let n = weights.len();
+    let mean_of = |values: &[f64]| dot(values, weights) / total_weight;
+    let means: Vec<f64> = (0..n).map(|j| mean_of(gram.col_as_slice(j))).collect();
+    let grand_mean = mean_of(&means);
+    let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
+    parallel::map_columns(gram, parallel::block_length(CENTERING_TERMS * n), |first, columns| {
+        for (j, column) in (first..).zip(columns) {
+            for ((entry, mean), root) in column.iter_mut().zip(&means).zip(&roots) {
+                *entry = (*entry - (mean + means[j]) + grand_mean) * (root * roots[j]);
+            }
+        }
+    });
+    means
+}
+
+/// The α = W^½u/√λ of each eigenpair (λ, u), which makes the axis Σ αᵢφ(xᵢ) a unit vector.
+fn coefficients(eigen: &SymmetricEigen, weights: &[f64], total_weight: f64) -> Mat<f64> {
+    let SymmetricEigen { values, vectors } = eigen;
+    // W^−½u is proportional to the training rows' scores.
+    let mut scores = Mat::from_fn(weights.len(), values.len(), |i, k| {
+        if weights[i] > 0.0 { vectors[(i, k)] / weights[i].sqrt() } else { 0.0 }
+    });
+    fix_signs(&mut scores);
+    // Coefficients that sum to 0 centre a new row's kernel values by themselves.
+    let mean_score = |k: usize| dot(scores.col_as_slice(k), weights) / total_weight;
+    let mean_scores: Vec<f64> = (0..values.len()).map(mean_score).collect();
+    Mat::from_fn(weights.len(), values.len(), |i, k| {
+        if values[k] > 0.0 {
+            weights[i] * (scores[(i, k)] - mean_scores[k]) / values[k].sqrt()
+        } else {
+            0.0
+        }
+    })
 }
 
 /// A fitted [`KernelPca`].
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct KernelPcaModel {
     means: Vec<f64>,
     coefficients: Mat<f64>,
     variances: Vec<f64>,
 }
 
+brief_debug!(KernelPcaModel { variances, means, coefficients });
+
 impl KernelPcaModel {
+    /// The number of columns that it takes: one for each training row.
+    pub fn n_features(&self) -> usize {
+        self.means.len()
+    }
+
+    /// The number of components kept.
+    pub fn n_components(&self) -> usize {
+        self.variances.len()
+    }
+
     /// The variance of each score: its eigenvalue over the total weight minus 1.
     pub fn variances(&self) -> &[f64] {
         &self.variances
@@ -161,12 +155,18 @@ impl KernelPcaModel {
     /// The scores of new rows, from their kernel values against each training row. The training row
     /// that scores furthest from 0 on a component scores above 0.
     pub fn transform<'a>(&self, kernel_values: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
-        Affine { centre: &self.means, matrix: self.coefficients.as_ref(), offset: &[] }
+        Affine { center: &self.means, matrix: self.coefficients.as_ref(), offset: &[] }
             .apply(kernel_values.into())
     }
 }
 
 impl_model!(Transform for KernelPcaModel);
+
+impl fmt::Display for KernelPcaModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "kernel PCA: {} components of {} rows", self.n_components(), self.n_features())
+    }
+}
 
 #[cfg(feature = "serde")]
 mod wire {
@@ -194,16 +194,9 @@ mod wire {
             crate::projection::check_sizes("variances", &variances)?;
             check::at_least("the number of means", means.len(), 1)?;
             check::finite("means", &means)?;
-            Ok(Self {
-                coefficients: unflatten(
-                    "coefficients",
-                    &coefficients,
-                    means.len(),
-                    variances.len(),
-                )?,
-                means,
-                variances,
-            })
+            let coefficients =
+                unflatten("coefficients", &coefficients, means.len(), variances.len())?;
+            Ok(Self { means, coefficients, variances })
         }
     }
 

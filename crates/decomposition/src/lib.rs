@@ -15,13 +15,16 @@
 //!
 //! [`Pca`] centres the columns, [`TruncatedSvd`] does not, and [`KernelPca`] starts from a Gram matrix.
 
-mod gram_routes;
+mod fast;
+mod keep;
 mod kernel_pca;
-mod krylov;
 mod pca;
 mod pca_model;
+mod problem;
 mod projection;
-mod routes;
+mod solvers;
+#[cfg(test)]
+mod testing;
 mod truncated_svd;
 
 pub use kernel_pca::{KernelPca, KernelPcaModel};

@@ -1,15 +1,17 @@
 //! Principal component analysis.
 
-use statlearn_core::{Accepts, Data, Result, impl_fit};
+use statlearn_core::{Accepts, Data, Error, ErrorKind, Monitor, Result, impl_fit};
 use statlearn_linalg_utils::Moments;
 
-use crate::PcaModel;
-use crate::routes::{Problem, Wanted};
+use crate::fast::routes;
+use crate::pca_model::PcaModel;
+use crate::problem::{Problem, Wanted};
+use crate::solvers::covariance;
 
 /// Principal component analysis: the orthonormal axes along which the centred rows vary most.
 ///
 /// It takes the cheapest route that gives every kept component accurately: the covariance matrix, the
-/// rows' Gram matrix, block Krylov iteration, or QR and an SVD. Variances divide by the total weight
+/// rows' Gram matrix, block Lanczos iteration, or QR and an SVD. Variances divide by the total weight
 /// minus 1, and each axis has its largest entry positive.
 ///
 /// With r = min(n, p), k components take O(np·min(r, k)) time, and O(r²) or O(pk) memory. Sparse
@@ -32,7 +34,7 @@ pub struct Pca {
 
 impl Pca {
     fn keeping(wanted: Wanted) -> Self {
-        Self { problem: Problem { wanted, centre: true, standardize: false }, whiten: false }
+        Self { problem: Problem { wanted, center: true, standardize: false }, whiten: false }
     }
 
     /// Keeps the leading `n_components`, which may be at most min(n, p).
@@ -68,13 +70,19 @@ impl Pca {
     pub fn fit_with(&self, data: Data<'_>) -> Result<PcaModel> {
         self.problem.check()?;
         Accepts::any_layout("Pca").unsupervised(&data)?;
-        PcaModel::fitted(self.problem.solve(data)?, self.whiten)
+        PcaModel::fitted(routes::solve(&self.problem, data)?, self.whiten)
     }
 
     /// Fits the rows behind `moments`. It is an error if a kept component is too small for that.
     pub fn fit_moments(&self, moments: &Moments) -> Result<PcaModel> {
         self.problem.check()?;
-        PcaModel::fitted(self.problem.solve_moments(moments)?, self.whiten)
+        let Some(components) = covariance::solve(&self.problem, moments, Monitor::default())?
+        else {
+            let message = "the smallest of these components is too small for moments to give accurately; \
+                           keep fewer, or fit the rows themselves";
+            return Err(Error::new(ErrorKind::Numerical, message));
+        };
+        PcaModel::fitted(components, self.whiten)
     }
 }
 

@@ -1,12 +1,20 @@
 //! The fitted model of a principal component analysis.
 
+use std::fmt;
+
+use statlearn_compute::slices::dot;
 use statlearn_compute::{ByRows, Frame, add_product, product};
-use statlearn_core::faer::{Mat, MatRef};
-use statlearn_core::{Error, ErrorKind, Features, OwnedFeatures, Result, check, impl_model};
+use statlearn_core::faer::{Mat, MatMut, MatRef};
+use statlearn_core::{
+    Error, ErrorKind, Features, OwnedFeatures, Result, brief_debug, check, impl_model,
+};
 use statlearn_linalg_utils::sample_divisor;
 
+use crate::problem::Components;
 use crate::projection::{Affine, check_sizes, fix_signs};
-use crate::routes::Components;
+
+/// Given axes may miss orthonormality by this much: the rounding of single precision, or of six decimals.
+const ORTHONORMAL_WITHIN: f64 = 1e-5;
 
 /// A fitted [`Pca`](crate::Pca).
 ///
@@ -17,7 +25,7 @@ use crate::routes::Components;
 /// assert!((pca.transform(&[[4.0, 5.0]])?.get(0, 0).unwrap() - 5.0).abs() < 1e-12);
 /// # Ok::<(), statlearn_decomposition::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct PcaModel {
     mean: Vec<f64>,
     scales: Vec<f64>,
@@ -30,54 +38,52 @@ pub struct PcaModel {
     to_scores: Mat<f64>,
 }
 
+brief_debug!(PcaModel { variances, total_variance, mean, scales, axes, whiten });
+
 impl PcaModel {
     /// From a known mean, orthonormal axes in rows, and the variance along each. Their sum is taken
     /// for the total variance.
     pub fn new(mean: Vec<f64>, axes: MatRef<'_, f64>, variances: Vec<f64>) -> Result<Self> {
         let overlaps = product(axes, axes.transpose());
         let is_orthonormal = |i: usize| {
-            (0..axes.nrows()).all(|j| (overlaps[(i, j)] - f64::from(i == j)).abs() <= 1e-5)
+            let error = |j: usize| (overlaps[(i, j)] - f64::from(i == j)).abs();
+            (0..axes.nrows()).all(|j| error(j) <= ORTHONORMAL_WITHIN)
         };
         if !(0..axes.nrows()).all(is_orthonormal) {
-            return Err(Error::new(
-                ErrorKind::InvalidData,
-                "the rows of axes must be orthogonal, and of length 1",
-            ));
+            let message = "the rows of axes must be orthogonal, and of length 1";
+            return Err(Error::new(ErrorKind::InvalidData, message));
         }
-        let (scales, total_variance) = (vec![1.0; mean.len()], variances.iter().sum());
-        Self {
+        let model = Self {
+            scales: vec![1.0; mean.len()],
             mean,
-            scales,
             axes: axes.transpose().to_owned(),
+            total_variance: variances.iter().sum(),
             variances,
-            total_variance,
             whiten: false,
             to_scores: Mat::new(),
-        }
-        .completed()
+        };
+        model.completed()
     }
 
     pub(crate) fn fitted(components: Components, whiten: bool) -> Result<Self> {
-        let Components { eigen, centre: mean, deviations: scales, trace, total_weight } =
-            components;
-        let (divisor, mut axes) = (sample_divisor(total_weight)?, eigen.vectors);
-        fix_signs(&mut axes);
-        let variances = eigen.values.iter().map(|value| value / divisor).collect();
-        Self {
-            mean,
-            scales,
-            axes,
-            variances,
-            total_variance: trace / divisor,
+        let Components { mut eigen, scaling } = components;
+        let divisor = sample_divisor(scaling.total_weight)?;
+        fix_signs(&mut eigen.vectors);
+        let model = Self {
+            mean: scaling.center,
+            scales: scaling.scales,
+            axes: eigen.vectors,
+            variances: eigen.values.iter().map(|value| value / divisor).collect(),
+            total_variance: scaling.trace / divisor,
             whiten,
             to_scores: Mat::new(),
-        }
-        .completed()
+        };
+        model.completed()
     }
 
     /// Checks the fields, and derives `to_scores` from them.
-    fn completed(mut self) -> Result<Self> {
-        let (p, k) = self.axes.shape();
+    fn completed(self) -> Result<Self> {
+        let (p, n_components) = self.axes.shape();
         check::at_least("the number of columns", p, 1)?;
         check::length("mean", self.mean.len(), p)?;
         check::finite("mean", &self.mean)?;
@@ -85,19 +91,26 @@ impl PcaModel {
         check::each("scales", &self.scales, "positive and finite", |scale| {
             scale > 0.0 && scale.is_finite()
         })?;
-        check::length("variances", self.variances.len(), k)?;
+        check::length("variances", self.variances.len(), n_components)?;
         check_sizes("variances", &self.variances)?;
         check::positive("the total variance", self.total_variance)?;
-        let units: Vec<f64> = (0..k)
-            .map(|k| if self.score_unit(k) > 0.0 { self.score_unit(k).recip() } else { 0.0 })
-            .collect();
-        self.to_scores = Mat::from_fn(p, k, |j, k| self.axes[(j, k)] * units[k] / self.scales[j]);
-        Ok(self)
+
+        // A whitened component without variance scores 0.
+        let reciprocal = |unit: f64| if unit > 0.0 { unit.recip() } else { 0.0 };
+        let factors: Vec<f64> = (0..n_components).map(|k| reciprocal(self.score_unit(k))).collect();
+        let to_scores =
+            Mat::from_fn(p, n_components, |j, k| self.axes[(j, k)] * factors[k] / self.scales[j]);
+        Ok(Self { to_scores, ..self })
     }
 
     /// The length along an axis that a score of 1 stands for.
     fn score_unit(&self, component: usize) -> f64 {
         if self.whiten { self.variances[component].sqrt() } else { 1.0 }
+    }
+
+    /// The number of columns that it takes.
+    pub fn n_features(&self) -> usize {
+        self.mean.len()
     }
 
     /// The number of components kept.
@@ -146,15 +159,18 @@ impl PcaModel {
     /// The share of the total variance in the first one, two and so on.
     pub fn cumulative_ratios(&self) -> Vec<f64> {
         let mut ratios = self.variance_ratios();
-        (1..ratios.len()).for_each(|k| ratios[k] = (ratios[k] + ratios[k - 1]).min(1.0));
+        for k in 1..ratios.len() {
+            ratios[k] = (ratios[k] + ratios[k - 1]).min(1.0);
+        }
         ratios
     }
 
     fn scoring(&self) -> Affine<'_> {
-        Affine { centre: &self.mean, matrix: self.to_scores.as_ref(), offset: &[] }
+        Affine { center: &self.mean, matrix: self.to_scores.as_ref(), offset: &[] }
     }
 
-    fn unscoring_matrix(&self) -> Mat<f64> {
+    /// Turns scores into centred rows, in the original units.
+    fn reconstruction_matrix(&self) -> Mat<f64> {
         Mat::from_fn(self.axes.ncols(), self.axes.nrows(), |k, j| {
             self.score_unit(k) * self.axes[(j, k)] * self.scales[j]
         })
@@ -167,7 +183,7 @@ impl PcaModel {
 
     /// The rows, in the original units, that have the given scores.
     pub fn inverse_transform<'a>(&self, scores: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
-        Affine { centre: &[], matrix: self.unscoring_matrix().as_ref(), offset: &self.mean }
+        Affine { center: &[], matrix: self.reconstruction_matrix().as_ref(), offset: &self.mean }
             .apply(scores.into())
     }
 
@@ -178,25 +194,22 @@ impl PcaModel {
 
     /// The squared distance of each row from its reconstruction, in the original units.
     pub fn reconstruction_errors<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<f64>> {
-        self.errors(x.into())
+        self.squared_residuals(x.into())
     }
 
-    fn errors(&self, x: Features<'_>) -> Result<Vec<f64>> {
-        let (p, by_rows, back) = (self.mean.len(), ByRows::new(x)?, self.unscoring_matrix());
-        let frame = Frame::shifted(self.mean.clone());
+    fn squared_residuals(&self, x: Features<'_>) -> Result<Vec<f64>> {
+        let p = self.n_features();
+        let by_rows = ByRows::new(x)?;
+        let to_rows = self.reconstruction_matrix();
+        let centered = Frame::shifted(self.mean.clone());
         self.scoring().map_bands(by_rows.view(), 1, |rows, scores, errors| {
-            let mut values = vec![0.0; rows.len() * p];
-            frame.pack_rows(by_rows.view(), rows.clone(), &mut values, p);
-            let mut left = statlearn_core::faer::MatMut::from_column_major_slice_mut(
-                &mut values,
-                p,
-                rows.len(),
-            );
-            add_product(left.as_mut(), -1.0, back.transpose(), scores.transpose());
-            errors
-                .iter_mut()
-                .zip(values.chunks(p))
-                .for_each(|(error, row)| *error = statlearn_compute::slices::dot(row, row));
+            let mut residuals = vec![0.0; rows.len() * p];
+            centered.pack_rows(by_rows.view(), rows.clone(), &mut residuals, p);
+            let in_columns = MatMut::from_column_major_slice_mut(&mut residuals, p, rows.len());
+            add_product(in_columns, -1.0, to_rows.transpose(), scores.transpose());
+            for (error, residual) in errors.iter_mut().zip(residuals.chunks(p)) {
+                *error = dot(residual, residual);
+            }
         })
     }
 
@@ -211,6 +224,14 @@ impl PcaModel {
 }
 
 impl_model!(Transform for PcaModel);
+
+impl fmt::Display for PcaModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let percent = 100.0 * self.variance_ratios().iter().sum::<f64>();
+        write!(f, "PCA: {} components of {} features", self.n_components(), self.n_features())?;
+        write!(f, ", with {percent:.1}% of the variance")
+    }
+}
 
 #[cfg(feature = "serde")]
 mod wire {

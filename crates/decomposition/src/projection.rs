@@ -9,17 +9,20 @@ use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{Accepts, Features, OwnedFeatures, Result, check};
 
 const ACCEPTS: Accepts = Accepts::any_layout("decomposition");
+/// Entries within this relative distance count as equal, so that rounding does not choose an axis's sign.
+const EQUAL_WITHIN: f64 = 1e-6;
 
-/// x ↦ (x − centre)·matrix + offset, where an empty centre or offset is 0.
+/// x ↦ (x − center)·matrix + offset, where an empty center or offset is 0.
 pub(crate) struct Affine<'a> {
-    pub centre: &'a [f64],
+    pub center: &'a [f64],
     pub matrix: MatRef<'a, f64>,
     pub offset: &'a [f64],
 }
 
 impl Affine<'_> {
-    /// `width` numbers for each row, which `fill` makes from each band of the image of `x`, without the offset.
-    pub(crate) fn map_bands<T: Element>(
+    /// `width` numbers for each row. `fill(rows, image, numbers)` makes them for a band of rows, from their
+    /// image without the offset.
+    pub fn map_bands<T: Element>(
         &self,
         x: Features<'_>,
         width: usize,
@@ -28,18 +31,19 @@ impl Affine<'_> {
         ACCEPTS.prediction(x, self.matrix.nrows())?;
         let mut values = try_huge_zeros("the transformed rows", x.n_rows(), width)?;
         let design =
-            if self.centre.is_empty() { Design::plain(x) } else { Design::about(x, self.centre) };
+            if self.center.is_empty() { Design::plain(x) } else { Design::about(x, self.center) };
         design.fill_from_bands(self.matrix, &mut values, fill)?;
         if all_finite(&values) { Ok(values) } else { Err(x.non_finite_error()) }
     }
 
     /// The image of `x`, in its precision.
-    pub(crate) fn apply(&self, x: Features<'_>) -> Result<OwnedFeatures> {
+    pub fn apply(&self, x: Features<'_>) -> Result<OwnedFeatures> {
         if x.is_f32() { self.apply_as::<f32>(x) } else { self.apply_as::<f64>(x) }
     }
 
     fn apply_as<T: Element>(&self, x: Features<'_>) -> Result<OwnedFeatures> {
         let width = self.matrix.ncols();
+        // A frame subtracts its shift.
         let frame =
             Frame::shifted((0..width).map(|k| -self.offset.get(k).unwrap_or(&0.0)).collect());
         let values = self.map_bands::<T>(x, width, |rows, band, values| {
@@ -52,10 +56,9 @@ impl Affine<'_> {
 /// Makes each column's largest entry positive; among equals, the first.
 pub(crate) fn fix_signs(axes: &mut Mat<f64>) {
     for k in 0..axes.ncols() {
-        // Entries that are equal but for rounding must not leave the sign to chance.
-        let large = (1.0 - 1e-6) * axes.col(k).norm_max();
+        let largest = (1.0 - EQUAL_WITHIN) * axes.col(k).norm_max();
         let axis = axes.col_as_slice_mut(k);
-        if axis.iter().find(|entry| entry.abs() >= large).is_some_and(|&entry| entry < 0.0) {
+        if axis.iter().find(|entry| entry.abs() >= largest).is_some_and(|&entry| entry < 0.0) {
             axis.iter_mut().for_each(|entry| *entry = -*entry);
         }
     }

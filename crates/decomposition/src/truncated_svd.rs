@@ -1,10 +1,15 @@
 //! The leading singular vectors of a matrix as it is.
 
-use statlearn_core::faer::{Mat, MatRef};
-use statlearn_core::{Accepts, Data, Features, OwnedFeatures, Result, impl_fit, impl_model};
+use std::fmt;
 
+use statlearn_core::faer::{Mat, MatRef};
+use statlearn_core::{
+    Accepts, Data, Features, OwnedFeatures, Result, brief_debug, impl_fit, impl_model,
+};
+
+use crate::fast::routes;
+use crate::problem::{Problem, Wanted};
 use crate::projection::{Affine, fix_signs};
-use crate::routes::{Problem, Wanted};
 
 /// The best approximation of rank k to X, without centring: latent semantic analysis, for counts.
 ///
@@ -19,38 +24,51 @@ use crate::routes::{Problem, Wanted};
 /// # Ok::<(), statlearn_decomposition::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct TruncatedSvd(Problem);
+pub struct TruncatedSvd {
+    n_components: usize,
+}
 
 impl TruncatedSvd {
     /// Keeps the leading `n_components`, which may be at most min(n, p).
     pub fn new(n_components: usize) -> Self {
-        Self(Problem { wanted: Wanted::Count(n_components), centre: false, standardize: false })
+        Self { n_components }
     }
 
     /// Fits data with weights.
     pub fn fit_with(&self, data: Data<'_>) -> Result<SvdModel> {
-        self.0.check()?;
+        let wanted = Wanted::Count(self.n_components);
+        let problem = Problem { wanted, center: false, standardize: false };
+        problem.check()?;
         Accepts::any_layout("TruncatedSvd").unsupervised(&data)?;
-        let eigen = self.0.solve(data)?.eigen;
-        let mut axes = eigen.vectors;
-        fix_signs(&mut axes);
-        Ok(SvdModel {
-            axes,
-            singular_values: eigen.values.iter().map(|square| square.sqrt()).collect(),
-        })
+        let mut eigen = routes::solve(&problem, data)?.eigen;
+        fix_signs(&mut eigen.vectors);
+        let singular_values = eigen.values.iter().map(|square| square.sqrt()).collect();
+        Ok(SvdModel { axes: eigen.vectors, singular_values })
     }
 }
 
 impl_fit!(TruncatedSvd => SvdModel);
 
 /// A fitted [`TruncatedSvd`].
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct SvdModel {
     axes: Mat<f64>,
     singular_values: Vec<f64>,
 }
 
+brief_debug!(SvdModel { singular_values, axes });
+
 impl SvdModel {
+    /// The number of columns that it takes.
+    pub fn n_features(&self) -> usize {
+        self.axes.nrows()
+    }
+
+    /// The number of components kept.
+    pub fn n_components(&self) -> usize {
+        self.singular_values.len()
+    }
+
     /// The singular values, the largest first.
     pub fn singular_values(&self) -> &[f64] {
         &self.singular_values
@@ -63,17 +81,28 @@ impl SvdModel {
 
     /// X·V, which for the training rows is U·Σ.
     pub fn transform<'a>(&self, x: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
-        Affine { centre: &[], matrix: self.axes.as_ref(), offset: &[] }.apply(x.into())
+        Affine { center: &[], matrix: self.axes.as_ref(), offset: &[] }.apply(x.into())
     }
 
     /// The rows that have the given scores.
     pub fn inverse_transform<'a>(&self, scores: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
-        Affine { centre: &[], matrix: self.axes().to_owned().as_ref(), offset: &[] }
+        Affine { center: &[], matrix: self.axes().to_owned().as_ref(), offset: &[] }
             .apply(scores.into())
     }
 }
 
 impl_model!(Transform for SvdModel);
+
+impl fmt::Display for SvdModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "truncated SVD: {} components of {} features",
+            self.n_components(),
+            self.n_features()
+        )
+    }
+}
 
 #[cfg(feature = "serde")]
 mod wire {
@@ -94,11 +123,9 @@ mod wire {
 
         fn from_wire(V1 { singular_values, axes }: V1) -> Result<Self> {
             crate::projection::check_sizes("singular_values", &singular_values)?;
-            let k = singular_values.len();
-            Ok(Self {
-                axes: unflatten("axes", &axes, (axes.len() / k).max(1), k)?,
-                singular_values,
-            })
+            let n_components = singular_values.len();
+            let n_features = (axes.len() / n_components).max(1);
+            Ok(Self { axes: unflatten("axes", &axes, n_features, n_components)?, singular_values })
         }
     }
 

@@ -1,5 +1,6 @@
 //! statlearn-decomposition against known answers, R, and matrices of known spectrum.
 
+mod interface;
 mod known_answers;
 mod real_data;
 mod routes;

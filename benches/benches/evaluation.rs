@@ -7,7 +7,8 @@ use statlearn_linear_models::Ridge;
 
 fn metrics(criterion: &mut Criterion) {
     for n in [1_000, 1_000_000] {
-        let (scores, noise) = (normal(1, n), normal(2, n));
+        let scores = normal(1, n);
+        let noise = normal(2, n);
         let truth: Vec<bool> =
             scores.iter().zip(&noise).map(|(score, noise)| score > noise).collect();
         let probabilities: Vec<f64> =
@@ -36,9 +37,11 @@ fn metrics(criterion: &mut Criterion) {
 }
 
 fn of_features(criterion: &mut Criterion) {
-    for (n, p) in [(300, 4), (10_000, 30)] {
-        let ((x, labels), y) = (clusters(n, p, 10), normal(4, n));
-        let (data, splits) = (Data::new(&x, &y), KFold::new(5).split(n).unwrap());
+    for (n, p) in [(300, 4), (10_000, 4), (10_000, 30)] {
+        let (x, labels) = clusters(n, p, 10);
+        let y = normal(4, n);
+        let data = Data::new(&x, &y);
+        let splits = KFold::new(5).split(n).unwrap();
         let mut group = criterion.benchmark_group(format!("features/{n}x{p}"));
         for metric in [Metric::Euclidean, Metric::Manhattan, Metric::Cosine] {
             let name = format!("silhouette/{metric:?}");
@@ -46,6 +49,10 @@ fn of_features(criterion: &mut Criterion) {
                 bencher.iter(|| silhouette_with(data, &labels, metric).unwrap())
             });
         }
+        let tens: Vec<usize> = (0..n).map(|row| row / 10).collect();
+        group.bench_function("silhouette/small_clusters", |bencher| {
+            bencher.iter(|| silhouette(&x, &tens).unwrap())
+        });
         group.bench_function("davies_bouldin", |bencher| {
             bencher.iter(|| davies_bouldin(&x, &labels).unwrap())
         });

@@ -32,12 +32,18 @@
 //! Each metric has a [`weighted`] form. A value that the data do not define, such as the precision
 //! of a class that is never predicted, is an error of kind [`ErrorKind::Degenerate`], never a 0.
 
+mod checks;
 mod classification;
 mod clusters;
+mod count_display;
 mod cross_table;
+mod fast;
+mod means;
 mod ranking;
 mod regression;
 mod resampling;
+mod scaling;
+mod undefined;
 mod weighted;
 
 pub use classification::*;
@@ -48,10 +54,9 @@ pub use resampling::*;
 #[cfg(feature = "serde")]
 pub use statlearn_core::saved;
 pub use statlearn_core::{
-    Assignments, Bootstrap, Data, Error, ErrorKind, Features, Fit, Float, HoldOut, KFold, Label,
-    LeaveOneOut, Metric, Pipeline, PipelineModel, Predict, Probabilities, Progress, Result, Split,
-    Splits, faer,
+    Assignments, Bootstrap, Data, DecisionValues, Error, ErrorKind, Features, Fit, Float, HoldOut,
+    KFold, Label, LeaveOneOut, Metric, Number, Pipeline, PipelineModel, Predict, Probabilities,
+    Progress, Result, Series, Split, Splits, faer,
 };
-pub use statlearn_linalg_utils::Distances;
-pub use statlearn_linalg_utils::{Standardize, StandardizeModel};
+pub use statlearn_linalg_utils::{Distances, Standardize, StandardizeModel};
 pub use weighted::{Weighted, weighted};

@@ -2,6 +2,7 @@
 
 mod classification;
 mod clusters;
+mod interface;
 mod ranking;
 mod reference;
 mod resampling;

@@ -4,12 +4,18 @@ use std::fmt;
 
 use statlearn_compute::parallel;
 use statlearn_core::faer::Mat;
-use statlearn_core::{EncodedLabels, Error, ErrorKind, Label, Result, check};
+use statlearn_core::{EncodedLabels, Error, ErrorKind, Label, Result, brief_debug, check};
 
-use super::Outcomes;
-use crate::Weighted;
-use crate::cross_table::{CrossTable, write_counts};
-use crate::weighted::{TASK_ROWS, ratio, unweighted};
+use super::outcomes::Outcomes;
+use crate::count_display::write_counts;
+use crate::cross_table::CrossTable;
+use crate::fast::tasks::TASK_ROWS;
+use crate::undefined::ratio;
+use crate::weighted::{Weighted, unweighted};
+
+/// True negatives found by subtraction are trusted above this fraction of the total. At most two classes
+/// can fall below it, so adding theirs up instead keeps the time linear.
+const MIN_SUBTRACTED: f64 = 0.25;
 
 unweighted! {
     /// How often each class was predicted as each. Every other metric of labels is a method of it.
@@ -51,21 +57,17 @@ impl Weighted<'_> {
         };
         let shape = (rows.classes.len(), columns.classes.len());
         let table = CrossTable::new(&rows.codes, &columns.codes, shape, self)?;
+        // Each side has numbered only its own classes, so both are renumbered among all.
         let EncodedLabels { classes, codes } =
             EncodedLabels::new(&[rows.classes, columns.classes].concat());
         let (row_of, column_of) = codes.split_at(shape.0);
-        Ok(ConfusionMatrix { table: table.spread(row_of, column_of, classes.len()), classes })
+        Ok(ConfusionMatrix { table: table.into_square(row_of, column_of, classes.len()), classes })
     }
 
     /// The weighted form of [`accuracy`].
     pub fn accuracy<L: Label>(self, truth: &[L], predicted: &[L]) -> Result<f64> {
         self.check(truth.len(), "predicted", predicted.len())?;
-        let share = self.mean(truth.len(), &|rows, hits| {
-            for ((hit, a), b) in hits.iter_mut().zip(&truth[rows.clone()]).zip(&predicted[rows]) {
-                *hit = f64::from(a == b);
-            }
-        });
-        Ok(share.min(1.0))
+        Ok(self.mean_of_pairs(truth, predicted, |a, b| f64::from(a == b)).min(1.0))
     }
 
     /// The weighted form of [`balanced_accuracy`].
@@ -107,6 +109,7 @@ impl Weighted<'_> {
 
 /// How a metric of one class is combined over all classes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Average {
     /// The plain mean of the classes' values.
     Macro,
@@ -129,11 +132,13 @@ pub enum Average {
 /// assert_eq!(table.outcomes(1)?.precision()?, 1.0 / 3.0);
 /// # Ok::<(), statlearn_evaluation::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct ConfusionMatrix<L> {
     classes: Vec<L>,
     table: CrossTable,
 }
+
+brief_debug!(ConfusionMatrix<L> { classes, table });
 
 impl<L> ConfusionMatrix<L> {
     /// The sorted classes that occur in the truth or the predictions.
@@ -196,27 +201,32 @@ impl<L> ConfusionMatrix<L> {
         metric: impl Fn(&Outcomes) -> Result<f64>,
     ) -> Result<f64> {
         let per_class = self.per_class();
-        if average == Average::Micro {
-            let mean = |count: fn(&Outcomes) -> f64| {
-                per_class.iter().map(|class| count(class) / self.total()).sum()
-            };
-            return metric(&Outcomes {
-                true_positives: mean(|class| class.true_positives),
-                false_positives: mean(|class| class.false_positives),
-                false_negatives: mean(|class| class.false_negatives),
-                true_negatives: mean(|class| class.true_negatives),
-            });
-        }
-        let (mut sum, mut total) = (0.0, 0.0);
-        for (index, (class, &support)) in per_class.iter().zip(&self.table.row_sums).enumerate() {
-            let weight = if average == Average::Macro { 1.0 } else { support };
-            if weight > 0.0 {
+        let weights = match average {
+            Average::Micro => return metric(&self.summed_shares(&per_class)),
+            Average::Macro => vec![1.0; per_class.len()],
+            Average::Weighted => self.table.row_sums.clone(),
+        };
+        let mut sum = 0.0;
+        for (index, (class, weight)) in per_class.iter().zip(&weights).enumerate() {
+            if *weight > 0.0 {
                 let place = |error: Error| error.within(format_args!("classes()[{index}]"));
                 sum += weight * metric(class).map_err(place)?;
-                total += weight;
             }
         }
-        Ok(sum / total)
+        Ok(sum / weights.iter().sum::<f64>())
+    }
+
+    /// The classes' outcomes added up, as shares of the total so that they cannot overflow.
+    fn summed_shares(&self, per_class: &[Outcomes]) -> Outcomes {
+        let sum = |count: fn(&Outcomes) -> f64| {
+            per_class.iter().map(|class| count(class) / self.total()).sum()
+        };
+        Outcomes {
+            true_positives: sum(|class| class.true_positives),
+            false_positives: sum(|class| class.false_positives),
+            false_negatives: sum(|class| class.false_negatives),
+            true_negatives: sum(|class| class.true_negatives),
+        }
     }
 
     /// F1 over all classes.
@@ -233,11 +243,11 @@ impl<L> ConfusionMatrix<L> {
     /// Matthews' correlation between the truth and the predictions, in Gorodkin's form for any
     /// number of classes. It is undefined if either is of one class.
     pub fn matthews(&self) -> Result<f64> {
-        let truth = self.sum_of_shares(|[tp, fp, fn_, tn]| (tp + fn_) * (fp + tn));
-        let predicted = self.sum_of_shares(|[tp, fp, fn_, tn]| (tp + fp) * (fn_ + tn));
+        let truth_variance = self.sum_of_shares(|[tp, fp, fn_, tn]| (tp + fn_) * (fp + tn));
+        let predicted_variance = self.sum_of_shares(|[tp, fp, fn_, tn]| (tp + fp) * (fn_ + tn));
         let because = "the truth or the predictions are all of one class";
-        let spread = truth.sqrt() * predicted.sqrt();
-        Ok(ratio("Matthews' correlation", self.covariance(), spread, because)?.clamp(-1.0, 1.0))
+        let scale = truth_variance.sqrt() * predicted_variance.sqrt();
+        Ok(ratio("Matthews' correlation", self.covariance(), scale, because)?.clamp(-1.0, 1.0))
     }
 
     /// Cohen's kappa: the agreement beyond chance, as a share of the most that is possible.
@@ -254,18 +264,13 @@ impl<L> ConfusionMatrix<L> {
     /// Sums a term of each class's shares of true positives, false positives, false negatives and
     /// true negatives. In this form a rare class does not cancel against the total.
     fn sum_of_shares(&self, term: fn([f64; 4]) -> f64) -> f64 {
-        let counts = |class: Outcomes| {
-            [
-                class.true_positives,
-                class.false_positives,
-                class.false_negatives,
-                class.true_negatives,
-            ]
+        let of_class = |class: Outcomes| {
+            let Outcomes { true_positives, false_positives, false_negatives, true_negatives } =
+                class;
+            let counts = [true_positives, false_positives, false_negatives, true_negatives];
+            term(counts.map(|count| count / self.total()))
         };
-        self.per_class()
-            .into_iter()
-            .map(|class| term(counts(class).map(|n| n / self.total())))
-            .sum()
+        self.per_class().into_iter().map(of_class).sum()
     }
 
     fn position<P>(&self, label: P) -> Option<usize>
@@ -288,8 +293,7 @@ fn one_against_rest(table: &CrossTable) -> Vec<Outcomes> {
     }
     for (index, class) in classes.iter_mut().enumerate() {
         let rest = table.total - table.row_sums[index] - class.false_positives;
-        // Where the subtraction cancels, which it can for two classes at most, add up instead.
-        class.true_negatives = if rest > table.total / 4.0 {
+        class.true_negatives = if rest > MIN_SUBTRACTED * table.total {
             rest
         } else {
             let others =
@@ -302,8 +306,8 @@ fn one_against_rest(table: &CrossTable) -> Vec<Outcomes> {
 
 impl<L: fmt::Display> fmt::Display for ConfusionMatrix<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (n_classes, name) =
-            (self.classes.len(), |class: usize| self.classes[class].to_string());
+        let n_classes = self.classes.len();
+        let name = |class: usize| self.classes[class].to_string();
         let count = |row, column| self.table.get(row, column);
         write_counts(f, "truth \\ predicted", (n_classes, n_classes), name, count)
     }

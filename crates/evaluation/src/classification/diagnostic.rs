@@ -2,8 +2,8 @@
 
 use statlearn_core::{Result, check};
 
-use super::Outcomes;
-use crate::weighted::{ratio, undefined};
+use super::outcomes::Outcomes;
+use crate::undefined::{ratio, undefined};
 
 /// A test of known sensitivity and specificity, read by Bayes' rule at any prevalence.
 ///
@@ -84,16 +84,15 @@ impl DiagnosticTest {
     /// the truth. To chain different tests, pass one's answer as the next one's prevalence.
     pub fn probability_after(&self, prevalence: f64, results: &[bool]) -> Result<f64> {
         check::probability("prevalence", prevalence)?;
+        // The logarithm of each result's likelihood ratio adds to the log-odds.
         let if_positive = self.sensitivity.ln() - (-self.specificity).ln_1p();
         let if_negative = (-self.sensitivity).ln_1p() - self.specificity.ln();
         let evidence =
             results.iter().map(|&positive| if positive { if_positive } else { if_negative });
         let log_odds = prevalence.ln() - (-prevalence).ln_1p() + evidence.sum::<f64>();
         if log_odds.is_nan() {
-            return Err(undefined(
-                "the probability",
-                "these results cannot happen at this prevalence",
-            ));
+            let because = "these results cannot happen at this prevalence";
+            return Err(undefined("the probability", because));
         }
         Ok(1.0 / (1.0 + (-log_odds).exp()))
     }

@@ -8,7 +8,5 @@ mod probabilities;
 pub use confusion::{Average, ConfusionMatrix, accuracy, balanced_accuracy, confusion_matrix};
 pub use confusion::{f_beta, f1, kappa, matthews};
 pub use diagnostic::DiagnosticTest;
-pub(crate) use outcomes::check_threshold;
 pub use outcomes::{Outcomes, confusion_at};
 pub use probabilities::{brier, log_loss, multiclass_brier, multiclass_log_loss};
-pub(crate) use probabilities::{check_probabilities, class_codes};

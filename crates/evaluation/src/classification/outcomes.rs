@@ -1,14 +1,17 @@
 //! The two-by-two table of one class against the rest.
 
 use std::fmt;
+use std::ops::Range;
 
 use statlearn_compute::parallel;
-use statlearn_core::{Error, Float, Label, Result, check};
+use statlearn_core::{Float, Label, Result, check};
 
-use crate::Weighted;
-use crate::cross_table::write_counts;
-use crate::ranking::Members;
-use crate::weighted::{TASK_ROWS, ratio, unweighted};
+use crate::checks::{check_threshold, positive_rows};
+use crate::count_display::write_counts;
+use crate::fast::row_set::RowSet;
+use crate::fast::tasks::TASK_ROWS;
+use crate::undefined::ratio;
+use crate::weighted::{Weighted, unweighted};
 
 unweighted! {
     /// The confusion matrix of calling a row `positive` where its score is at least `threshold`.
@@ -32,23 +35,25 @@ impl Weighted<'_> {
         positive: P,
         threshold: f64,
     ) -> Result<Outcomes> {
-        self.count_outcomes(&Members::of(truth, positive)?, &T::widen(scores), threshold)
+        self.count_outcomes(&positive_rows(truth, positive)?, &T::widen(scores), threshold)
     }
 
     fn count_outcomes(
         self,
-        positives: &Members,
+        positives: &RowSet,
         scores: &[f64],
         threshold: f64,
     ) -> Result<Outcomes> {
         self.check(positives.n_rows(), "scores", scores.len())?;
         check::finite("scores", scores)?;
         check_threshold(threshold)?;
-        let count = |rows: std::ops::Range<usize>| {
+        let count = |rows: Range<usize>| {
             let mut sums = [0.0; 4];
             for row in rows {
-                let (actual, called) = (positives.contains(row), scores[row] >= threshold);
-                sums[2 * usize::from(actual) + usize::from(called)] += self.of(row);
+                let is_positive = positives.contains(row);
+                let is_called_positive = scores[row] >= threshold;
+                sums[2 * usize::from(is_positive) + usize::from(is_called_positive)] +=
+                    self.of(row);
             }
             sums
         };
@@ -56,14 +61,6 @@ impl Weighted<'_> {
         let [true_negatives, false_positives, false_negatives, true_positives] =
             parallel::reduce(scores.len(), TASK_ROWS, count, add);
         Ok(Outcomes { true_positives, false_positives, false_negatives, true_negatives })
-    }
-}
-
-pub(crate) fn check_threshold(threshold: f64) -> Result<()> {
-    if threshold.is_nan() {
-        Err(Error::setting("the threshold", threshold, "a number"))
-    } else {
-        Ok(())
     }
 }
 
@@ -84,6 +81,7 @@ pub struct Outcomes {
 const NO_POSITIVES: &str = "no row is positive";
 const NO_NEGATIVES: &str = "no row is negative";
 
+/// part/(part + rest).
 fn share(what: &str, part: f64, rest: f64, because: &str) -> Result<f64> {
     check::each("the counts", &[part, rest], "finite and at least 0", |n| {
         n >= 0.0 && n.is_finite()
@@ -95,12 +93,8 @@ impl Outcomes {
     /// The share of all rows that were called rightly.
     pub fn accuracy(&self) -> Result<f64> {
         let right = self.true_positives + self.true_negatives;
-        share(
-            "the accuracy",
-            right,
-            self.false_positives + self.false_negatives,
-            "there are no rows",
-        )
+        let wrong = self.false_positives + self.false_negatives;
+        share("the accuracy", right, wrong, "there are no rows")
     }
 
     /// TP/(TP + FN): the true positive rate.
@@ -153,10 +147,12 @@ impl Outcomes {
     /// (1 + β²)TP/((1 + β²)TP + β²FN + FP), which counts recall β times as much as precision.
     pub fn f_beta(&self, beta: f64) -> Result<f64> {
         check::positive("beta", beta)?;
-        let (missed, false_alarms) = (self.false_negatives, self.false_positives);
+        let missed = self.false_negatives;
+        let false_alarms = self.false_positives;
         if self.true_positives == 0.0 && missed + false_alarms > 0.0 {
             return Ok(0.0);
         }
+        // Divided through by 1 + β², which could overflow.
         let errors = missed / (1.0 + beta.powi(-2)) + false_alarms / (1.0 + beta * beta);
         share("the F-score", self.true_positives, errors, "no row is positive or predicted to be")
     }

@@ -3,11 +3,15 @@
 use std::fmt;
 
 use statlearn_core::faer::Mat;
-use statlearn_core::{Assignments, Result, try_mat};
+use statlearn_core::{Assignments, Result, brief_debug, try_mat};
 
-use crate::Weighted;
-use crate::cross_table::{CrossTable, write_counts};
-use crate::weighted::{ratio, undefined, unweighted};
+use crate::count_display::write_counts;
+use crate::cross_table::CrossTable;
+use crate::undefined::{ratio, undefined};
+use crate::weighted::{Weighted, unweighted};
+
+/// The adjusted Rand index takes the fourth power of the total weight, which must not overflow.
+const MAX_TOTAL_WEIGHT: f64 = 1e60;
 
 unweighted! {
     /// Crosses two clusterings, each an [`Assignments`] or plain labels. Every score is a method of
@@ -41,10 +45,12 @@ impl Weighted<'_> {
 /// assert!((both.adjusted_rand()? - 4.0 / 7.0).abs() < 1e-15);
 /// # Ok::<(), statlearn_evaluation::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Comparison {
     pub(super) table: CrossTable,
 }
+
+brief_debug!(Comparison { table });
 
 /// The numbers of unordered pairs of rows that share a cluster. They are exact up to 10⁸ rows.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
@@ -90,14 +96,16 @@ impl Comparison {
     /// The four pair counts. Weights count rows, so each filled cell must weigh at least 1.
     pub fn pair_counts(&self) -> Result<PairCounts> {
         let CrossTable { cells, row_sums, column_sums, total } = &self.table;
-        if *total > 1e60 || cells.iter().any(|cell| cell.weight < 1.0) {
+        if *total > MAX_TOTAL_WEIGHT || cells.iter().any(|cell| cell.weight < 1.0) {
             let because = "weights count rows, so each cell's must sum to between 1 and 10⁶⁰";
             return Err(undefined("the number of pairs", because));
         }
         let mut pairs = PairCounts::default();
         for cell in cells {
-            let (half, in_row, in_column) =
-                (cell.weight / 2.0, row_sums[cell.row], column_sums[cell.column]);
+            // Each of the cell's rows pairs with every other row, which counts each pair twice.
+            let half = cell.weight / 2.0;
+            let in_row = row_sums[cell.row];
+            let in_column = column_sums[cell.column];
             pairs.both += half * (cell.weight - 1.0);
             pairs.first_only += half * (in_row - cell.weight);
             pairs.second_only += half * (in_column - cell.weight);
@@ -129,9 +137,9 @@ impl Comparison {
             let crossed = first_only * second_only;
             let excess =
                 both.mul_add(neither, -crossed) - first_only.mul_add(second_only, -crossed);
-            let most = (both + first_only) * (first_only + neither)
+            let greatest_excess = (both + first_only) * (first_only + neither)
                 + (both + second_only) * (second_only + neither);
-            Ok(2.0 * excess / most)
+            Ok(2.0 * excess / greatest_excess)
         })
     }
 

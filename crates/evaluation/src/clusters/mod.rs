@@ -2,10 +2,10 @@
 
 mod comparison;
 mod dispersion;
-mod distance_sums;
 mod information;
 mod matching;
 mod silhouette;
+pub(crate) mod sorted;
 mod sweep;
 
 pub use comparison::{Comparison, PairCounts, compare_clusterings};
@@ -15,10 +15,3 @@ pub use information::Normalization;
 pub use matching::Matching;
 pub use silhouette::{Silhouette, silhouette, silhouette_of_distances, silhouette_with};
 pub use sweep::{SilhouetteSweep, Sweep};
-
-use statlearn_compute::dispatch;
-use statlearn_compute::distance::{SquaredDifference, pair};
-
-fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
-    dispatch!(|simd| pair(simd, SquaredDifference, a, b))
-}

@@ -1,16 +1,14 @@
 //! The silhouette (Rousseeuw, 1987).
 
-use std::ops::Range;
-
 use statlearn_compute::distance::MetricPoints;
-use statlearn_compute::{parallel, slices};
-use statlearn_core::{Accepts, Assignments, Data, Features, Metric, Monitor, Result, try_zeros};
+use statlearn_core::{Accepts, Assignments, Data, Features, Metric, Result, brief_debug};
 use statlearn_linalg_utils::Distances;
 
-use super::distance_sums::{MeanDistances, SortedPoints};
-use super::squared_distance;
-use crate::Weighted;
-use crate::weighted::{undefined, unweighted};
+use super::sorted::{MeanDistances, SortedRows};
+use crate::fast::mean_distances::mean_distances;
+use crate::fast::mean_squares::mean_squares;
+use crate::fast::stored_distances::means_of_stored;
+use crate::weighted::{Weighted, unweighted};
 
 unweighted! {
     /// The exact Euclidean silhouette of each row: (b − a)/max(a, b), where a is its mean distance
@@ -52,11 +50,8 @@ impl Weighted<'_> {
         clusters: impl Into<Assignments>,
     ) -> Result<Silhouette> {
         let data = Data::unlabeled(x.into());
-        silhouette_with(
-            self.0.map_or(data, |weights| data.weights(weights)),
-            clusters,
-            Metric::Euclidean,
-        )
+        let data = self.0.map_or(data, |weights| data.weights(weights));
+        silhouette_with(data, clusters, Metric::Euclidean)
     }
 
     /// The weighted form of [`silhouette_of_distances`].
@@ -70,14 +65,35 @@ impl Weighted<'_> {
 }
 
 /// How well each row fits its cluster, from −1 to 1.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Silhouette {
     per_point: Vec<Option<f64>>,
     per_cluster: Vec<Option<f64>>,
     mean: f64,
 }
 
+brief_debug!(Silhouette { mean, per_cluster, per_point });
+
 impl Silhouette {
+    fn new(assignments: &Assignments, sorted: &SortedRows, means: &[MeanDistances]) -> Self {
+        let mut per_point = vec![None; assignments.len()];
+        let mut per_cluster = vec![None; assignments.n_clusters()];
+        let mut sum = 0.0;
+        let mut total_weight = 0.0;
+        for cluster in &sorted.clusters {
+            let mut cluster_mean = 0.0;
+            for point in cluster.span.clone() {
+                let width = silhouette_width(means[point], cluster.weight);
+                per_point[sorted.rows[point]] = Some(width);
+                cluster_mean += sorted.shares[point] * width;
+            }
+            per_cluster[cluster.label] = Some(cluster_mean);
+            sum += cluster.weight * cluster_mean;
+            total_weight += cluster.weight;
+        }
+        Self { per_point, per_cluster, mean: sum / total_weight }
+    }
+
     /// The mean over all rows.
     pub fn mean(&self) -> f64 {
         self.mean
@@ -94,65 +110,12 @@ impl Silhouette {
     }
 }
 
-/// The rows that count, sorted by cluster, with the clusters ascending in size.
-struct Order<'a> {
-    assignments: &'a Assignments,
-    rows: Vec<usize>,
-    shares: Vec<f64>,
-    spans: Vec<Range<usize>>,
-    /// The number and the weight of the cluster of each span.
-    clusters: Vec<(usize, f64)>,
-}
-
-impl<'a> Order<'a> {
-    fn new(n_rows: usize, assignments: &'a Assignments, weights: Weighted<'_>) -> Result<Self> {
-        weights.check(n_rows, "clusters", assignments.len())?;
-        let mut counts: Vec<usize> = try_zeros("the clusters' sizes", assignments.n_clusters(), 1)?;
-        let cluster_of = |row: usize| assignments.codes()[row] as usize;
-        let is_kept = |&row: &usize| assignments.get(row).is_some() && weights.of(row) > 0.0;
-        let mut rows: Vec<usize> = (0..n_rows).filter(is_kept).collect();
-        rows.iter().for_each(|&row| counts[cluster_of(row)] += 1);
-        rows.sort_by_key(|&row| (counts[cluster_of(row)], cluster_of(row)));
-
-        let (mut shares, mut spans, mut clusters) = (Vec::new(), Vec::new(), Vec::new());
-        for members in rows.chunk_by(|&a, &b| cluster_of(a) == cluster_of(b)) {
-            let (cluster, weight) =
-                (cluster_of(members[0]), members.iter().map(|&row| weights.of(row)).sum());
-            if members.len() > 1 && weight <= 1.0 {
-                let because = format!(
-                    "cluster {cluster} has weight {weight}; weights count rows, so raise them"
-                );
-                return Err(undefined("the silhouette", because));
-            }
-            spans.push(shares.len()..shares.len() + members.len());
-            clusters.push((cluster, weight));
-            shares.extend(members.iter().map(|&row| weights.of(row) / weight));
-        }
-        if spans.len() < 2 {
-            return Err(undefined("the silhouette", "it needs at least two clusters"));
-        }
-        Ok(Self { assignments, rows, shares, spans, clusters })
-    }
-
-    fn finish(&self, means: &MeanDistances) -> Silhouette {
-        let mut per_point = vec![None; self.assignments.len()];
-        let mut per_cluster = vec![None; self.assignments.n_clusters()];
-        let (mut sum, mut total) = (0.0, 0.0);
-        for (span, &(cluster, weight)) in self.spans.iter().zip(&self.clusters) {
-            let mut cluster_mean = 0.0;
-            for position in span.clone() {
-                let (own, nearest) =
-                    (means[position].0, means[position].1 * ((weight - 1.0) / weight));
-                let is_defined = weight > 1.0 && own.max(nearest) > 0.0;
-                let value = if is_defined { (nearest - own) / own.max(nearest) } else { 0.0 };
-                per_point[self.rows[position]] = Some(value);
-                cluster_mean += self.shares[position] * value;
-            }
-            per_cluster[cluster] = Some(cluster_mean);
-            (sum, total) = (sum + weight * cluster_mean, total + weight);
-        }
-        Silhouette { per_point, per_cluster, mean: sum / total }
-    }
+/// (b − a)/max(a, b) for a point in a cluster of this size.
+fn silhouette_width(means: MeanDistances, size: f64) -> f64 {
+    // The paper's a leaves the point itself out, so it is own·size/(size − 1). Scaling b down is the same.
+    let a = means.own;
+    let b = means.nearest * ((size - 1.0) / size);
+    if size > 1.0 && a.max(b) > 0.0 { (b - a) / a.max(b) } else { 0.0 }
 }
 
 pub(super) fn of_points(
@@ -163,94 +126,23 @@ pub(super) fn of_points(
     Accepts::dense("the silhouette").unsupervised(&data)?;
     let x = data.x();
     x.check_finite()?;
-    let order = Order::new(x.n_rows(), clusters, Weighted(data.sample_weights()))?;
+    let sorted = SortedRows::new(x.n_rows(), clusters, Weighted(data.sample_weights()))?;
     // An error must name a row by its place in x, not in the sorted copy.
-    let points = MetricPoints::new(x.select(&order.rows)?.view(), metric)
+    let points = MetricPoints::new(x.select(&sorted.rows)?.view(), metric)
         .map_err(|error| MetricPoints::new(x, metric).err().unwrap_or(error))?;
-    let sorted = SortedPoints { points: &points, shares: &order.shares, clusters: &order.spans };
-    let means = match metric {
-        Metric::Cosine | Metric::Correlation => mean_squares(&sorted, data.monitor()),
-        _ => sorted.mean_distances(data.monitor()),
+    let means = if matches!(metric, Metric::Cosine | Metric::Correlation) {
+        mean_squares(&points, &sorted, data.monitor())?
+    } else {
+        mean_distances(&points, &sorted, data.monitor())?
     };
-    Ok(order.finish(&means?))
+    Ok(Silhouette::new(clusters, &sorted, &means))
 }
 
-/// Between unit vectors, the cosine distance is half the squared distance; and the mean squared
-/// distance to a cluster is that to its centroid, plus its variance.
-fn mean_squares(sorted: &SortedPoints<'_>, monitor: Monitor<'_>) -> Result<MeanDistances> {
-    let SortedPoints { points, shares, clusters } = *sorted;
-    let summarize = |span: &Range<usize>| {
-        let first = points.row(span.start);
-        let mut centroid = first.to_vec();
-        for index in span.clone() {
-            for ((centre, value), first) in centroid.iter_mut().zip(points.row(index)).zip(first) {
-                *centre += shares[index] * (value - first);
-            }
-        }
-        let spread = |index: usize| shares[index] * squared_distance(points.row(index), &centroid);
-        let variance: f64 = span.clone().map(spread).sum();
-        (centroid, variance)
-    };
-    let summaries: Vec<_> = clusters.iter().map(summarize).collect();
-    let block = parallel::block_length(summaries.len() * (points.n_features() + 8));
-    let blocks = parallel::map(parallel::blocks(0..shares.len(), block), |indices| {
-        monitor.step("row", indices.start, Some(shares.len()))?;
-        let means = |index: usize| {
-            let to = |(centroid, variance): &(Vec<f64>, f64)| {
-                squared_distance(points.row(index), centroid) + variance
-            };
-            own_and_nearest(index, clusters, summaries.iter().map(to))
-        };
-        Ok(indices.map(means).collect::<MeanDistances>())
-    });
-    Ok(blocks.into_iter().collect::<Result<Vec<_>>>()?.concat())
-}
-
-fn own_and_nearest(
-    position: usize,
-    spans: &[Range<usize>],
-    means: impl Iterator<Item = f64>,
-) -> (f64, f64) {
-    spans.iter().zip(means).fold((0.0, f64::INFINITY), |(own, nearest), (span, mean)| {
-        if span.contains(&position) { (mean, nearest) } else { (own, mean.min(nearest)) }
-    })
-}
-
-/// The distances are read in the order of their storage, and each adds to a sum of both its rows.
-/// That takes n × k sums, at most twice the size of the distances themselves.
 pub(super) fn of_distances(
     distances: &Distances,
     clusters: &Assignments,
     weights: Weighted<'_>,
 ) -> Result<Silhouette> {
-    let n_rows = distances.n_points();
-    let order = Order::new(n_rows, clusters, weights)?;
-    // Rows that do not count keep a share of 0.
-    let (mut span_of, mut share_of, mut position_of) =
-        (vec![0; n_rows], vec![0.0; n_rows], vec![None; n_rows]);
-    for (index, span) in order.spans.iter().enumerate() {
-        for position in span.clone() {
-            let row = order.rows[position];
-            (span_of[row], share_of[row], position_of[row]) =
-                (index, order.shares[position], Some(position));
-        }
-    }
-    let mut sums: Vec<f64> = try_zeros("the distances to each cluster", order.spans.len(), n_rows)?;
-    let mut means = vec![(0.0, 0.0); order.rows.len()];
-    for (row, position) in position_of.iter().enumerate() {
-        let (Some(position), later) = (*position, distances.after(row)) else { continue };
-        slices::add_scaled(
-            &mut sums[span_of[row] * n_rows..][row + 1..n_rows],
-            share_of[row],
-            later,
-        );
-        let mut own_sums: Vec<f64> = sums[row..].iter().step_by(n_rows).copied().collect();
-        for ((distance, &span), share) in
-            later.iter().zip(&span_of[row + 1..]).zip(&share_of[row + 1..])
-        {
-            own_sums[span] += distance * share;
-        }
-        means[position] = own_and_nearest(position, &order.spans, own_sums.into_iter());
-    }
-    Ok(order.finish(&means))
+    let sorted = SortedRows::new(distances.n_points(), clusters, weights)?;
+    Ok(Silhouette::new(clusters, &sorted, &means_of_stored(distances, &sorted)?))
 }

@@ -3,12 +3,12 @@
 use std::fmt;
 
 use statlearn_core::{
-    Assignments, Data, Error, Fit, Metric, OwnedFeatures, Predict, Result, check,
+    Assignments, Data, Error, Fit, Metric, OwnedFeatures, Predict, Result, brief_debug, check,
 };
 use statlearn_linalg_utils::Distances;
 
 use super::silhouette::{Silhouette, of_distances, of_points};
-use crate::Weighted;
+use crate::weighted::Weighted;
 
 /// Clusters the data for each k, and keeps the clustering of the highest mean silhouette.
 ///
@@ -31,13 +31,14 @@ pub struct SilhouetteSweep {
     metric: Metric,
 }
 
-const MOST_CANDIDATES: usize = 1 << 20;
+/// A range without an end is cut here, and then refused for passing the number of rows.
+const MAX_CANDIDATES: usize = 1 << 20;
 
 impl SilhouetteSweep {
     /// Tries these numbers of clusters, each at least 2. The first wins a tie.
     pub fn new(candidates: impl IntoIterator<Item = usize>) -> Self {
         Self {
-            candidates: candidates.into_iter().take(MOST_CANDIDATES).collect(),
+            candidates: candidates.into_iter().take(MAX_CANDIDATES).collect(),
             metric: Metric::Euclidean,
         }
     }
@@ -121,7 +122,7 @@ impl SilhouetteSweep {
 }
 
 /// The result of a [`SilhouetteSweep`]. It prints as a table.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Sweep<M = ()> {
     scores: Vec<(usize, f64)>,
     best_k: usize,
@@ -129,6 +130,8 @@ pub struct Sweep<M = ()> {
     assignments: Assignments,
     model: M,
 }
+
+brief_debug!(Sweep<M> { best_k, scores, silhouette, model });
 
 impl<M> Sweep<M> {
     /// Each k with its mean silhouette.

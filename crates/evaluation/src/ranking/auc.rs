@@ -1,13 +1,18 @@
 //! The area under the ROC curve.
 
+use std::ops::Range;
+
 use statlearn_compute::{Frame, parallel};
 use statlearn_core::{Features, Float, Label, Result};
 
-use super::Members;
-use super::ranked::{Ranked, TwoClasses, check_scores};
-use crate::Weighted;
-use crate::classification::class_codes;
-use crate::weighted::{TASK_ROWS, add_all, reciprocal_power_of_two, undefined, unweighted};
+use super::two_classes::TwoClasses;
+use crate::checks::{positive_rows, true_columns};
+use crate::fast::ranked::{Ranked, check_rankable};
+use crate::fast::row_set::RowSet;
+use crate::fast::tasks::{TASK_ROWS, add_all};
+use crate::scaling::reciprocal_power_of_two;
+use crate::undefined::undefined;
+use crate::weighted::{Weighted, unweighted};
 
 unweighted! {
     /// The chance that a row of the class `positive` outscores a row of any other, a tie counting
@@ -41,6 +46,7 @@ unweighted! {
 
 /// How [`multiclass_auc`] combines the classes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum AucAverage {
     /// The mean AUC of each class against the rest.
     OneVsRest,
@@ -61,7 +67,7 @@ impl Weighted<'_> {
         scores: &[T],
         positive: P,
     ) -> Result<f64> {
-        self.binary_auc(Members::of(truth, positive)?, &T::widen(scores))
+        self.binary_auc(positive_rows(truth, positive)?, &T::widen(scores))
     }
 
     /// The weighted form of [`multiclass_auc`].
@@ -73,52 +79,63 @@ impl Weighted<'_> {
         average: AucAverage,
     ) -> Result<f64> {
         let scores = scores.into();
-        self.average_auc(&class_codes(truth, scores, classes, self)?, scores, average)
+        self.average_auc(&true_columns(truth, scores, classes, self)?, scores, average)
     }
 
-    fn binary_auc(self, positives: Members, scores: &[f64]) -> Result<f64> {
+    /// The Mann-Whitney statistic U, over the weight of all pairs. Only the smaller class is ranked.
+    fn binary_auc(self, positives: RowSet, scores: &[f64]) -> Result<f64> {
         let TwoClasses { positives, negatives, .. } =
             TwoClasses::new("the AUC", positives, scores, self)?;
-        let flipped = negatives.count() < positives.count();
-        let (few, many) = if flipped { (negatives, positives) } else { (positives, negatives) };
-        let ranked = Ranked::new(&few, scores, self)?;
-        let scale = reciprocal_power_of_two(ranked.total_weight());
-        let total = ranked.total_weight() * scale;
+        let ranks_negatives = negatives.count() < positives.count();
+        let (smaller, larger) =
+            if ranks_negatives { (negatives, positives) } else { (positives, negatives) };
+        let ranked = Ranked::new(&smaller, scores, self.0)?;
+        // The ranked class's weight is scaled, exactly, to under 1, so that no product overflows.
+        let scale = 0.5 * reciprocal_power_of_two(ranked.total_weight());
+        let smaller_weight = ranked.total_weight() * scale;
         // Without weights, these sums are exact up to 10⁸ rows.
-        let count_wins = |rows| {
-            let (mut wins, mut weight) = (0.0, 0.0);
-            ranked.place(
-                &many,
+        let sum_rows = |rows: Range<usize>| {
+            let mut u = 0.0;
+            let mut larger_weight = 0.0;
+            ranked.for_each_weight_above(
+                &larger,
                 scores,
                 rows,
                 #[inline(always)]
                 |row, above| {
-                    let beaten = if flipped { total - above * scale } else { above * scale };
-                    wins += 0.5 * beaten * self.of(row);
-                    weight += self.of(row);
+                    let above = above * scale;
+                    let in_order = if ranks_negatives { smaller_weight - above } else { above };
+                    u += in_order * self.of(row);
+                    larger_weight += self.of(row);
                 },
             );
-            (wins, weight)
+            (u, larger_weight)
         };
-        let (wins, weight) =
-            parallel::reduce(scores.len(), TASK_ROWS, count_wins, |a, b| (a.0 + b.0, a.1 + b.1));
-        Ok((wins / (0.5 * total * weight)).clamp(0.0, 1.0))
+        let (u, larger_weight) =
+            parallel::reduce(scores.len(), TASK_ROWS, sum_rows, |a, b| (a.0 + b.0, a.1 + b.1));
+        Ok((u / (smaller_weight * larger_weight)).clamp(0.0, 1.0))
     }
 
+    /// Every average is a weighted mean of the AUCs of one class against one other.
     fn average_auc(self, codes: &[u32], matrix: Features<'_>, average: AucAverage) -> Result<f64> {
         let (n_rows, n_classes) = matrix.shape();
         matrix.check_finite()?;
         let mut sizes = vec![0.0; n_classes];
-        codes.iter().enumerate().for_each(|(row, &code)| sizes[code as usize] += self.of(row));
+        for (row, &code) in codes.iter().enumerate() {
+            sizes[code as usize] += self.of(row);
+        }
         if let Some(class) = sizes.iter().position(|&size| size == 0.0) {
             return Err(undefined("the AUC", format_args!("classes[{class}] is not in the truth")));
         }
         if n_classes < 2 {
             return Err(undefined("the AUC", "there is only one class"));
         }
+
         let total: f64 = sizes.iter().sum();
-        let (mut sum, mut summed_weight) = (0.0, 0.0);
-        let (frame, mut scores) = (Frame::identity(n_rows), vec![0.0; n_rows]);
+        let frame = Frame::identity(n_rows);
+        let mut scores = vec![0.0; n_rows];
+        let mut sum = 0.0;
+        let mut summed_weight = 0.0;
         for class in 0..n_classes {
             frame.pack_rows(matrix.transpose(), class..class + 1, &mut scores, n_rows);
             let wins = self.wins_by_class(codes, &scores, class, n_classes)?;
@@ -146,24 +163,22 @@ impl Weighted<'_> {
         class: usize,
         n_classes: usize,
     ) -> Result<Vec<f64>> {
-        check_scores(codes.len(), scores, Weighted::default())?;
-        let members = Members::matching(codes, |&code| code as usize == class);
+        check_rankable(scores)?;
+        let members = RowSet::matching(codes, |&code| code as usize == class);
         let others = members.complement();
-        let ranked = Ranked::new(&members.weighing(self.0), scores, self)?;
-        let total = ranked.total_weight();
-        let count_wins = |rows| {
+        let ranked = Ranked::new(&members.without_zero_weights(self.0), scores, self.0)?;
+        let class_weight = ranked.total_weight();
+        let sum_rows = |rows: Range<usize>| {
             let mut wins = vec![0.0; n_classes];
-            ranked.place(
+            ranked.for_each_weight_above(
                 &others,
                 scores,
                 rows,
                 #[inline(always)]
-                |row, above| {
-                    wins[codes[row] as usize] += above / total * self.of(row);
-                },
+                |row, above| wins[codes[row] as usize] += above / class_weight * self.of(row),
             );
             wins
         };
-        Ok(parallel::reduce(scores.len(), TASK_ROWS, count_wins, add_all))
+        Ok(parallel::reduce(scores.len(), TASK_ROWS, sum_rows, add_all))
     }
 }

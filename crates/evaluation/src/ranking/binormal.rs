@@ -1,13 +1,20 @@
 //! The model in which each class's scores are normal.
 
+use std::fmt;
+
 use statlearn_core::{Error, ErrorKind, Float, Label, Result, check};
 use statlearn_linalg_utils::distributions::{normal_cdf, normal_density, normal_quantile};
 
-use super::ranked::TwoClasses;
-use super::{EqualError, Members};
-use crate::Weighted;
-use crate::classification::check_threshold;
-use crate::weighted::{undefined, unweighted};
+use super::roc::EqualError;
+use super::two_classes::TwoClasses;
+use crate::checks::{check_threshold, positive_rows};
+use crate::fast::row_set::RowSet;
+use crate::undefined::undefined;
+use crate::weighted::{Weighted, unweighted};
+
+/// The curve has points this many to a standard deviation of each class, out to the next number of them.
+const POINTS_PER_DEVIATION: i32 = 25;
+const MAX_DEVIATIONS: i32 = 4;
 
 unweighted! {
     /// Fits a normal distribution to each class's scores by maximum likelihood, so the variances
@@ -25,7 +32,7 @@ impl Weighted<'_> {
         scores: &[T],
         positive: P,
     ) -> Result<Binormal> {
-        Binormal::fit(Members::of(truth, positive)?, &T::widen(scores), self)
+        Binormal::fit(positive_rows(truth, positive)?, &T::widen(scores), self)
     }
 }
 
@@ -40,62 +47,80 @@ impl Weighted<'_> {
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Binormal {
-    negative: (f64, f64),
-    positive: (f64, f64),
+    negative: Normal,
+    positive: Normal,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct Normal {
+    mean: f64,
+    deviation: f64,
+}
+
+impl Normal {
+    fn new(class: &str, parameters: (f64, f64)) -> Result<Self> {
+        let (mean, deviation) = parameters;
+        check::number(&format!("the {class} class's mean"), mean)?;
+        check::positive(&format!("the {class} class's standard deviation"), deviation)?;
+        Ok(Self { mean, deviation })
+    }
+
+    fn z_score(self, score: f64) -> Result<f64> {
+        check_threshold(score)?;
+        Ok((score - self.mean) / self.deviation)
+    }
+
+    fn density(self, score: f64) -> Result<f64> {
+        Ok(normal_density(self.z_score(score)?) / self.deviation)
+    }
 }
 
 impl Binormal {
     /// From the (mean, standard deviation) of each class.
     pub fn new(negative: (f64, f64), positive: (f64, f64)) -> Result<Self> {
-        check::number("the negative class's mean", negative.0)?;
-        check::positive("the negative class's standard deviation", negative.1)?;
-        check::number("the positive class's mean", positive.0)?;
-        check::positive("the positive class's standard deviation", positive.1)?;
-        if !(positive.0 - negative.0).is_finite() || !(positive.1 + negative.1).is_finite() {
+        let negative = Normal::new("negative", negative)?;
+        let positive = Normal::new("positive", positive)?;
+        let model = Self { negative, positive };
+        if !model.separation().is_finite() || !(positive.deviation + negative.deviation).is_finite()
+        {
             let message = "the scores are so large that they overflow; rescale them";
             return Err(Error::new(ErrorKind::Numerical, message));
         }
-        Ok(Self { negative, positive })
+        Ok(model)
     }
 
-    fn fit(positives: Members, scores: &[f64], weights: Weighted<'_>) -> Result<Self> {
+    fn fit(positives: RowSet, scores: &[f64], weights: Weighted<'_>) -> Result<Self> {
         let classes = TwoClasses::new("the binormal model", positives, scores, weights)?;
-        let [negative, positive] = [&classes.negatives, &classes.positives].map(|members| {
-            let (mean, spread, _) = classes.summarize(members, scores);
-            (mean, spread)
-        });
-        if negative.1 == 0.0 || positive.1 == 0.0 {
+        let [negative, positive] = classes.summarize(scores);
+        if negative.deviation == 0.0 || positive.deviation == 0.0 {
             return Err(undefined("the binormal model", "one class's scores are all equal"));
         }
-        Self::new(negative, positive)
+        Self::new((negative.mean, negative.deviation), (positive.mean, positive.deviation))
     }
 
     /// The mean and the standard deviation of the negative class.
     pub fn negative(&self) -> (f64, f64) {
-        self.negative
+        (self.negative.mean, self.negative.deviation)
     }
 
     /// The mean and the standard deviation of the positive class.
     pub fn positive(&self) -> (f64, f64) {
-        self.positive
+        (self.positive.mean, self.positive.deviation)
     }
 
     /// The share of negatives that score above the threshold.
     pub fn false_positive_rate(&self, threshold: f64) -> Result<f64> {
-        Ok(normal_cdf(-standardized(threshold, self.negative)?))
+        Ok(normal_cdf(-self.negative.z_score(threshold)?))
     }
 
     /// The share of positives that score below the threshold.
     pub fn false_negative_rate(&self, threshold: f64) -> Result<f64> {
-        Ok(normal_cdf(standardized(threshold, self.positive)?))
+        Ok(normal_cdf(self.positive.z_score(threshold)?))
     }
 
     /// The densities of the negative and of the positive class at a score.
     pub fn densities(&self, score: f64) -> Result<(f64, f64)> {
-        let density = |class: (f64, f64)| -> Result<f64> {
-            Ok(normal_density(standardized(score, class)?) / class.1)
-        };
-        Ok((density(self.negative)?, density(self.positive)?))
+        Ok((self.negative.density(score)?, self.positive.density(score)?))
     }
 
     /// The ROC curve's height at a false positive rate.
@@ -104,45 +129,52 @@ impl Binormal {
         if false_positive_rate == 0.0 || false_positive_rate == 1.0 {
             return Ok(false_positive_rate);
         }
-        let shift = self.negative.1 * normal_quantile(false_positive_rate);
-        Ok(normal_cdf((self.separation() + shift) / self.positive.1))
+        let shift = self.negative.deviation * normal_quantile(false_positive_rate);
+        Ok(normal_cdf((self.separation() + shift) / self.positive.deviation))
     }
 
     /// Points (false positive rate, true positive rate) of the ROC curve from (0, 0) to (1, 1),
     /// close enough to draw it with straight lines.
     pub fn roc(&self) -> Vec<(f64, f64)> {
-        let steps = (-100..=100).map(|step| f64::from(step) / 25.0);
-        let (negative_spread, positive_spread) = (self.negative.1, self.positive.1);
+        let Self { negative, positive } = *self;
+        let last_step = MAX_DEVIATIONS * POINTS_PER_DEVIATION;
         let mut points = vec![(0.0, 0.0), (1.0, 1.0)];
-        for z in steps {
-            let height = normal_cdf((self.separation() + negative_spread * z) / positive_spread);
-            let across = normal_cdf((positive_spread * z - self.separation()) / negative_spread);
-            points.extend([(normal_cdf(z), height), (across, normal_cdf(z))]);
+        for step in -last_step..=last_step {
+            // One point has Φ(z) as its false positive rate, and the other as its true positive rate.
+            let z = f64::from(step) / f64::from(POINTS_PER_DEVIATION);
+            let true_rate =
+                normal_cdf((self.separation() + negative.deviation * z) / positive.deviation);
+            let false_rate =
+                normal_cdf((positive.deviation * z - self.separation()) / negative.deviation);
+            points.extend([(normal_cdf(z), true_rate), (false_rate, normal_cdf(z))]);
         }
+        // Both rates rise along the curve, so their sum orders the points.
         points.sort_by(|a, b| (a.0 + a.1).total_cmp(&(b.0 + b.1)));
         points
     }
 
     /// Φ((μ₁ − μ₀)/√(σ₀² + σ₁²)).
     pub fn auc(&self) -> f64 {
-        normal_cdf(self.separation() / self.negative.1.hypot(self.positive.1))
+        normal_cdf(self.separation() / self.negative.deviation.hypot(self.positive.deviation))
     }
 
     /// The threshold at which the two error rates are equal, and that rate.
     pub fn equal_error(&self) -> EqualError {
-        let spreads = self.negative.1 + self.positive.1;
-        let threshold = self.negative.0 + self.separation() * (self.negative.1 / spreads);
-        EqualError { rate: normal_cdf(-self.separation() / spreads), threshold }
+        let deviations = self.negative.deviation + self.positive.deviation;
+        let threshold =
+            self.negative.mean + self.separation() * (self.negative.deviation / deviations);
+        EqualError { rate: normal_cdf(-self.separation() / deviations), threshold }
     }
 
     fn separation(&self) -> f64 {
-        self.positive.0 - self.negative.0
+        self.positive.mean - self.negative.mean
     }
 }
 
-fn standardized(score: f64, (mean, spread): (f64, f64)) -> Result<f64> {
-    check_threshold(score)?;
-    Ok((score - mean) / spread)
+impl fmt::Display for Binormal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "binormal model with an AUC of {:.4}", self.auc())
+    }
 }
 
 #[cfg(feature = "serde")]
@@ -157,7 +189,7 @@ mod wire {
 
     impl Binormal {
         fn to_wire(self) -> V1 {
-            V1 { negative: self.negative, positive: self.positive }
+            V1 { negative: self.negative(), positive: self.positive() }
         }
 
         fn from_wire(wire: V1) -> Result<Self> {

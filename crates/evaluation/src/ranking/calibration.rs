@@ -1,12 +1,15 @@
 //! Predicted probabilities beside observed frequencies.
 
-use statlearn_core::{Error, Float, Label, Result};
+use statlearn_core::{Error, Float, Label, Result, brief_debug};
 
-use super::Members;
-use super::ranked::{Ranked, check_scores};
-use crate::Weighted;
-use crate::classification::check_probabilities;
-use crate::weighted::unweighted;
+use crate::checks::{check_probabilities, check_scores, positive_rows};
+use crate::fast::ranked::Ranked;
+use crate::fast::row_set::RowSet;
+use crate::weighted::{Weighted, unweighted};
+
+const MAX_BINS: usize = 1_000_000;
+/// A count of copies is raised by a few rounding errors, so that a whole number does not fall short.
+const ROUND_UP: f64 = 1.0 + 4.0 * f64::EPSILON;
 
 unweighted! {
     /// Groups rows by their probability of being `positive`, and gives how often they were. It
@@ -27,6 +30,7 @@ unweighted! {
 
 /// How [`calibration`] groups the rows, in up to a million bins. A bin includes its upper edge.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Binning {
     /// This many bins of equal width.
     Uniform(usize),
@@ -35,12 +39,14 @@ pub enum Binning {
 }
 
 /// A calibration curve.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Calibration {
     /// The bins that hold any rows, ascending.
     pub bins: Vec<Bin>,
 }
+
+brief_debug!(Calibration { bins });
 
 /// One point of a [`Calibration`].
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
@@ -71,17 +77,17 @@ impl Weighted<'_> {
         positive: P,
         binning: Binning,
     ) -> Result<Calibration> {
-        self.calibrate(&Members::of(truth, positive)?, &T::widen(probabilities), binning)
+        self.calibrate(&positive_rows(truth, positive)?, &T::widen(probabilities), binning)
     }
 
     fn calibrate(
         self,
-        positives: &Members,
+        positives: &RowSet,
         probabilities: &[f64],
         binning: Binning,
     ) -> Result<Calibration> {
         let (Binning::Uniform(n_bins) | Binning::Quantile(n_bins)) = binning;
-        if !(1..=1_000_000).contains(&n_bins) {
+        if !(1..=MAX_BINS).contains(&n_bins) {
             return Err(Error::setting("the number of bins", n_bins, "from 1 to a million"));
         }
         check_probabilities(probabilities)?;
@@ -99,27 +105,32 @@ impl Weighted<'_> {
         }
         bins.retain(|bin| bin.weight > 0.0);
         for bin in &mut bins {
-            (bin.predicted, bin.observed) = (bin.predicted / bin.weight, bin.observed / bin.weight);
+            bin.predicted /= bin.weight;
+            bin.observed /= bin.weight;
         }
         Ok(Calibration { bins })
     }
 
-    /// The value of copy ⌊q(n − 1)⌋ for each quantile q. Where the weights average under 1, a copy
-    /// is their mean.
+    /// The quantiles at q = 1/`n_bins`, 2/`n_bins` and so on. A weight counts copies of its value, and
+    /// of n sorted copies the quantile is number ⌊q(n − 1)⌋.
     fn quantile_edges(self, values: &[f64], n_bins: usize) -> Result<Vec<f64>> {
-        let ranked =
-            Ranked::new(&Members::matching(values, |_| true).weighing(self.0), values, self)?;
-        let (sorted, total) = (ranked.scores(), ranked.total_weight());
-        let span = total - (total / sorted.len() as f64).min(1.0);
+        let rows = RowSet::matching(values, |_| true).without_zero_weights(self.0);
+        let ranked = Ranked::new(&rows, values, self.0)?;
+        let sorted = ranked.scores();
+        let total = ranked.total_weight();
+        // Weights that average under 1 are not counts, so their mean stands for one copy.
+        let one_copy = (total / sorted.len() as f64).min(1.0);
+        let weight_before = |position: usize| total - ranked.weight_from(position);
+
+        let mut edges = Vec::new();
         let mut position = 0;
-        let edge = |edge: usize| {
-            // The slack keeps a whole number of copies whole.
-            let below = span / n_bins as f64 * edge as f64 * (1.0 + 4.0 * f64::EPSILON);
-            while position + 1 < sorted.len() && total - ranked.weight_from(position + 1) <= below {
+        for edge in 1..n_bins {
+            let copies_below = (total - one_copy) / n_bins as f64 * edge as f64 * ROUND_UP;
+            while position + 1 < sorted.len() && weight_before(position + 1) <= copies_below {
                 position += 1;
             }
-            sorted[position]
-        };
-        Ok((1..n_bins).map(edge).collect())
+            edges.push(sorted[position]);
+        }
+        Ok(edges)
     }
 }

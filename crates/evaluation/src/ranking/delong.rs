@@ -4,10 +4,14 @@ use statlearn_compute::parallel;
 use statlearn_core::{Float, Label, Result, check};
 use statlearn_linalg_utils::distributions::{normal_cdf, normal_quantile};
 
-use super::Members;
-use super::ranked::{TwoClasses, check_scores};
-use crate::Weighted;
-use crate::weighted::{TASK_ROWS, undefined, unweighted};
+use super::two_classes::{ClassSummary, TwoClasses};
+use crate::checks::{check_scores, positive_rows};
+use crate::fast::tasks::TASK_ROWS;
+use crate::undefined::undefined;
+use crate::weighted::{Weighted, unweighted};
+
+/// Placements are at most 1, so two that are this close differ only by rounding.
+const PLACEMENT_ROUNDING: f64 = 64.0 * f64::EPSILON;
 
 unweighted! {
     /// The AUC with DeLong's standard error, as pROC's `var` and `ci.auc` give it for
@@ -43,8 +47,8 @@ pub struct AucEstimate {
 impl AucEstimate {
     /// The normal confidence interval at a level such as 0.95, cut off at 0 and 1.
     pub fn interval(&self, level: f64) -> Result<(f64, f64)> {
-        let reach = normal_reach(level)? * self.standard_error;
-        Ok(((self.auc - reach).max(0.0), (self.auc + reach).min(1.0)))
+        let half_width = critical_value(level)? * self.standard_error;
+        Ok(((self.auc - half_width).max(0.0), (self.auc + half_width).min(1.0)))
     }
 }
 
@@ -69,12 +73,12 @@ pub struct AucComparison {
 impl AucComparison {
     /// The normal confidence interval of the difference, at a level such as 0.95.
     pub fn interval(&self, level: f64) -> Result<(f64, f64)> {
-        let reach = normal_reach(level)? * self.standard_error;
-        Ok((self.difference - reach, self.difference + reach))
+        let half_width = critical_value(level)? * self.standard_error;
+        Ok((self.difference - half_width, self.difference + half_width))
     }
 }
 
-fn normal_reach(level: f64) -> Result<f64> {
+fn critical_value(level: f64) -> Result<f64> {
     check::proper_fraction("the confidence level", level)?;
     Ok(-normal_quantile((1.0 - level) / 2.0))
 }
@@ -88,8 +92,8 @@ impl Weighted<'_> {
         positive: P,
     ) -> Result<AucEstimate> {
         let scores = T::widen(scores);
-        let classes = TwoClasses::new("the AUC", Members::of(truth, positive)?, &scores, self)?;
-        classes.estimate(&classes.placements(&scores)?)
+        let classes = TwoClasses::new("the AUC", positive_rows(truth, positive)?, &scores, self)?;
+        estimate(&classes, &placements(&classes, &scores)?)
     }
 
     /// The weighted form of [`delong_test`].
@@ -101,75 +105,60 @@ impl Weighted<'_> {
         positive: P,
     ) -> Result<AucComparison> {
         let first = T::widen(first);
-        TwoClasses::new("the AUC", Members::of(truth, positive)?, &first, self)?
-            .compare(&first, &T::widen(second))
+        let classes = TwoClasses::new("the AUC", positive_rows(truth, positive)?, &first, self)?;
+        compare(&classes, &first, &T::widen(second))
     }
 }
 
-impl TwoClasses<'_> {
-    /// For each row, the share of the other class with which it is in the right order.
-    fn placements(&self, scores: &[f64]) -> Result<Vec<f64>> {
-        let (positives, negatives) = self.rank(scores)?;
-        let (n_positives, n_negatives) = (positives.total_weight(), negatives.total_weight());
-        let mut shares = vec![0.0; scores.len()];
-        parallel::for_each_chunk(&mut shares, TASK_ROWS, |start, shares| {
-            let rows = start..start + shares.len();
-            positives.place(&self.negatives, scores, rows.clone(), |row, above| {
-                shares[row - start] = above / n_positives;
-            });
-            negatives.place(&self.positives, scores, rows, |row, above| {
-                shares[row - start] = (n_negatives - above) / n_negatives;
-            });
+/// The paper's structural components V₁₀ and V₀₁: for each row, the share of the other class with which
+/// it is in the right order.
+fn placements(classes: &TwoClasses<'_>, scores: &[f64]) -> Result<Vec<f64>> {
+    let (positives, negatives) = classes.rank(scores)?;
+    let n_positives = positives.total_weight();
+    let n_negatives = negatives.total_weight();
+    let mut placements = vec![0.0; scores.len()];
+    parallel::for_each_chunk(&mut placements, TASK_ROWS, |start, placements| {
+        let rows = start..start + placements.len();
+        positives.for_each_weight_above(&classes.negatives, scores, rows.clone(), |row, above| {
+            placements[row - start] = above / n_positives;
         });
-        Ok(shares)
-    }
-
-    /// The mean of either class's placements, and the standard error from the variances of both.
-    fn estimate(&self, placements: &[f64]) -> Result<AucEstimate> {
-        let mut estimate = AucEstimate { auc: 0.0, standard_error: 0.0 };
-        for members in [&self.negatives, &self.positives] {
-            let (mean, spread, weight) = self.summarize(members, placements);
-            if weight <= 1.0 {
-                let because = format!("a class counts as {weight} rows, and needs more than 1");
-                return Err(undefined("DeLong's variance", because));
-            }
-            estimate.auc = mean;
-            estimate.standard_error = estimate.standard_error.hypot(spread / (weight - 1.0).sqrt());
-        }
-        Ok(estimate)
-    }
-
-    fn compare(&self, first: &[f64], second: &[f64]) -> Result<AucComparison> {
-        check_scores(first.len(), second, self.weights).map_err(|error| error.within("second"))?;
-        let (mut placements, others) = (self.placements(first)?, self.placements(second)?);
-        let (first, second) = (self.estimate(&placements)?, self.estimate(&others)?);
-        placements.iter_mut().zip(others).for_each(|(placement, other)| *placement -= other);
-        let AucEstimate { auc: difference, standard_error } = self.estimate(&placements)?;
-        // Placements are shares, so anything this small is rounding.
-        let is_zero = |value: f64| value.abs() < 64.0 * f64::EPSILON;
-        let z =
-            if placements.iter().copied().all(is_zero) { 0.0 } else { difference / standard_error };
-        if !z.is_finite() {
-            return Err(undefined("DeLong's test", "the difference of the AUCs has no variance"));
-        }
-        Ok(AucComparison {
-            first,
-            second,
-            difference,
-            standard_error,
-            z,
-            p_value: 2.0 * normal_cdf(-z.abs()),
-        })
-    }
-
-    /// The mean, the standard deviation with divisor Σw, and Σw of the values of one class.
-    pub fn summarize(&self, members: &Members, values: &[f64]) -> (f64, f64, f64) {
-        let (mut kept, mut weights) = (Vec::with_capacity(members.count()), Vec::new());
-        members.for_each_in(0..values.len(), |row| {
-            kept.push(values[row]);
-            weights.extend(self.weights.0.map(|weights| weights[row]));
+        negatives.for_each_weight_above(&classes.positives, scores, rows, |row, above| {
+            placements[row - start] = (n_negatives - above) / n_negatives;
         });
-        let (mean, spread) = Weighted(self.weights.0.and(Some(&weights))).mean_and_spread(&kept);
-        (mean, spread, self.weights.0.map_or(kept.len() as f64, |_| weights.iter().sum()))
+    });
+    Ok(placements)
+}
+
+/// The AUC is the mean of either class's placements, and its variance is S₁₀/m + S₀₁/n.
+fn estimate(classes: &TwoClasses<'_>, placements: &[f64]) -> Result<AucEstimate> {
+    let error_of_mean = |&ClassSummary { deviation, weight, .. }: &ClassSummary| {
+        if weight <= 1.0 {
+            let because = format!("a class counts as {weight} rows, and needs more than 1");
+            return Err(undefined("DeLong's variance", because));
+        }
+        Ok(deviation / (weight - 1.0).sqrt())
+    };
+    let [negative, positive] = classes.summarize(placements);
+    let standard_error = error_of_mean(&negative)?.hypot(error_of_mean(&positive)?);
+    Ok(AucEstimate { auc: positive.mean, standard_error })
+}
+
+/// The difference of two AUCs is estimated in the same way, from the differences of their placements.
+fn compare(classes: &TwoClasses<'_>, first: &[f64], second: &[f64]) -> Result<AucComparison> {
+    check_scores(first.len(), second, classes.weights).map_err(|error| error.within("second"))?;
+    let first_placements = placements(classes, first)?;
+    let second_placements = placements(classes, second)?;
+    let first = estimate(classes, &first_placements)?;
+    let second = estimate(classes, &second_placements)?;
+
+    let pairs = first_placements.into_iter().zip(second_placements);
+    let differences: Vec<f64> = pairs.map(|(first, second)| first - second).collect();
+    let AucEstimate { auc: difference, standard_error } = estimate(classes, &differences)?;
+    let rank_alike = differences.iter().all(|difference| difference.abs() < PLACEMENT_ROUNDING);
+    let z = if rank_alike { 0.0 } else { difference / standard_error };
+    if !z.is_finite() {
+        return Err(undefined("DeLong's test", "the difference of the AUCs has no variance"));
     }
+    let p_value = 2.0 * normal_cdf(-z.abs());
+    Ok(AucComparison { first, second, difference, standard_error, z, p_value })
 }

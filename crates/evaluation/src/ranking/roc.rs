@@ -1,12 +1,16 @@
 //! The ROC, precision-recall and detection-error curves.
 
-use statlearn_core::{Float, Label, Result};
+use statlearn_compute::try_huge_zeros;
+use statlearn_core::{Float, Label, Result, brief_debug};
 
-use super::Members;
-use super::ranked::TwoClasses;
-use crate::classification::check_threshold;
-use crate::weighted::unweighted;
-use crate::{Outcomes, Weighted};
+use super::two_classes::TwoClasses;
+use crate::checks::{check_threshold, positive_rows};
+use crate::classification::Outcomes;
+use crate::fast::row_set::RowSet;
+use crate::weighted::{Weighted, unweighted};
+
+/// Values of Youden's index that are this close count as tied, so that rounding does not choose.
+const INDEX_ROUNDING: f64 = 4.0 * f64::EPSILON;
 
 unweighted! {
     /// The outcomes at every threshold, from which all the curves follow.
@@ -27,7 +31,7 @@ impl Weighted<'_> {
         scores: &[T],
         positive: P,
     ) -> Result<Roc> {
-        Roc::new(Members::of(truth, positive)?, &T::widen(scores), self)
+        Roc::new(positive_rows(truth, positive)?, &T::widen(scores), self)
     }
 
     /// The weighted form of [`average_precision`].
@@ -54,7 +58,7 @@ impl Weighted<'_> {
 /// assert_eq!((roc.auc(), roc.youden().threshold), (0.75, 0.8));
 /// # Ok::<(), statlearn_evaluation::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Roc {
     thresholds: Vec<f64>,
     true_positives: Vec<f64>,
@@ -82,7 +86,7 @@ pub struct EqualError {
 }
 
 /// Precision and recall at each distinct score, descending.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct PrecisionRecall {
     /// The lowest score that is called positive.
@@ -94,7 +98,7 @@ pub struct PrecisionRecall {
 }
 
 /// The detection-error trade-off: both error rates at each of [`Roc::thresholds`].
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Det {
     /// The lowest score that is called positive.
@@ -105,27 +109,38 @@ pub struct Det {
     pub false_negative_rates: Vec<f64>,
 }
 
+brief_debug!(Roc { thresholds, true_positives, false_positives });
+brief_debug!(PrecisionRecall { thresholds, precision, recall });
+brief_debug!(Det { thresholds, false_positive_rates, false_negative_rates });
+
 impl Roc {
-    fn new(positives: Members, scores: &[f64], weights: Weighted<'_>) -> Result<Self> {
-        let (positives, negatives) =
-            TwoClasses::new("the curve", positives, scores, weights)?.rank(scores)?;
-        let (mut positives_left, mut negatives_left) = (positives.scores(), negatives.scores());
-        let most_points = positives_left.len() + negatives_left.len() + 1;
-        let zeros = || statlearn_compute::try_huge_zeros("the curve", most_points, 1);
-        let (mut thresholds, mut true_positives, mut false_positives) =
-            (zeros()?, zeros()?, zeros()?);
+    /// Merges the two classes' sorted scores, from the highest down.
+    fn new(positives: RowSet, scores: &[f64], weights: Weighted<'_>) -> Result<Self> {
+        let classes = TwoClasses::new("the curve", positives, scores, weights)?;
+        let (positives, negatives) = classes.rank(scores)?;
+        let mut positives_left = positives.scores();
+        let mut negatives_left = negatives.scores();
+        let n_scores = positives_left.len() + negatives_left.len();
+        let zeros = || try_huge_zeros("the curve", n_scores + 1, 1);
+        let mut thresholds = zeros()?;
+        let mut true_positives = zeros()?;
+        let mut false_positives = zeros()?;
+
         thresholds[0] = f64::INFINITY;
-        let (mut point, mut previous) = (0, f64::INFINITY);
-        let top = |scores: &[f64]| scores.last().copied().unwrap_or(f64::NEG_INFINITY);
-        // The merge has no branch on the data: a tie overwrites its point.
-        for _ in 1..most_points {
-            let (positive, negative) = (top(positives_left), top(negatives_left));
-            let takes_positive = usize::from(positive > negative);
-            positives_left = &positives_left[..positives_left.len() - takes_positive];
-            negatives_left = &negatives_left[..negatives_left.len() + takes_positive - 1];
+        let mut point = 0;
+        let mut previous_score = f64::INFINITY;
+        let highest = |scores: &[f64]| scores.last().copied().unwrap_or(f64::NEG_INFINITY);
+        // The order of the classes is unpredictable, so this has no branch: a tie overwrites its point.
+        for _ in 0..n_scores {
+            let positive = highest(positives_left);
+            let negative = highest(negatives_left);
+            let is_positive = positive > negative;
+            positives_left = &positives_left[..positives_left.len() - usize::from(is_positive)];
+            negatives_left = &negatives_left[..negatives_left.len() - usize::from(!is_positive)];
+
             let score = positive.max(negative);
-            point += usize::from(score < previous);
-            previous = score;
+            point += usize::from(score < previous_score);
+            previous_score = score;
             thresholds[point] = score;
             true_positives[point] = positives.weight_from(positives_left.len());
             false_positives[point] = negatives.weight_from(negatives_left.len());
@@ -165,10 +180,12 @@ impl Roc {
 
     /// The area under the curve. Without the curve, [`auc`](crate::auc) is several times faster.
     pub fn auc(&self) -> f64 {
-        let rates = shares(&self.false_positives).zip(shares(&self.true_positives));
-        let trapezoid =
-            |((x0, y0), (x1, y1)): ((f64, f64), (f64, f64))| (x1 - x0) * (y0 + y1) / 2.0;
-        rates.clone().zip(rates.skip(1)).map(trapezoid).sum::<f64>().min(1.0)
+        let trapezoid = |index: usize| {
+            let (x0, y0) = self.rates(index - 1);
+            let (x1, y1) = self.rates(index);
+            (x1 - x0) * (y0 + y1) / 2.0
+        };
+        (1..self.thresholds.len()).map(trapezoid).sum::<f64>().min(1.0)
     }
 
     /// The mean precision over the recall, by steps and without interpolation, as in
@@ -202,34 +219,38 @@ impl Roc {
     /// Where the curve, drawn with straight lines, has equal error rates. Between two scores the
     /// threshold is interpolated too; above the highest, it is that score.
     pub fn equal_error(&self) -> EqualError {
-        let rates = shares(&self.false_positives).zip(shares(&self.true_positives));
-        let after = rates
-            .clone()
-            .take_while(|(false_rate, true_rate)| false_rate + true_rate < 1.0)
-            .count();
-        let [(x0, y0), (x1, y1)] = [after - 1, after].map(|index| {
-            let share = |counts: &[f64]| counts[index] / total(counts);
-            (share(&self.false_positives), share(&self.true_positives))
-        });
-        let along = (1.0 - (x0 + y0)) / ((x1 + y1) - (x0 + y0));
-        let between = |from: f64, to: f64| from * (1.0 - along) + to * along;
-        let threshold = between(self.thresholds[(after - 1).max(1)], self.thresholds[after]);
-        EqualError { rate: between(x0, x1), threshold }
+        // The error rates are equal where the false and the true positive rate sum to 1.
+        let is_before = |&index: &usize| {
+            let (x, y) = self.rates(index);
+            x + y < 1.0
+        };
+        let after = (0..self.thresholds.len()).take_while(is_before).count();
+        let (x0, y0) = self.rates(after - 1);
+        let (x1, y1) = self.rates(after);
+        let fraction = (1.0 - (x0 + y0)) / ((x1 + y1) - (x0 + y0));
+        let interpolate = |from: f64, to: f64| from * (1.0 - fraction) + to * fraction;
+        let threshold = interpolate(self.thresholds[(after - 1).max(1)], self.thresholds[after]);
+        EqualError { rate: interpolate(x0, x1), threshold }
     }
 
     /// The score at which sensitivity + specificity is greatest; the highest, if several tie.
     pub fn youden(&self) -> OperatingPoint {
-        let (positives, negatives) = (total(&self.true_positives), total(&self.false_positives));
-        let (mut best, mut best_index) = (f64::NEG_INFINITY, 1);
+        let mut best = 1;
+        let mut greatest = f64::NEG_INFINITY;
         for index in 1..self.thresholds.len() {
-            let gain =
-                self.true_positives[index] / positives - self.false_positives[index] / negatives;
-            // Rounding must not decide between equal gains.
-            if gain > best + 4.0 * f64::EPSILON {
-                (best, best_index) = (gain, index);
+            let (false_rate, true_rate) = self.rates(index);
+            if true_rate - false_rate > greatest + INDEX_ROUNDING {
+                best = index;
+                greatest = true_rate - false_rate;
             }
         }
-        self.point(best_index)
+        self.point(best)
+    }
+
+    /// The false and the true positive rate at one threshold.
+    fn rates(&self, index: usize) -> (f64, f64) {
+        let share = |cumulative: &[f64]| cumulative[index] / total(cumulative);
+        (share(&self.false_positives), share(&self.true_positives))
     }
 
     fn precisions(&self) -> impl Iterator<Item = f64> + '_ {
@@ -238,8 +259,8 @@ impl Roc {
     }
 
     fn point(&self, index: usize) -> OperatingPoint {
-        let (true_positives, false_positives) =
-            (self.true_positives[index], self.false_positives[index]);
+        let true_positives = self.true_positives[index];
+        let false_positives = self.false_positives[index];
         let outcomes = Outcomes {
             true_positives,
             false_positives,
@@ -254,7 +275,7 @@ fn total(cumulative: &[f64]) -> f64 {
     cumulative[cumulative.len() - 1]
 }
 
-fn shares(cumulative: &[f64]) -> impl Iterator<Item = f64> + Clone + '_ {
+fn shares(cumulative: &[f64]) -> impl Iterator<Item = f64> + '_ {
     let total = total(cumulative);
     cumulative.iter().map(move |count| count / total)
 }

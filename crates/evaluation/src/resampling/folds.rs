@@ -1,13 +1,13 @@
-//! Runs the folds in parallel.
+//! The one loop over folds, behind cross-validation, out-of-fold predictions and the grid search.
 
 use std::ops::ControlFlow;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use statlearn_compute::parallel;
 use statlearn_core::{Data, Error, ErrorKind, Fit, Progress, Result, Splits, check};
 
-use super::Scores;
+use super::scores::Scores;
+use crate::fast::tasks::run_until_failure;
 
 /// Fits the estimator on each split's training rows, and scores its model on the held-out rows.
 ///
@@ -64,54 +64,38 @@ pub(super) fn run_folds<Y: Clone + Sync, R: Send>(
     task: impl Fn(usize, Data<'_, Y>, Data<'_, Y>) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
     splits.check_rows(data.n_rows())?;
-    data.sample_weights().map_or(Ok(()), |weights| check::weights(weights, data.n_rows()))?;
-    let n_tasks = splits.len().saturating_mul(n_candidates);
-    let (next, n_done, has_failed) =
-        (AtomicUsize::new(0), AtomicUsize::new(0), AtomicBool::new(false));
+    if let Some(weights) = data.sample_weights() {
+        check::weights(weights, data.n_rows())?;
+    }
+    let n_folds = splits.len();
+    let n_tasks = n_folds.saturating_mul(n_candidates);
+    let n_done = AtomicUsize::new(0);
     let report = || data.monitor().step("fold", n_done.load(Relaxed), Some(n_tasks));
+    // A fit's own progress is shown as the count of folds, so that it can be cancelled within one.
     let relay = |_: Progress| report().map_or(ControlFlow::Break(()), ControlFlow::Continue);
-    let run = |index: usize| {
-        let split = splits.get(index % splits.len()).expect("the remainder is below the length");
-        let (train, test) = (data.select(&split.train)?, data.select(&split.test)?);
-        let result = task(
-            index / splits.len(),
-            train.view().progress(&relay),
-            test.view().progress(&relay),
-        )?;
-        n_done.fetch_add(1, Relaxed);
-        report().map(|()| result)
-    };
     report()?;
-    // A fixed number of workers bounds the memory, and tasks start in order, so every task before a
-    // failed one is finished: the first failure is the same at any thread count.
-    let work = |_| {
-        let mut results = Vec::new();
-        while !has_failed.load(Relaxed) {
-            let index = next.fetch_add(1, Relaxed);
-            if index >= n_tasks {
-                break;
-            }
-            results.push((index, run(index).inspect_err(|_| has_failed.store(true, Relaxed))));
-        }
-        results
-    };
-    let mut results: Vec<_> =
-        parallel::map(0..parallel::n_threads().min(n_tasks), work).into_iter().flatten().collect();
-    results.sort_unstable_by_key(|(index, _)| *index);
-    let place = |index: usize, error: Error| {
-        // A fold numbers its rows afresh, so the whole data get to name a bad entry.
+
+    let results = run_until_failure(n_tasks, |index| {
+        let split = splits.get(index % n_folds).expect("the remainder is below the length");
+        let train = data.select(&split.train)?;
+        let test = data.select(&split.test)?;
+        let result =
+            task(index / n_folds, train.view().progress(&relay), test.view().progress(&relay))?;
+        n_done.fetch_add(1, Relaxed);
+        report()?;
+        Ok(result)
+    });
+    results.map_err(|(index, mut error)| {
+        let candidate = index / n_folds;
+        // A fold numbers its rows afresh, so a run on all rows gets to name a bad entry.
         let is_bad_entry = |error: &Error| error.kind() == ErrorKind::InvalidData;
-        let in_whole = is_bad_entry(&error)
-            .then(|| task(index / splits.len(), data, data).err().filter(is_bad_entry));
-        let error = in_whole
-            .flatten()
-            .unwrap_or(error)
-            .within(format_args!("fold {}", index % splits.len()));
-        if n_candidates > 1 {
-            error.within(format_args!("candidate {}", index / splits.len()))
-        } else {
-            error
+        if is_bad_entry(&error)
+            && let Err(on_all_rows) = task(candidate, data, data)
+            && is_bad_entry(&on_all_rows)
+        {
+            error = on_all_rows;
         }
-    };
-    results.into_iter().map(|(index, result)| result.map_err(|error| place(index, error))).collect()
+        error = error.within(format_args!("fold {}", index % n_folds));
+        if n_candidates > 1 { error.within(format_args!("candidate {candidate}")) } else { error }
+    })
 }

@@ -33,12 +33,9 @@ pub fn cross_predict_with<Y: Clone + Sync, E: Fit<Y> + Sync, T: Send>(
         let values = predict(model, test.x())?;
         check::length("the prediction", values.len(), test.n_rows()).map(|()| values)
     })?;
-    let mut slots: Vec<Option<T>> = held_out.iter().map(|_| None).collect();
-    held_out
-        .iter()
-        .zip(folds.into_iter().flatten())
-        .for_each(|(&row, value)| slots[row] = Some(value));
-    Ok(slots.into_iter().flatten().collect())
+    let mut by_row = Vec::from_iter(held_out.into_iter().zip(folds.into_iter().flatten()));
+    by_row.sort_unstable_by_key(|&(row, _)| row);
+    Ok(by_row.into_iter().map(|(_, value)| value).collect())
 }
 
 /// [`cross_predict`] for class probabilities, with a column for each class in sorted order. A class
@@ -55,8 +52,8 @@ where
     let classes_of =
         |data: Data<'_, L>| EncodedLabels::weighted(data.y(), data.sample_weights()).classes;
     let folds = run_folds(data, splits, 1, |_, train, test| {
-        let (probabilities, seen) =
-            (estimator.fit_with(train)?.probabilities(test.x())?, classes_of(train));
+        let probabilities = estimator.fit_with(train)?.probabilities(test.x())?;
+        let seen = classes_of(train);
         check::length("each row of probabilities", probabilities.ncols(), seen.len())?;
         check::length("each column of probabilities", probabilities.nrows(), test.n_rows())?;
         Ok((probabilities, seen))
@@ -67,10 +64,9 @@ where
     for (probabilities, seen) in folds {
         for (values, class) in probabilities.col_iter().zip(&seen) {
             let column = classes.partition_point(|other| other < class);
-            held_out[first..]
-                .iter()
-                .zip(values.iter())
-                .for_each(|(&row, &p)| all[(row, column)] = p);
+            for (&row, &probability) in held_out[first..].iter().zip(values.iter()) {
+                all[(row, column)] = probability;
+            }
         }
         first += probabilities.nrows();
     }
@@ -80,6 +76,7 @@ where
 /// The held-out rows of one split after another.
 fn held_out_once(splits: &Splits, n_rows: usize) -> Result<Vec<usize>> {
     splits.check_rows(n_rows)?;
+    // One row more than there are is enough to show a repeat.
     let rows: Vec<usize> = splits.iter().flat_map(|split| split.test).take(n_rows + 1).collect();
     let mut times = vec![0_usize; n_rows];
     rows.iter().for_each(|&row| times[row] += 1);

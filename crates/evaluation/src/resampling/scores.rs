@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use statlearn_core::{Error, ErrorKind, Result, Splits, check};
+use statlearn_core::{Error, ErrorKind, Result, Splits, brief_debug, check};
 
-use crate::Weighted;
-use crate::weighted::undefined;
+use crate::undefined::undefined;
+use crate::weighted::Weighted;
 
 /// A score for each split. It prints as mean ± [standard error](Self::standard_error).
 ///
@@ -16,11 +16,13 @@ use crate::weighted::undefined;
 /// assert_eq!(format!("{scores:.2}"), "0.90 ± 0.10");
 /// # Ok::<(), statlearn_evaluation::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Scores {
     values: Vec<f64>,
     resampling: Resampling,
 }
+
+brief_debug!(Scores { values, resampling });
 
 /// How the splits share rows, which decides what the scores' spread says about their mean.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -60,16 +62,16 @@ impl Scores {
     /// [`map_folds`](crate::map_folds) gave.
     pub fn of_splits(values: Vec<f64>, splits: &Splits) -> Result<Self> {
         check::length("the list of scores", values.len(), splits.len())?;
-        Self::under(values, Resampling::of(splits))
+        Self::with_resampling(values, Resampling::of(splits))
     }
 
     /// From finite scores of unknown splits. They have no standard error, and print with their
     /// standard deviation.
     pub fn new(values: Vec<f64>) -> Result<Self> {
-        Self::under(values, Resampling::Unknown)
+        Self::with_resampling(values, Resampling::Unknown)
     }
 
-    pub(super) fn under(values: Vec<f64>, resampling: Resampling) -> Result<Self> {
+    pub(super) fn with_resampling(values: Vec<f64>, resampling: Resampling) -> Result<Self> {
         check::at_least("the number of scores", values.len(), 1)?;
         if let Some(fold) = values.iter().position(|score| !score.is_finite()) {
             let message = format!("fold {fold}: the score is {}, but must be finite", values[fold]);
@@ -85,8 +87,7 @@ impl Scores {
 
     /// The plain mean over the folds.
     pub fn mean(&self) -> f64 {
-        let fill = |folds, terms: &mut [f64]| terms.copy_from_slice(&self.values[folds]);
-        Weighted::default().mean(self.values.len(), &fill)
+        Weighted::default().mean(&self.values)
     }
 
     /// The standard deviation of the folds' scores, with divisor k − 1.
@@ -95,7 +96,8 @@ impl Scores {
         if n_folds < 2.0 {
             return Err(undefined("the spread of the scores", "there is only one split"));
         }
-        Ok(Weighted::default().mean_and_spread(&self.values).1 * (n_folds / (n_folds - 1.0)).sqrt())
+        let (_, deviation) = Weighted::default().mean_and_deviation(&self.values);
+        Ok(deviation * (n_folds / (n_folds - 1.0)).sqrt())
     }
 
     /// The standard error of the mean, from the sampling of the rows. More repeats do not shrink it.
@@ -109,8 +111,8 @@ impl Scores {
         match self.resampling {
             Resampling::Bootstrap => Ok(deviation),
             Resampling::HeldOut { test_size, effective_size } if effective_size > test_size => {
-                let share = 1.0 - 1.0 / self.values.len() as f64;
-                Ok(deviation * (share * test_size / (effective_size - test_size)).sqrt())
+                let factor = 1.0 - 1.0 / self.values.len() as f64;
+                Ok(deviation * (factor * test_size / (effective_size - test_size)).sqrt())
             }
             Resampling::HeldOut { .. } => {
                 Err(undefined("the standard error", "all splits hold out the same rows"))

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use statlearn_core::{Data, Fit, Result, Splits, check};
+use statlearn_compute::{arg_max, arg_min};
+use statlearn_core::{Brief, Data, Fit, Result, Splits, check};
 
-use super::Scores;
 use super::folds::run_folds;
-use super::scores::Resampling;
+use super::scores::{Resampling, Scores};
 
 /// Every pair of an item of `first` and one of `second`. Nest it for more settings.
 ///
@@ -52,19 +52,24 @@ pub fn grid<A: Clone, B: Clone>(
 #[derive(Debug, Clone)]
 pub struct GridSearch<C> {
     candidates: Vec<C>,
-    /// What a score is multiplied by, so that higher is better.
-    sign: f64,
+    goal: Goal,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Goal {
+    Maximize,
+    Minimize,
 }
 
 impl<C: Sync> GridSearch<C> {
     /// Seeks the highest mean score, as for accuracy or AUC.
     pub fn maximize(candidates: impl IntoIterator<Item = C>) -> Self {
-        Self { candidates: candidates.into_iter().collect(), sign: 1.0 }
+        Self { candidates: candidates.into_iter().collect(), goal: Goal::Maximize }
     }
 
     /// Seeks the lowest mean score, as for an error or a loss.
     pub fn minimize(candidates: impl IntoIterator<Item = C>) -> Self {
-        Self { sign: -1.0, ..Self::maximize(candidates) }
+        Self { goal: Goal::Minimize, ..Self::maximize(candidates) }
     }
 
     /// Runs the folds of all candidates in parallel, as [`cross_validate`](crate::cross_validate)
@@ -76,21 +81,23 @@ impl<C: Sync> GridSearch<C> {
         splits: &Splits,
         score: impl Fn(&E::Model, Data<'_, Y>) -> Result<f64> + Sync,
     ) -> Result<Search<C, E::Model>> {
-        let Self { candidates, sign } = self;
+        let Self { candidates, goal } = self;
         check::at_least("the number of candidates", candidates.len(), 1)?;
         let values = run_folds(data, splits, candidates.len(), |index, train, test| {
             score(&estimator(&candidates[index]).fit_with(train)?, test)
         })?;
         let resampling = Resampling::of(splits);
         let summarize = |(index, values): (usize, &[f64])| {
-            Scores::under(values.to_vec(), resampling)
+            Scores::with_resampling(values.to_vec(), resampling)
                 .map_err(|error| error.within(format_args!("candidate {index}")))
         };
         let scores: Vec<Scores> =
             values.chunks(splits.len()).enumerate().map(summarize).collect::<Result<_>>()?;
-        let merit = |index: usize| sign * scores[index].mean();
-        let best = (1..scores.len())
-            .fold(0, |best, index| if merit(index) > merit(best) { index } else { best });
+        let means = scores.iter().map(Scores::mean);
+        let best = match goal {
+            Goal::Maximize => arg_max(means),
+            Goal::Minimize => arg_min(means),
+        };
         let model = estimator(&candidates[best])
             .fit_with(data)
             .map_err(|error| error.within("the final fit"))?;
@@ -99,7 +106,7 @@ impl<C: Sync> GridSearch<C> {
 }
 
 /// The result of a [`GridSearch`]. It prints a line for each candidate.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Search<C, M> {
     candidates: Vec<C>,
     scores: Vec<Scores>,
@@ -134,12 +141,25 @@ impl<C, M> Search<C, M> {
     }
 }
 
+impl<C: fmt::Debug, M: fmt::Debug> fmt::Debug for Search<C, M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Search")
+            .field("best", &Brief(self.best()))
+            .field("best_scores", self.best_scores())
+            .field("model", &Brief(&self.model))
+            .finish_non_exhaustive()
+    }
+}
+
 impl<C: fmt::Debug, M> fmt::Display for Search<C, M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.results().enumerate().try_for_each(|(index, (candidate, scores))| {
-            f.write_str(if index == 0 { "" } else { "\n" })?;
+        for (index, (candidate, scores)) in self.results().enumerate() {
+            if index > 0 {
+                writeln!(f)?;
+            }
             scores.fmt(f)?;
-            write!(f, "  {candidate:?}{}", if index == self.best { "  best" } else { "" })
-        })
+            write!(f, "  {candidate:?}{}", if index == self.best { "  best" } else { "" })?;
+        }
+        Ok(())
     }
 }

@@ -200,3 +200,12 @@ fn awkward_ranges_are_drawn_or_refused() {
         [ErrorKind::InvalidData, ErrorKind::InvalidData, ErrorKind::Shape]
     );
 }
+
+#[test]
+fn residuals_of_counts_in_an_array_are_those_of_floats() -> Result<()> {
+    let predicted = [0.5, 2.5, 3.0];
+    let table = ndarray::array![[0_u32, 9], [2, 9], [4, 9]];
+    let of_counts = plot::residuals(&table.column(0), &predicted)?;
+    assert_eq!(of_counts.to_svg()?, plot::residuals(&[0.0, 2.0, 4.0], &predicted)?.to_svg()?);
+    Ok(())
+}

@@ -5,26 +5,29 @@ use std::fmt::Display;
 use statlearn_core::{Features, Label, Result};
 use statlearn_decomposition::PcaModel;
 
-use crate::picture::{Layer, Picture};
+use crate::figure::Figure;
+use crate::picture::Picture;
+use crate::points::add_labelled;
 use crate::style::Style;
+
+/// Components are 1 apart, so this leaves a gap between their bars.
+const BAR_HALF_WIDTH: f64 = 0.4;
 
 /// Each component's share of the variance, and their running total.
 pub fn scree(pca: &PcaModel) -> Result<Picture> {
-    let mut picture = Picture::new("Variance explained", "component", "share of the variance (%)");
     let percent =
         |ratios: Vec<f64>| (1..).map(f64::from).zip(ratios).map(|(at, ratio)| [at, 100.0 * ratio]);
-    let bars = percent(pca.variance_ratios()).flat_map(|[at, share]| {
-        [[at - 0.4, 0.0], [at - 0.4, share], [at + 0.4, share], [at + 0.4, 0.0]]
+    let bars = percent(pca.variance_ratios()).flat_map(|[at, height]| {
+        let left = at - BAR_HALF_WIDTH;
+        let right = at + BAR_HALF_WIDTH;
+        [[left, 0.0], [left, height], [right, height], [right, 0.0]]
     });
-    picture.layers.push(Layer::Area(bars.collect(), Style::series(0)));
-    picture.named("each");
-    let total = Style { dashes: None, ..Style::series(1) };
-    picture
-        .markers(percent(pca.cumulative_ratios()), total.sized(3))
-        .line(percent(pca.cumulative_ratios()), total)
-        .named("total");
-    picture.axes[0].counts = true;
-    Ok(picture)
+    let mut figure = Figure::new("Variance explained", "component", "share of the variance (%)");
+    figure.area(bars, Style::series(0)).named("each");
+    figure.markers(percent(pca.cumulative_ratios()), Style::series(1).sized(3));
+    figure.line(percent(pca.cumulative_ratios()), Style::series(1).solid()).named("total");
+    figure.x_axis.is_count = true;
+    Ok(Picture::new(figure))
 }
 
 /// The rows of `x` on the first two components, marked by their labels.
@@ -34,12 +37,11 @@ pub fn scores<'a, L: Label + Display>(
     labels: &[L],
 ) -> Result<Picture> {
     let ratios = pca.variance_ratios();
-    let name = |k: usize| {
-        ratios.get(k).map_or("row".to_owned(), |ratio| {
-            format!("component {} ({:.1}%)", k + 1, 100.0 * ratio)
-        })
+    let label = |k: usize| match ratios.get(k) {
+        Some(ratio) => format!("component {} ({:.1}%)", k + 1, 100.0 * ratio),
+        None => "row".to_owned(),
     };
-    let mut picture = Picture::new("Principal components", name(0), name(1));
-    picture.add_labelled(pca.transform(x)?.view(), labels)?;
-    Ok(picture)
+    let mut figure = Figure::new("Principal components", label(0), label(1));
+    add_labelled(&mut figure, pca.transform(x)?.view(), labels)?;
+    Ok(Picture::new(figure))
 }

@@ -16,20 +16,23 @@
 
 #[cfg(feature = "clustering")]
 mod clustering;
+#[cfg(feature = "kernels-svm")]
+mod contours;
 #[cfg(feature = "decomposition")]
 mod decomposition;
 #[cfg(feature = "evaluation")]
 mod evaluation;
+mod figure;
 #[cfg(feature = "linear-models")]
 mod linear_models;
 mod picture;
 mod points;
 mod regions;
 mod render;
+mod span;
 mod style;
 #[cfg(feature = "kernels-svm")]
 mod svm;
-mod thinning;
 
 #[cfg(feature = "clustering")]
 pub use clustering::{
@@ -47,6 +50,8 @@ pub use linear_models::{coefficient_path, cv_curve};
 pub use picture::Picture;
 pub use points::{clusters, groups, residuals};
 pub use regions::decision_regions;
-pub use statlearn_core::{Assignments, Error, ErrorKind, Features, Label, Predict, Result};
+pub use statlearn_core::{
+    Assignments, Error, ErrorKind, Features, Label, Number, Predict, Result, Series,
+};
 #[cfg(feature = "kernels-svm")]
 pub use svm::svm_regions;

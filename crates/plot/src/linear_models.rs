@@ -6,8 +6,13 @@ use std::fmt::Display;
 use statlearn_core::{Result, check};
 use statlearn_linear_models::{Path, PathCv, PathModel, Selection};
 
+use crate::figure::Figure;
 use crate::picture::Picture;
 use crate::style::Style;
+
+/// The slopes that get a colour and a name, and those that are drawn in grey behind them.
+const N_NAMED: usize = 12;
+const N_GREY: usize = 100;
 
 /// The positions of the penalties, the smallest first.
 fn ascending(lambdas: &[f64]) -> Vec<usize> {
@@ -20,64 +25,68 @@ fn ascending(lambdas: &[f64]) -> Vec<usize> {
 ///
 /// `names` has one for each column, or is empty. A multinomial path adds the class's number.
 pub fn coefficient_path<M: PathModel>(path: &Path<M>, names: &[impl Display]) -> Result<Picture> {
-    const NAMED: usize = 12;
-    const GREY: usize = 100;
-    let (p, order) = (path.n_features(), ascending(path.lambdas()));
-    check::length("names", names.len(), if names.is_empty() { 0 } else { p })?;
+    let p = path.n_features();
+    if !names.is_empty() {
+        check::length("names", names.len(), p)?;
+    }
+    let order = ascending(path.lambdas());
+    let log_lambda = |index: usize| path.lambdas()[index].log10();
+    // Each is a (position, slope), where the position is the class times p, plus the column.
     let slopes = |index: usize| path.nonzero_slopes(index).unwrap_or_default();
+    let slope = |index: usize, position: usize| {
+        let found = slopes(index).binary_search_by_key(&position, |&(position, _)| position);
+        found.map_or(0.0, |at| slopes(index)[at].1)
+    };
+
     let mut peaks = BTreeMap::new();
-    for &(column, slope) in order.iter().flat_map(|&index| slopes(index)) {
-        let peak = peaks.entry(column).or_insert(0.0);
+    for &(position, slope) in order.iter().flat_map(|&index| slopes(index)) {
+        let peak = peaks.entry(position).or_insert(0.0);
         *peak = slope.abs().max(*peak);
     }
-    let has_classes = peaks.keys().any(|&column| column >= p);
-    let mut ranked: Vec<(usize, f64)> = peaks.into_iter().collect();
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut by_peak: Vec<usize> = peaks.keys().copied().collect();
+    by_peak.sort_by(|a, b| peaks[b].total_cmp(&peaks[a]));
+    let has_classes = by_peak.iter().any(|&position| position >= p);
+    let name = |position: usize| {
+        let column = position % p;
+        let name = names.get(column).map_or(format!("x{column}"), ToString::to_string);
+        if has_classes { format!("{name} ({})", position / p) } else { name }
+    };
 
-    let mut picture = Picture::new("Coefficient path", "log₁₀ λ", "coefficient");
-    picture.line(order.iter().map(|&index| [path.lambdas()[index].log10(), 0.0]), Style::GUIDE);
-    for (rank, &(column, _)) in ranked.iter().enumerate().take(NAMED + GREY).rev() {
-        let slope = |index: usize| {
-            slopes(index)
-                .binary_search_by_key(&column, |entry| entry.0)
-                .map_or(0.0, |at| slopes(index)[at].1)
-        };
-        let points = order.iter().map(|&index| [path.lambdas()[index].log10(), slope(index)]);
-        if rank >= NAMED {
-            picture.line(points, Style::GUIDE.tinted(0.5));
-            continue;
-        }
-        let name = names.get(column % p).map_or(format!("x{}", column % p), ToString::to_string);
-        picture.line(points, Style::series(rank)).named(if has_classes {
-            format!("{name} ({})", column / p)
+    let mut figure = Figure::new("Coefficient path", "log₁₀ λ", "coefficient");
+    figure.line(order.iter().map(|&index| [log_lambda(index), 0.0]), Style::GUIDE);
+    // The largest are drawn last, on top, but come first in the legend.
+    for (rank, &position) in by_peak.iter().enumerate().take(N_NAMED + N_GREY).rev() {
+        let points = order.iter().map(|&index| [log_lambda(index), slope(index, position)]);
+        if rank < N_NAMED {
+            figure.line(points, Style::series(rank)).named(name(position));
         } else {
-            name
-        });
+            figure.line(points, Style::GUIDE.tinted(0.5));
+        }
     }
-    picture.legend.reverse();
-    Ok(picture)
+    figure.legend.reverse();
+    Ok(Picture::new(figure))
 }
 
 /// The held-out error at each penalty, within one standard error, and the two usual choices.
 pub fn cv_curve<M: PathModel>(cv: &PathCv<M>) -> Result<Picture> {
     let mut order = ascending(cv.lambdas());
     order.retain(|&index| cv.errors()[index].is_finite());
-    let at = |index: usize, spreads: f64| {
-        [cv.lambdas()[index].log10(), cv.errors()[index] + spreads * cv.standard_errors()[index]]
+    let point = |index: usize, n_standard_errors: f64| {
+        let error = cv.errors()[index] + n_standard_errors * cv.standard_errors()[index];
+        [cv.lambdas()[index].log10(), error]
     };
-    let mut picture = Picture::new("Cross-validation", "log₁₀ λ", "mean held-out deviance");
-    let band = order
-        .iter()
-        .map(|&index| at(index, 1.0))
-        .chain(order.iter().rev().map(|&index| at(index, -1.0)));
-    picture.layers.push(crate::picture::Layer::Area(band.collect(), Style::series(0).tinted(0.4)));
-    picture.named("± 1 standard error");
-    picture.line(order.iter().map(|&index| at(index, 0.0)), Style::series(0)).named("mean");
+    let curve =
+        |n_standard_errors: f64| order.iter().map(move |&index| point(index, n_standard_errors));
+
+    let mut figure = Figure::new("Cross-validation", "log₁₀ λ", "mean held-out deviance");
+    let band = curve(1.0).chain(curve(-1.0).rev());
+    figure.area(band, Style::series(0).tinted(0.4)).named("± 1 standard error");
+    figure.line(curve(0.0), Style::series(0)).named("mean");
     for (series, rule, name) in [
         (1, Selection::LeastError, "least error"),
         (2, Selection::OneStandardError, "within 1 standard error"),
     ] {
-        picture.markers([at(cv.index(rule), 0.0)], Style::series(series).sized(6)).named(name);
+        figure.markers([point(cv.index(rule), 0.0)], Style::series(series).sized(6)).named(name);
     }
-    Ok(picture)
+    Ok(Picture::new(figure))
 }

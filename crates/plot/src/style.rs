@@ -46,6 +46,14 @@ impl Style {
         Self { colour: COLOURS[index % COLOURS.len()], shape, size: 2, dashes }
     }
 
+    pub(crate) fn ring(radius: i32) -> Self {
+        Self { shape: Shape::Ring, size: radius, ..Self::INK }
+    }
+
+    pub(crate) fn solid(self) -> Self {
+        Self { dashes: None, ..self }
+    }
+
     pub(crate) fn sized(self, size: i32) -> Self {
         Self { size, ..self }
     }

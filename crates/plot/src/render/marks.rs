@@ -1,0 +1,83 @@
+//! Draws layers, lines and markers.
+
+use plotters::coord::Shift;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, VPos};
+
+use super::text::{MEDIUM, font};
+use super::thinning::{self, Pixel};
+use crate::figure::{AREA_OPACITY, Layer, Point};
+use crate::style::{Shape, Style};
+
+const MARKER_OPACITY: f64 = 0.8;
+
+pub(super) type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+pub(super) type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
+
+pub(super) fn draw_layer(
+    canvas: &Canvas<'_>,
+    layer: &Layer,
+    pixel: &dyn Fn(Point) -> Pixel,
+) -> Drawn {
+    let outline = || thinning::line(&Vec::from_iter(layer.points().map(pixel)));
+    match layer {
+        Layer::Line(_, style) => draw_line(canvas, outline(), *style),
+        Layer::Area(_, style) => {
+            canvas.draw(&Polygon::new(outline(), style.colour.mix(AREA_OPACITY)))
+        }
+        Layer::Block(corners, style) => {
+            let [(x0, y0), (x1, y1)] = corners.map(pixel);
+            let top_left = (x0.min(x1), y0.min(y1));
+            let bottom_right = (x0.max(x1), y0.max(y1));
+            canvas.draw(&Rectangle::new([top_left, bottom_right], style.colour.filled()))
+        }
+        Layer::Text(at, text, style) => {
+            let centered = font(MEDIUM, HPos::Center, VPos::Center);
+            canvas.draw_text(text, &centered.color(&style.colour), pixel(*at))
+        }
+        Layer::Markers(points, styles) => {
+            let all = points.iter().map(|&(point, style)| (pixel(point), style)).collect();
+            for (at, style) in thinning::markers(all) {
+                draw_marker(canvas, at, styles[style])?;
+            }
+            Ok(())
+        }
+    }
+}
+
+pub(super) fn draw_line(canvas: &Canvas<'_>, pixels: Vec<Pixel>, style: Style) -> Drawn {
+    let pieces = match style.dashes {
+        Some((dash, gap)) => thinning::dashes(&pixels, dash, gap),
+        None => vec![pixels],
+    };
+    let stroke = style.colour.stroke_width(style.size as u32);
+    pieces.into_iter().try_for_each(|piece| canvas.draw(&PathElement::new(piece, stroke)))
+}
+
+pub(super) fn draw_marker(canvas: &Canvas<'_>, at: Pixel, style: Style) -> Drawn {
+    let (x, y) = at;
+    let Style { colour, shape, size, .. } = style;
+    let fill = colour.mix(MARKER_OPACITY).filled();
+    // A pointed shape must be a little larger to look as large.
+    let tip = size + 1;
+    match shape {
+        Shape::Circle => canvas.draw(&Circle::new(at, size, fill)),
+        Shape::Ring => canvas.draw(&Circle::new(at, size, colour)),
+        Shape::Square => {
+            let corners = [(x - size, y - size), (x + size, y + size)];
+            canvas.draw(&Rectangle::new(corners, fill))
+        }
+        Shape::Triangle => {
+            let corners = [(x, y - tip), (x + tip, y + size), (x - tip, y + size)];
+            canvas.draw(&Polygon::new(corners, fill))
+        }
+        Shape::Diamond => {
+            let corners = [(x, y - tip), (x + tip, y), (x, y + tip), (x - tip, y)];
+            canvas.draw(&Polygon::new(corners, fill))
+        }
+        Shape::Cross => {
+            let stroke = colour.stroke_width(size.unsigned_abs().div_ceil(3));
+            canvas.draw(&Cross::new(at, size, stroke))
+        }
+    }
+}

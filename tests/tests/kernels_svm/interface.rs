@@ -51,14 +51,17 @@ fn printed_models_are_short_whatever_the_data() -> Result<()> {
     let data = rows.view();
     let x = data.x();
     let svc = Svc::new().calibrated().fit_with(data)?;
-    check(svc.svc(), "SvcModel: 10 classes, 64 features");
-    check(&svc, "CalibratedSvcModel: 10 classes, 64 features");
-    check(LinearSvc::new().fit_with(data)?, "LinearSvcModel: 10 classes, 64 features");
-    check(OneClassSvm::new().fit(x)?, "OneClassModel: 64 features");
-    check(PolynomialFeatures::new(2).fit(x)?, "PolynomialMap: 64 features to 2145");
-    check(KernelFunction::new(&Kernel::rbf(), x, &normal(1, 400))?, "KernelFunction: 400 terms");
+    check(svc.svc(), "support vector classifier: 10 classes, 64 features");
+    check(&svc, "calibrated support vector classifier: 10 classes, 64 features");
+    check(
+        LinearSvc::new().fit_with(data)?,
+        "linear support vector classifier: 10 classes, 64 features",
+    );
+    check(OneClassSvm::new().fit(x)?, "one-class SVM: 64 features");
+    check(PolynomialFeatures::new(2).fit(x)?, "polynomial map: 64 features to 2145");
+    check(KernelFunction::new(&Kernel::rbf(), x, &normal(1, 400))?, "kernel function: 400 terms");
     let svr = Svr::new().fit(x, &normal(1, 400))?;
     assert!(format!("{:?}", svr.machine()).len() < 3000);
-    check(svr, "SvrModel: 64 features");
+    check(svr, "support vector regression: 64 features");
     Ok(())
 }

@@ -189,3 +189,17 @@ fn separable_rows_in_large_units_give_the_widest_margin() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn one_class_decisions_are_proportional_to_the_weights_however_tiny() -> Result<()> {
+    let x = normal_mat(1, 90, 4);
+    let svm = OneClassSvm::new().tolerance(1e-8).max_iterations(10_000);
+    let with_weight = |weight: f64| svm.fit_with(Data::unlabeled(&x).weights(&[weight; 90]));
+    let expected = only_column(with_weight(1.0)?.decision_values(&x)?);
+    for weight in [1e-300, 1e-160, 1e100] {
+        let values = only_column(with_weight(weight)?.decision_values(&x)?);
+        assert_all_close(&Vec::from_iter(values.iter().map(|f| f / weight)), &expected, 1e-6);
+    }
+    assert_fails(with_weight(1e300), ErrorKind::Numerical, "the weights are so large");
+    Ok(())
+}

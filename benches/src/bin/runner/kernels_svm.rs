@@ -14,7 +14,8 @@ fn estimator(job: &Job) -> Result<Svc> {
 fn svc(job: &Job) -> Result {
     let (x, y, svc) = (job.matrix("x")?, job.labels("y")?, estimator(job)?);
     let model = job.time(|| svc.fit(x.view(), &y))?;
-    let (machine, mut dual) = (model.machine()?, vec![0.0; y.len()]);
+    let machine = model.machine()?;
+    let mut dual = vec![0.0; y.len()];
     for (row, &coefficient) in machine.support_rows().into_iter().zip(machine.dual_coefficients()) {
         dual[row] = coefficient;
     }

@@ -93,7 +93,7 @@ impl fmt::Display for KernelFunction {
         let n_terms = self.expansion.rows.len();
         write!(
             f,
-            "KernelFunction: {n_terms} terms, {} features, {}",
+            "kernel function: {n_terms} terms, {} features, {}",
             self.n_features(),
             self.kernel()
         )

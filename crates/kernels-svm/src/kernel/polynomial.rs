@@ -119,6 +119,6 @@ impl fmt::Display for PolynomialMap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let from = self.n_features();
         let to = self.dimension();
-        write!(f, "PolynomialMap: {from} features to {to}, {}", self.kernel())
+        write!(f, "polynomial map: {from} features to {to}, {}", self.kernel())
     }
 }

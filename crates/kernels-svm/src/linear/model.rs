@@ -118,6 +118,10 @@ impl<L: Label> LinearSvcModel<L> {
 impl<L> fmt::Display for LinearSvcModel<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let n_features = self.planes.n_features();
-        write!(f, "LinearSvcModel: {} classes, {n_features} features", self.classes.len())
+        write!(
+            f,
+            "linear support vector classifier: {} classes, {n_features} features",
+            self.classes.len()
+        )
     }
 }

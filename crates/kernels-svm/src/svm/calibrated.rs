@@ -180,6 +180,11 @@ impl<L: Label> CalibratedSvcModel<L> {
 
 impl<L> fmt::Display for CalibratedSvcModel<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "CalibratedSvcModel: {} classes, {}", self.svc.classes.len(), self.svc.machines)
+        write!(
+            f,
+            "calibrated support vector classifier: {} classes, {}",
+            self.svc.classes.len(),
+            self.svc.machines
+        )
     }
 }

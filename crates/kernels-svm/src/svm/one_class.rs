@@ -3,7 +3,7 @@
 use std::fmt;
 
 use statlearn_core::faer::Mat;
-use statlearn_core::{Accepts, Data, Error, Features, Result, impl_fit, impl_model};
+use statlearn_core::{Accepts, Data, Error, ErrorKind, Features, Result, impl_fit, impl_model};
 
 use super::machine::{Machine, Machines, kernel_machine_methods};
 use super::settings::{Settings, kernel_machine_settings};
@@ -57,18 +57,36 @@ impl OneClassSvm {
         let training = Training::new(Method::OneClassSvm, &self.settings, data)?;
         let (points, weights) = rows_with_costs(data, 1.0)?;
         let total_weight: f64 = weights.iter().sum();
+        let beta_sum = self.nu * total_weight;
+        if !(beta_sum * beta_sum).is_finite() {
+            let message =
+                "the weights are so large that the objective overflows; bring them nearer to 1";
+            return Err(Error::new(ErrorKind::Numerical, message));
+        }
+        // The solution is proportional to the weights. It is found in the power of two nearest below a
+        // typical β, so that tiny weights, or a tiny ν, do not underflow in SMO's squares.
+        let typical_beta =
+            (total_weight / points.len() as f64).min(beta_sum).max(f64::MIN_POSITIVE);
+        let beta_unit = typical_beta.log2().floor().exp2();
+        let mut variables = self.feasible_start(&weights, total_weight);
+        for variable in &mut variables {
+            variable.beta /= beta_unit;
+            // An infinite bound would be a hard margin's.
+            variable.upper = (variable.upper / beta_unit).min(f64::MAX);
+        }
         // Residuals are sums of coefficients times kernel values, so the tolerance follows both.
-        let typical_beta = (total_weight / points.len() as f64).min(self.nu * total_weight);
-        let unit = training.typical_kernel_value(&points)? * typical_beta;
+        let unit = training.typical_kernel_value(&points)? * (typical_beta / beta_unit);
         let problem = Problem {
             targets: vec![0.0; points.len()],
             points,
-            variables: self.feasible_start(&weights, total_weight),
+            variables,
             epsilon: 0.0,
             unit: unit.max(f64::MIN_POSITIVE),
             spread: unit,
         };
-        Ok(OneClassModel { machines: training.fit_one(&problem, 0.0)? })
+        Ok(OneClassModel {
+            machines: training.fit_one(&problem, |fitted| fitted.scaled(beta_unit))?,
+        })
     }
 
     /// Σβ = ν·Σv, on evenly spaced rows, so that sorted data do not make it lopsided.
@@ -119,6 +137,6 @@ impl OneClassModel {
 
 impl fmt::Display for OneClassModel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "OneClassModel: {}", self.machines)
+        write!(f, "one-class SVM: {}", self.machines)
     }
 }

@@ -81,6 +81,6 @@ impl<L: Label> SvcModel<L> {
 
 impl<L> fmt::Display for SvcModel<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "SvcModel: {} classes, {}", self.classes.len(), self.machines)
+        write!(f, "support vector classifier: {} classes, {}", self.classes.len(), self.machines)
     }
 }

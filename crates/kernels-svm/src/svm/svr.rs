@@ -91,7 +91,7 @@ impl Svr {
             unit: unit.max(f64::MIN_POSITIVE),
             spread,
         };
-        Ok(SvrModel { machines: training.fit_one(&problem, center)? })
+        Ok(SvrModel { machines: training.fit_one(&problem, |fitted| fitted.shifted(center))? })
     }
 }
 
@@ -128,6 +128,6 @@ impl SvrModel {
 
 impl fmt::Display for SvrModel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "SvrModel: {}", self.machines)
+        write!(f, "support vector regression: {}", self.machines)
     }
 }

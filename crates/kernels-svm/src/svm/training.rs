@@ -66,6 +66,25 @@ impl Fitted {
             kkt_violation: solution.kkt_violation,
         }
     }
+
+    /// The fit of f + `offset`.
+    pub fn shifted(mut self, offset: f64) -> Self {
+        self.terms.intercept += offset;
+        self
+    }
+
+    /// The fit of `factor`·f, whose objectives are the square of that times as large.
+    pub fn scaled(mut self, factor: f64) -> Self {
+        let Terms { coefficients, intercept, plane, .. } = &mut self.terms;
+        for value in coefficients.iter_mut().chain(plane.iter_mut().flatten()).chain([intercept]) {
+            *value *= factor;
+        }
+        let Objectives { squared_norm, primal, dual } = &mut self.objectives;
+        for value in [squared_norm, primal, dual] {
+            *value = *value * factor * factor;
+        }
+        self
+    }
 }
 
 impl<'a> Training<'a> {
@@ -112,11 +131,14 @@ impl<'a> Training<'a> {
         Ok(median(&Vec::from_iter(diagonal.filter(|&size| size > 0.0)), None).unwrap_or(0.0))
     }
 
-    /// Solves the one problem of an estimator. `offset` is added to its intercept.
-    pub fn fit_one(&self, problem: &Problem, offset: f64) -> Result<Machines> {
+    /// Solves the one problem of an estimator. `restore` undoes the estimator's change of units.
+    pub fn fit_one(
+        &self,
+        problem: &Problem,
+        restore: impl FnOnce(Fitted) -> Fitted,
+    ) -> Result<Machines> {
         let solution = self.with_solver(Reuse::OneProblem, |solver| solver.solve(problem))?;
-        let mut fitted = Fitted::new(problem, &solution);
-        fitted.terms.intercept += offset;
+        let fitted = restore(Fitted::new(problem, &solution));
         self.machines(vec![fitted], problem.points.iter().copied())
     }
 

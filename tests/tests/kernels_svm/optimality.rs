@@ -64,6 +64,7 @@ fn check_machines(x: &Mat<f64>, kernel: &Kernel, c: f64, cache_bytes: usize) -> 
     let svr = Svr::new()
         .kernel(kernel.clone())
         .c(c)
+        .epsilon(0.1)
         .cache_bytes(cache_bytes)
         .fit_with(data.with_y(&y))?;
     assert_optimal(

@@ -45,6 +45,18 @@ fn one_wild_target_does_not_loosen_the_tolerance() -> Result<()> {
 }
 
 #[test]
+fn targets_in_small_units_are_fitted_down_to_their_noise() -> Result<()> {
+    let (x, clean) = waves();
+    for (unit, first) in [(1e-2, 0.0), (1e-9, 0.0), (1e-2, 999_999.0)] {
+        let mut y = Vec::from_iter(clean.iter().map(|value| unit * value));
+        y[0] = first;
+        let fitted = Svr::new().fit(&x, &y)?.predict(&x)?;
+        assert!(rmse(&y[1..], &fitted[1..])? < 0.11 * unit);
+    }
+    Ok(())
+}
+
+#[test]
 fn wild_values_do_not_set_gamma() -> Result<()> {
     let (clean, y) = waves();
     let mut x = clean.clone();

@@ -1,4 +1,6 @@
 //! The choice between Newton's method and coordinate descent, for the linear classifier.
+//!
+//! The benchmark `svm/200000x50/linear_svc` gains by Newton's method.
 
 use statlearn_compute::{Frame, parallel};
 use statlearn_core::{Features, Result};

@@ -10,7 +10,8 @@ use statlearn_compute::slices::all_finite;
 use statlearn_compute::{Frame, parallel, try_huge_zeros};
 use statlearn_core::{Axis, Compressed, Features, OwnedFeatures, Result, try_zeros};
 
-/// With fewer features, the tails are too short to fill a vector. The lanes then hold rows.
+/// With fewer features, the tails are too short to fill a vector. The lanes then hold rows,
+/// by which the benchmark `svm/200000x5/polynomial_features` gains.
 const FEW_FEATURES: usize = 24;
 const ROWS_AT_ONCE: usize = 32;
 /// From this many columns on, the monomials of [`ROWS_AT_ONCE`] rows pass 1 MiB, and leave the cache.

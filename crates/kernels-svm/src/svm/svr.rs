@@ -6,20 +6,23 @@ use statlearn_compute::selection::median;
 use statlearn_core::{
     Accepts, Data, Error, ErrorKind, Features, Number, Result, check, impl_fit, impl_model,
 };
-use statlearn_linalg_utils::ColumnSummary;
 
 use super::machine::{Machine, Machines, kernel_machine_methods};
 use super::settings::{Settings, kernel_machine_settings};
 use super::training::{Method, Training};
 use crate::classes::rows_with_costs;
+use crate::kernel::wild_rows::summary_without_wild_rows;
 use crate::solvers::smo::problem::{Problem, Variable};
 
 /// The tolerance's unit is at least this fraction of y's spread, to stay clear of y's own rounding.
 const FINEST_UNIT: f64 = 1e-8;
+/// LIBSVM's defaults, which suit a y of standard deviation 1.
+const DEFAULT_C: f64 = 1.0;
+const DEFAULT_EPSILON: f64 = 0.1;
 
 /// Support vector regression: it minimises ½‖w‖² + C·Σ vᵢ·max(0, |yᵢ − f(xᵢ)| − ε), for weights v.
 ///
-/// At the same γ it matches scikit-learn's `SVR` and e1071's
+/// At the same γ, C and ε it matches scikit-learn's `SVR` and e1071's
 /// `svm(type = "eps-regression", scale = FALSE)`. The tolerance is relative to the median absolute
 /// deviation of y, or to C·K(x, x) if that is less. Cost and memory are as for
 /// [`Svc`](crate::Svc); it copies x.
@@ -36,29 +39,30 @@ const FINEST_UNIT: f64 = 1e-8;
 #[derive(Debug, Clone)]
 pub struct Svr {
     settings: Settings,
-    c: f64,
-    epsilon: f64,
+    c: Option<f64>,
+    epsilon: Option<f64>,
 }
 
 kernel_machine_settings!(Svr);
 impl_fit!(Svr, Y: Number => SvrModel);
 
 impl Svr {
-    /// An RBF kernel, C = 1 and ε = 0.1.
+    /// An RBF kernel, with LIBSVM's C = 1 and ε = 0.1. Where the standard deviation of y, without its wild
+    /// values, is under 1, both defaults are multiplied by it.
     pub fn new() -> Self {
-        Self { settings: Settings::default(), c: 1.0, epsilon: 0.1 }
+        Self { settings: Settings::default(), c: None, epsilon: None }
     }
 
     /// Sets C, the cost of an error. It scales with the unit of y.
     #[must_use]
     pub fn c(self, c: f64) -> Self {
-        Self { c, ..self }
+        Self { c: Some(c), ..self }
     }
 
     /// Sets ε, the error that costs nothing, in the unit of y.
     #[must_use]
     pub fn epsilon(self, epsilon: f64) -> Self {
-        Self { epsilon, ..self }
+        Self { epsilon: Some(epsilon), ..self }
     }
 
     /// Fits a model to data that may have weights and a progress callback.
@@ -68,16 +72,22 @@ impl Svr {
     }
 
     fn fit_targets(&self, data: Data<'_>, y: &[f64]) -> Result<SvrModel> {
-        check::positive("c", self.c)?;
-        check::non_negative("epsilon", self.epsilon)?;
         check::finite("y", y)?;
-        let training = Training::new(Method::Svr, &self.settings, data)?;
         let out_of_range = |_| {
             Error::new(ErrorKind::Numerical, "the variance of y overflows or underflows; rescale y")
         };
-        ColumnSummary::new(Features::column(y), data.sample_weights()).map_err(out_of_range)?;
+        let summary = summary_without_wild_rows(Features::column(y), data.sample_weights());
+        let deviation = summary.map_err(out_of_range)?.deviations[0];
+        // A y in small units could lie wholly within the default ε, and would then be fitted by a constant.
+        let default_scale = if deviation > 0.0 { deviation.min(1.0) } else { 1.0 };
+        let c = self.c.unwrap_or(DEFAULT_C * default_scale);
+        let epsilon = self.epsilon.unwrap_or(DEFAULT_EPSILON * default_scale);
+        check::positive("c", c)?;
+        check::non_negative("epsilon", epsilon)?;
+
+        let training = Training::new(Method::Svr, &self.settings, data)?;
         let (center, spread) = center_and_spread(y, data.sample_weights());
-        let (points, costs) = rows_with_costs(data, self.c)?;
+        let (points, costs) = rows_with_costs(data, c)?;
         // Where most of y is one value, a wild one is the spread. But no row moves f by more than
         // its cost times the kernel, however wild it is.
         let influence =
@@ -87,7 +97,7 @@ impl Svr {
             targets: points.iter().map(|&row| y[row] - center).collect(),
             points,
             variables: costs.iter().map(|&cost| Variable::zero_within(-cost, cost)).collect(),
-            epsilon: self.epsilon,
+            epsilon,
             unit: unit.max(f64::MIN_POSITIVE),
             spread,
         };

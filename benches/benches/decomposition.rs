@@ -1,7 +1,10 @@
 //! Benchmarks of statlearn-decomposition, and of the moments that it shares with the linear models.
 
 use criterion::{Criterion, criterion_group, criterion_main};
+use rand::RngExt;
 use statlearn_benches::clusters;
+use statlearn_core::random_stream;
+use statlearn_decomposition::faer::sparse::{SparseRowMat, Triplet};
 use statlearn_decomposition::*;
 use statlearn_kernels_svm::Kernel;
 
@@ -10,7 +13,6 @@ fn decompositions(criterion: &mut Criterion) {
         ("small", 200, 10, 3),
         ("tall", 100_000, 100, 10),
         ("wide", 500, 10_000, 10),
-        ("large_wide", 1500, 12_000, 7),
         ("square", 4000, 2000, 7),
     ] {
         let (x, _) = clusters(n, p, 8);
@@ -33,5 +35,26 @@ fn decompositions(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, decompositions);
+/// Like documents by words: the counts of 100 words in each row.
+fn sparse_wide(criterion: &mut Criterion) {
+    const ROWS: usize = 5000;
+    const COLUMNS: usize = 200_000;
+    const ENTRIES: usize = 100;
+    let mut random = random_stream(1, 0);
+    let mut triplets = Vec::new();
+    for row in 0..ROWS {
+        for _ in 0..ENTRIES {
+            // Zipf's law: the logarithm of a word's rank is uniform.
+            let column = (COLUMNS as f64).powf(random.random()) as usize - 1;
+            triplets.push(Triplet::new(row, column, 1.0));
+        }
+    }
+    let x = SparseRowMat::<usize, f64>::try_new_from_triplets(ROWS, COLUMNS, &triplets).unwrap();
+    let mut group = criterion.benchmark_group("decomposition/sparse_wide");
+    group.sample_size(10).bench_function("TruncatedSvd", |bencher| {
+        bencher.iter(|| TruncatedSvd::new(20).fit(&x).unwrap())
+    });
+}
+
+criterion_group!(benches, decompositions, sparse_wide);
 criterion_main!(benches);

@@ -58,7 +58,7 @@ pub(super) fn lanczos_if_cheaper(x: Features<'_>, wanted: Wanted) -> Option<Tuni
 
 /// Whether Lanczos should iterate on the side of the rows. On that of the columns, dense data are read
 /// once for both products, which makes up for vectors that are twice as long. The benchmark
-/// `decomposition/large_wide/Pca` gains by it.
+/// `decomposition/sparse_wide/TruncatedSvd` gains by it.
 pub(super) fn prefers_row_side(x: Features<'_>) -> bool {
     let (n, p) = x.shape();
     if x.is_sparse() { p > n } else { p > 2 * n }

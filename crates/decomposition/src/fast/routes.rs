@@ -70,10 +70,14 @@ impl<'a> Prepared<'a> {
             if expected_vectors(count) > x.n_rows().min(x.n_columns()) {
                 return Ok(None);
             }
-            if prefers_row_side(x)
-                && let Some(eigen) = matrix_free::solve_on_rows(&self.matrix, count, tuning)?
-            {
-                return Ok(Some(eigen));
+            if prefers_row_side(x) {
+                // Both sides have the same spectrum, so the other would run out of its budget too.
+                let Some(eigen) = matrix_free::solve_on_rows(&self.matrix, count, tuning)? else {
+                    return Ok(None);
+                };
+                if let Some(eigen) = row_gram::to_axes(&self.matrix, eigen)? {
+                    return Ok(Some(eigen));
+                }
             }
             matrix_free::solve_on_columns(&self.matrix, count, self.scaling.trace, tuning)
         })
@@ -104,10 +108,11 @@ mod tests {
                 let problem = Problem { wanted: Wanted::Count(COUNT), center, standardize };
                 let Prepared { matrix, scaling, keep } = Prepared::new(&problem, rows)?;
                 let expected = svd::solve(&matrix, keep)?;
+                let on_rows = matrix_free::solve_on_rows(&matrix, COUNT, tuning)?.unwrap();
                 for found in [
                     covariance::solve(&problem, &rows.moments()?, monitor)?.map(|it| it.eigen),
                     row_gram::solve(&matrix, keep)?,
-                    matrix_free::solve_on_rows(&matrix, COUNT, tuning)?,
+                    row_gram::to_axes(&matrix, on_rows)?,
                     matrix_free::solve_on_columns(&matrix, COUNT, scaling.trace, tuning)?,
                 ] {
                     assert_same_eigenpairs(&found.unwrap(), &expected);

@@ -8,13 +8,12 @@ use statlearn_linalg_utils::{SymmetricEigen, TRUSTED_RATIO, Weighted};
 
 use super::basis::pad_with_null_vectors;
 use super::lanczos::Lanczos;
-use super::row_gram::to_axes;
 use crate::fast::lanczos_schedule::Tuning;
 
 /// An eigenvalue under this fraction of the trace is 0: the square of about fifty rounding errors.
 const NEGLIGIBLE: f64 = 1e-28;
 
-/// Iterates on W^½AAᵀW^½. `None` if the budget runs out, or a component would be inaccurate.
+/// The leading eigenpairs of W^½AAᵀW^½, which `row_gram::to_axes` takes. `None` if the budget runs out.
 pub(crate) fn solve_on_rows(
     matrix: &Weighted<'_>,
     count: usize,
@@ -31,10 +30,7 @@ pub(crate) fn solve_on_rows(
         Ok(times_root_weights(design.times(combined_rows.as_ref())?.as_ref()))
     };
     let lanczos = Lanczos { operator: &operator, dimension: n, tuning, monitor: matrix.monitor };
-    match lanczos.leading(count)? {
-        Some(eigen) => to_axes(matrix, eigen),
-        None => Ok(None),
-    }
+    lanczos.leading(count)
 }
 
 /// Iterates on AᵀWA, whose trace is given. `None` if the budget runs out.

@@ -17,7 +17,7 @@ pub(crate) fn solve(matrix: &Weighted<'_>, keep: Keep) -> Result<Option<Symmetri
 }
 
 /// Turns eigenpairs of the rows' Gram matrix into those of AᵀWA, if they are accurate enough.
-pub(super) fn to_axes(
+pub(crate) fn to_axes(
     matrix: &Weighted<'_>,
     mut eigen: SymmetricEigen,
 ) -> Result<Option<SymmetricEigen>> {

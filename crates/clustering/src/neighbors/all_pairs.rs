@@ -344,9 +344,10 @@ impl<'a, const K: usize> Panel<'a, K> {
         let mut count = 0;
         for (index, ((&point, sums), &limit)) in queries.iter().zip(sums).zip(&*limits).enumerate()
         {
+            // Screening comes first, so that its loads do not wait for the store's address.
+            let passes = self.any_passes(simd, Query { point: point as usize, sums }, limit);
             passing[count] = index as u8;
-            count +=
-                usize::from(self.any_passes(simd, Query { point: point as usize, sums }, limit));
+            count += usize::from(passes);
         }
         for index in passing[..count].iter().map(|&index| usize::from(index)) {
             let query = Query { point: queries[index] as usize, sums: &sums[index] };

@@ -150,3 +150,11 @@ fn counts_without_extra_variance_have_no_shape() {
         .unwrap_err();
     assert!(error.to_string().contains("Poisson family"), "{error}");
 }
+
+#[test]
+fn a_tolerance_whose_square_underflows_still_gives_the_optimum() {
+    let x = [[0.0], [0.0], [1.0], [1.0]];
+    let model =
+        Glm::new(Family::poisson()).tolerance(1e-200).fit(&x, &[1.0, 3.0, 30.0, 50.0]).unwrap();
+    assert_close(model.coefficients()[0], 20_f64.ln(), 1e-13);
+}

@@ -116,3 +116,34 @@ fn groups_must_cover_the_columns() {
         );
     }
 }
+
+#[test]
+fn a_large_mean_costs_no_convergence() {
+    let free = Bounds { lower: f64::MIN, upper: f64::MAX };
+    let y = [1e9, 1e9, 1e9 + 1.0];
+    let model =
+        PenalizedGlm::new(Family::gaussian(), free).fit(&[[-1.0], [0.0], [1.0]], &y).unwrap();
+    assert_close(model.coefficients()[0], 0.5, 1e-6);
+}
+
+/// (β − 1)²/200.
+struct NearOne;
+
+impl Penalty for NearOne {
+    fn value(&self, _first: usize, slopes: &[f64]) -> f64 {
+        (slopes[0] - 1.0).powi(2) / 200.0
+    }
+
+    fn prox(&self, _first: usize, slopes: &mut [f64], step: f64) {
+        slopes[0] = (100.0 * slopes[0] + step) / (100.0 + step);
+    }
+}
+
+#[test]
+fn a_constant_column_gets_the_slope_of_least_penalty() {
+    let model = PenalizedGlm::new(Family::gaussian(), NearOne)
+        .fit(&[[3.0]; 4], &[1.0, 2.0, 3.0, 6.0])
+        .unwrap();
+    assert_close(model.coefficients()[0], 1.0, 1e-14);
+    assert_close(model.intercept(), 0.0, 1e-14);
+}

@@ -35,7 +35,7 @@ pub trait Penalty: Sync {
         1
     }
 
-    /// One group's term at its `slopes`. It is infinite where they are not allowed.
+    /// One group's term at its `slopes`. It is at least 0, and infinite where they are not allowed.
     fn value(&self, first: usize, slopes: &[f64]) -> f64;
 
     /// The proximal operator: replaces one group's `slopes` z with the b that minimises
@@ -53,7 +53,7 @@ pub(crate) fn groups(
     std::iter::from_fn(move || {
         let first = end;
         (first < n_columns).then(|| {
-            end = first + penalty.group_size(first);
+            end = first.saturating_add(penalty.group_size(first));
             first..end
         })
     })

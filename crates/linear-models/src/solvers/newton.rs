@@ -1,6 +1,7 @@
 //! Newton's method with a line search (Boyd and Vandenberghe, 2004, algorithm 9.5).
 //!
 //! With the exact Hessian XᵀWX at each step, this is iteratively reweighted least squares (IRLS).
+//! The *decrement* is their λ² = gᵀH⁻¹g. Unlike theirs, the tolerance on it is relative to the objective.
 
 use statlearn_compute::slices::dot;
 use statlearn_core::{Monitor, Report, Result};
@@ -135,6 +136,7 @@ fn relative(decrement: f64, resolution: Resolution, tolerance: f64) -> f64 {
     if decrement == 0.0 {
         return 0.0;
     }
-    let scale = resolution.objective + resolution.least_decrement / tolerance.powi(2);
-    (decrement.abs() / scale).sqrt()
+    let allowed = tolerance.powi(2) * resolution.objective + resolution.least_decrement;
+    // Rounding can make a tiny decrement negative.
+    tolerance * (decrement.abs() / allowed).sqrt()
 }

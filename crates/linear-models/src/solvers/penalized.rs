@@ -17,11 +17,15 @@ use crate::fast::lasso::weighting::Weighting;
 use crate::fast::lasso::working_set::WorkingSet;
 use crate::models::coefficients::Coefficients;
 use crate::objective::loss::{Loss, SATURATED};
-use crate::objective::penalty::{Penalty, groups};
+use crate::objective::penalty::{Penalty, groups, total};
 use crate::settings::Stopping;
 
 /// Each weighted least squares is solved until this share of its first decrement is left.
 const FORCING: f64 = 1e-4;
+/// An η that is off by a few ε of itself gives this decrement, as a share of the loss's rounding.
+const DECREMENT_ROUNDING: f64 = 2.0 * f64::EPSILON;
+/// The proximal point for a step this long is the penalty's own minimum, to the last bit.
+const ENDLESS_STEP: f64 = 1.0 / (f64::EPSILON * f64::EPSILON);
 /// Under separation a Newton step moves some η by about 1, however small the decrement has become.
 /// At a minimum it moves none by more than about the tolerance.
 const DRIFT: f64 = 0.5;
@@ -59,14 +63,15 @@ impl<P: Penalty + ?Sized> WeightedLeastSquares<'_, P> {
 impl<P: Penalty + ?Sized> LocalModel for WeightedLeastSquares<'_, P> {
     fn expand(&mut self, at: &Iterate) -> Result<f64> {
         let weights = self.objective.loss.curvatures(at.state.eta(0));
-        let total = sum(&weights);
+        let total_weight = sum(&weights);
         self.weighting = Weighting::new(self.columns, Some(weights), self.has_intercept);
 
         let row_gradients = &at.evaluation.row_gradients;
         let gradient =
             self.weighting.centered(self.columns.transpose_times(row_gradients)?, row_gradients);
         // A wild entry inflates its column's own curvature, and would hide that slope's violation.
-        let curvatures = Vec::from_iter(self.spreads.iter().map(|spread| total * spread * spread));
+        let curvatures =
+            Vec::from_iter(self.spreads.iter().map(|spread| total_weight * spread * spread));
         let of_intercept = sum(row_gradients).powi(2) * self.weighting.per_total();
         let decrement = |curvatures| {
             self.slopes_decrement(at.state.slopes(0), &gradient, curvatures) + of_intercept
@@ -79,7 +84,7 @@ impl<P: Penalty + ?Sized> LocalModel for WeightedLeastSquares<'_, P> {
     fn minimise(&mut self, at: &Iterate, limits: Limits<'_>) -> Result<(State, usize)> {
         let row_gradients = &at.evaluation.row_gradients;
         let mut slopes = at.state.slopes(0).to_vec();
-        let limits = Limits { goal: FORCING * self.decrement.max(limits.goal * FORCING), ..limits };
+        let limits = Limits { goal: FORCING * self.decrement, ..limits };
         let descent = ResidualDescent::new(self.columns, &self.weighting, self.objective.penalty);
         let sweeps = descent.minimise(&mut slopes, row_gradients, limits)?;
         Ok((self.weighting.state_at(self.columns, at, &slopes), sweeps))
@@ -100,17 +105,17 @@ pub(crate) fn fit(
         let design = centering.design()?;
         let mut columns = centering.working_set(&design);
         columns.change(&[], &Vec::from_iter(0..p))?;
-        let mut at = start(objective, &columns, has_intercept, monitor)?;
+        let mut at = start(objective, &columns, &centering.spreads, has_intercept, monitor)?;
 
         let null_objective = objective.value(&at);
-        // No objective is resolved under the rounding error of the loss.
-        let floor = if objective.loss.is_squared() {
-            0.0
-        } else {
-            objective.loss.rounding(at.state.eta(0))
+        // Rounding in the predictors hides a small objective, and gives a decrement of its own.
+        let rounding = objective.loss.rounding(at.state.eta(0));
+        let least_objective = if objective.loss.is_squared() { 0.0 } else { rounding };
+        let least_decrement = DECREMENT_ROUNDING * rounding;
+        let goal = |value: f64| {
+            stopping.tolerance.powi(2) * objective_scale(value.max(least_objective), null_objective)
+                + least_decrement
         };
-        let scale = |value: f64| objective_scale(value.max(floor), null_objective);
-        let goal = |value: f64| stopping.tolerance.powi(2) * scale(value);
         let most_sweeps = stopping.max_iterations;
         let budget = Budget { goal: &goal, most_iterations: usize::MAX, most_sweeps, monitor };
         let mut model = WeightedLeastSquares {
@@ -126,13 +131,16 @@ pub(crate) fn fit(
         // Running predictors drift, so the fit is judged by fresh ones.
         columns.recompute_predictors(&mut at.state);
         let at = Iterate::new(at.state, objective.loss);
-        let certificate = (model.expand(&at)? / scale(objective.value(&at))).sqrt();
+        let decrement = model.expand(&at)?;
+        let certificate = stopping.tolerance
+            * (decrement / goal(objective.value(&at)).max(f64::MIN_POSITIVE)).sqrt();
+        let had_enough_sweeps = most_sweeps >= Stopping::DESCENT.max_iterations;
         let converged = certificate <= stopping.tolerance;
         if converged && objective.loss.family().can_be_separated() {
             let limits = Limits { goal: 0.0, most_sweeps: p + 1, monitor };
             let (next, _) = model.minimise(&at, limits)?;
             require_no_drift(objective.loss, &at.state, &next)?;
-        } else if !converged && !stopping.allow_unconverged {
+        } else if !converged && !stopping.allow_unconverged && had_enough_sweeps {
             require_no_saturated_row(objective.loss, &at)?;
         }
         let report = Report::new(sweeps, converged).with_certificate(certificate);
@@ -146,10 +154,12 @@ pub(crate) fn fit(
     })
 }
 
-/// The fit of the intercept alone, with the slopes nearest to 0 that the penalty allows.
+/// The fit of the intercept alone, with the slopes at the proximal point of 0, which the penalty
+/// allows. Those of constant columns, which descent never moves, are at the penalty's minimum.
 fn start(
     objective: &Composite<'_, impl Penalty + ?Sized>,
     columns: &WorkingSet<'_>,
+    spreads: &[f64],
     has_intercept: bool,
     monitor: Monitor<'_>,
 ) -> Result<Iterate> {
@@ -163,16 +173,20 @@ fn start(
     let output = state.output_mut(0);
     *output.intercept = null.intercepts[0];
     for group in groups(objective.penalty, n_slopes) {
-        objective.penalty.prox(group.start, &mut output.slopes[group], 1.0);
+        let is_constant = spreads[group.clone()].iter().all(|&spread| spread == 0.0);
+        let step = if is_constant { ENDLESS_STEP } else { 1.0 };
+        objective.penalty.prox(group.start, &mut output.slopes[group], step);
     }
     columns.recompute_predictors(&mut state);
     let at = Iterate::new(state, objective.loss);
-    if !(0.0..f64::INFINITY).contains(&(objective.value(&at) - at.evaluation.loss)) {
-        let message = "the objective is not finite, or the penalty is negative, at the slopes that prox gives for 0; \
-                       check the penalty's value and prox against each other";
-        return Err(Error::new(ErrorKind::InvalidData, message));
-    }
-    Ok(at)
+    let cause = if !(0.0..f64::INFINITY).contains(&total(objective.penalty, at.state.slopes(0))) {
+        "the penalty is negative or not finite at the slopes that its prox gives for 0; check one against the other"
+    } else if !at.evaluation.loss.is_finite() {
+        "the slopes that the penalty allows near 0 put a mean outside its domain; try the log link"
+    } else {
+        return Ok(at);
+    };
+    Err(Error::new(ErrorKind::InvalidData, cause))
 }
 
 fn require_no_drift(loss: &Loss<'_>, at: &State, next: &State) -> Result<()> {

@@ -2,7 +2,8 @@
 //! algorithm 1).
 //!
 //! Each iteration replaces the loss with its second-order expansion, which for a GLM is the weighted
-//! least squares of IRLS, and minimises that plus the penalty by coordinate descent.
+//! least squares of IRLS, and minimises that plus the penalty by coordinate descent. Unlike the paper's,
+//! the line search takes any step that does not raise the objective: the last ones gain less than its rounding.
 
 use statlearn_core::{Monitor, Result};
 
@@ -58,15 +59,15 @@ pub(crate) trait LocalModel {
     /// Learns from a line search, and may move on to a better point. Returns `false` if the point
     /// did not move and no better model is to be had.
     fn update(&mut self, _at: &mut Iterate, search: Backtracking) -> bool {
-        search.left.is_some()
+        search.moved_from.is_some()
     }
 }
 
 /// How a line search ended.
 pub(crate) struct Backtracking {
     pub halvings: i32,
-    /// The state that it left; `None` if it stayed there.
-    pub left: Option<State>,
+    /// The state before it moved; `None` if it stayed.
+    pub moved_from: Option<State>,
 }
 
 /// When the iteration stops.
@@ -129,7 +130,7 @@ fn backtrack(
     for halvings in 0..MOST_HALVINGS {
         let is_same = |output| target.coefficients(output) == at.state.coefficients(output);
         if (0..target.n_outputs()).all(is_same) {
-            return Backtracking { halvings, left: None };
+            return Backtracking { halvings, moved_from: None };
         }
         let trial = Iterate::new(target, loss);
         let value = objective.value(&trial);
@@ -138,9 +139,9 @@ fn backtrack(
             limit += loss.rounding(at.state.eta(0));
         }
         if value <= limit {
-            return Backtracking { halvings, left: Some(std::mem::replace(at, trial).state) };
+            return Backtracking { halvings, moved_from: Some(std::mem::replace(at, trial).state) };
         }
         target = at.state.towards(&trial.state, 0.5);
     }
-    Backtracking { halvings: MOST_HALVINGS, left: None }
+    Backtracking { halvings: MOST_HALVINGS, moved_from: None }
 }

@@ -38,6 +38,19 @@ fn inference(name: &str, target: Target, family: Family) -> Subject {
     })
 }
 
+/// Slopes of at least 0: a penalty that no change of units alters.
+struct NonNegative;
+
+impl Penalty for NonNegative {
+    fn value(&self, _first: usize, slopes: &[f64]) -> f64 {
+        if slopes[0] >= 0.0 { 0.0 } else { f64::INFINITY }
+    }
+
+    fn prox(&self, _first: usize, slopes: &mut [f64], _step: f64) {
+        slopes[0] = slopes[0].max(0.0);
+    }
+}
+
 const FOLDS: &str = "its folds are drawn over the rows as they are given";
 
 pub fn all() -> Vec<Subject> {
@@ -68,6 +81,10 @@ pub fn all() -> Vec<Subject> {
         .within(1e-7),
         regression("Poisson Lasso", Target::Count, |input| {
             Lasso::new(0.1).standardize(true).family(Family::poisson()).fit_with(input.data)
+        })
+        .within(1e-6),
+        regression("bounded Poisson Glm", Target::Count, |input| {
+            PenalizedGlm::new(Family::poisson(), NonNegative).fit_with(input.data)
         })
         .within(1e-6),
         regression("MapRegression", Target::Real, laplace).with_common_unit(),

@@ -1,6 +1,7 @@
 //! Dual coordinate descent with shrinking: Algorithm 3 of Hsieh and others (2008).
 //!
 //! With α in units of its row's cost, the paper's gradient is G = m − 1 + Dα, and Q̄ᵢᵢ = C‖x‖² + D.
+//! Unlike the paper, it shrinks by one threshold for both bounds, and stops by the duality gap.
 //! The intercept and any large columns are kept apart from w, in a [`ProximalBlock`].
 
 use rand::seq::SliceRandom;

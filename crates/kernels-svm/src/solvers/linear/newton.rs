@@ -14,8 +14,11 @@ use super::lagrangian::MultiplierError;
 use super::line_search::line_search;
 use super::problem::Solution;
 
-/// An error is small beside another at this fraction of it, as in Rockafellar's criterion for inexact solves.
-const SMALL: f64 = 0.3;
+/// The inner problem counts as solved at this fraction of the multipliers' error. The criterion is relative,
+/// and not one of Rockafellar's summable ones, since the duality gap alone ends the fit.
+const INNER_ACCURACY: f64 = 0.3;
+/// An error under this fraction of the tolerance needs no update.
+const NEGLIGIBLE: f64 = 0.3;
 /// The factor by which the band narrows. A narrower one needs fewer updates, but more Newton steps in each.
 const NARROWING: f64 = 3.0;
 /// Below this width, rounding in a margin shows in α. The band then narrows only after a slow update.
@@ -72,7 +75,7 @@ fn error_that_needs_an_update(iterate: &Iterate<'_>, decrement: f64) -> Option<M
         return None;
     }
     let error = iterate.lagrangian.multiplier_error(&iterate.problem, &iterate.margins);
-    let is_inner_solved = decrement <= SMALL * error.gap.min(error.change);
-    let keeps_gap_open = error.gap > SMALL * iterate.problem.tolerance * iterate.primal();
+    let is_inner_solved = decrement <= INNER_ACCURACY * error.gap.min(error.change);
+    let keeps_gap_open = error.gap > NEGLIGIBLE * iterate.problem.tolerance * iterate.primal();
     (is_inner_solved && keeps_gap_open).then_some(error)
 }

@@ -1,4 +1,4 @@
-//! The decomposition method with shrinking (Joachims, 1999).
+//! The decomposition method with shrinking (Joachims, 1999), for the dual [`problem`](super::problem).
 //!
 //! While the KKT conditions are violated:
 //!
@@ -23,7 +23,7 @@ use crate::fast::working_set::{WorkingSetPolicy, shrink};
 /// and for the variables that were dropped.
 const TARGET_FRACTION: f64 = 0.9;
 /// Where the tolerance is under this many rounding errors, a fresh gradient may never confirm it.
-const NOISY_TOLERANCE: f64 = 100.0;
+const LEAST_ROUNDINGS_IN_TOLERANCE: f64 = 100.0;
 /// The fit then gives up after this many fresh gradients.
 const MAX_NOISY_CHECKS: usize = 5;
 
@@ -63,7 +63,7 @@ impl Decomposition<'_> {
             }
             self.solve_active(kkt, TARGET_FRACTION * tolerance)?;
             self.gradient.keep_double_precision();
-            if tolerance < NOISY_TOLERANCE * self.iterate.rounding_error() {
+            if tolerance < LEAST_ROUNDINGS_IN_TOLERANCE * self.iterate.rounding_error() {
                 n_noisy_checks += 1;
             }
         }

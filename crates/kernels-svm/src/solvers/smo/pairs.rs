@@ -1,5 +1,6 @@
 //! Sequential minimal optimisation, with second-order working set selection (Fan, Chen and Lin, 2005).
 //!
+//! It minimises ½βᵀKβ − tᵀβ + ε‖β‖₁ over a box, where a classifier's βᵢ is the paper's yᵢαᵢ.
 //! Each step raises βᵢ and lowers βⱼ by one amount d, which changes the objective by −bᵢⱼd + ½aᵢⱼd².
 //! There, bᵢⱼ is i's slope up less j's slope down, and aᵢⱼ = Kᵢᵢ + Kⱼⱼ − 2Kᵢⱼ.
 

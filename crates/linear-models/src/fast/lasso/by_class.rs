@@ -67,7 +67,7 @@ impl LocalModel for ClassSteps<'_> {
 
     fn update(&mut self, at: &mut Iterate, search: Backtracking) -> bool {
         self.iteration += 1;
-        let Some(before) = search.left else {
+        let Some(before) = search.moved_from else {
             return self.sweeps > 0 && self.iteration <= PARTIAL_ITERATIONS;
         };
         recenter(&mut at.state, self.problem);

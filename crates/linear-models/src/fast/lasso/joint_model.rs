@@ -235,9 +235,9 @@ impl LocalModel for JointSteps<'_> {
         self.model.policy.note_halvings(search.halvings, self.refresh_cost);
         self.model.policy.note_iteration(self.iteration);
         self.iteration += 1;
-        if search.left.is_some() {
+        if search.moved_from.is_some() {
             recenter(&mut at.state, self.problem);
         }
-        search.left.is_some()
+        search.moved_from.is_some()
     }
 }

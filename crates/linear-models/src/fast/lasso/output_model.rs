@@ -217,9 +217,9 @@ impl LocalModel for OutputSteps<'_> {
         self.model.policy.note_halvings(search.halvings, refresh_cost(self.problem.columns));
         self.model.policy.note_iteration(self.iteration);
         self.iteration += 1;
-        if let (Some(anderson), Some(before)) = (&mut self.anderson, &search.left) {
+        if let (Some(anderson), Some(before)) = (&mut self.anderson, &search.moved_from) {
             anderson.accelerate(&self.problem.objective(), before, at);
         }
-        search.left.is_some() || self.was_partial
+        search.moved_from.is_some() || self.was_partial
     }
 }

@@ -64,7 +64,7 @@ fn gallery() -> Result<Vec<(&'static str, Picture, Vec<&'static str>)>> {
         (
             "kmeans",
             plot::kmeans_clusters(&KMeans::new(3).fit(sepals)?, sepals)?,
-            vec!["cluster 2", "centre"],
+            vec!["cluster 2", "center"],
         ),
         (
             "mixture",

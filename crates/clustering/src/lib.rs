@@ -22,7 +22,7 @@
 //!
 //! | to do this | use |
 //! |---|---|
-//! | find k centres, in memory or from a stream | [`KMeans`], [`KMeansStream`] |
+//! | find k centers, in memory or from a stream | [`KMeans`], [`KMeansStream`] |
 //! | fit a mixture, hard or soft, trimmed or not | [`Mixture`] |
 //! | choose its components | [`Gaussian`], [`Laplace`], [`EllipticalLaplace`], [`Bernoulli`], [`BinaryProfile`], or a [`Component`] of your own |
 //! | choose k | [`KMeans::inertia_curve`], [`KMeans::gap_statistic`], [`Mixture::bic_sweep`] |

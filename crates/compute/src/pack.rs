@@ -117,8 +117,8 @@ fn pack<T: Element>(
                 }
                 for (column, value) in row_values.iter_mut().enumerate() {
                     let (line, position) = by.orient(offset, column);
-                    let centred = std::mem::take(value) - frame.shift[column];
-                    tile[line * stride + position] = T::from_f64(centred * frame.scale[column]);
+                    let centered = std::mem::take(value) - frame.shift[column];
+                    tile[line * stride + position] = T::from_f64(centered * frame.scale[column]);
                 }
             }
         }

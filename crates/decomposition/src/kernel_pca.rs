@@ -16,12 +16,12 @@ use crate::keep::Keep;
 use crate::problem::SAFE_TRACES;
 use crate::projection::{Affine, fix_signs};
 
-/// A centred entry is a sum of this many terms, each with a rounding error.
+/// A centered entry is a sum of this many terms, each with a rounding error.
 const CENTERING_TERMS: usize = 4;
 
 /// Kernel PCA, from the n × n Gram matrix of the training rows.
 ///
-/// It finds the leading eigenvectors of that matrix once it is centred in feature space, in O(n²k)
+/// It finds the leading eigenvectors of that matrix once it is centered in feature space, in O(n²k)
 /// time, on one copy of it. An eigenvalue within the matrix's rounding of 0, or below, gives scores of
 /// 0. It matches scikit-learn's `KernelPCA(kernel="precomputed")`. The scores of R's `kernlab::kpca`
 /// are √n times these.
@@ -109,7 +109,7 @@ fn coefficients(eigen: &SymmetricEigen, weights: &[f64], total_weight: f64) -> M
         if weights[i] > 0.0 { vectors[(i, k)] / weights[i].sqrt() } else { 0.0 }
     });
     fix_signs(&mut scores);
-    // Coefficients that sum to 0 centre a new row's kernel values by themselves.
+    // Coefficients that sum to 0 center a new row's kernel values by themselves.
     let mean_score = |k: usize| dot(scores.col_as_slice(k), weights) / total_weight;
     let mean_scores: Vec<f64> = (0..values.len()).map(mean_score).collect();
     Mat::from_fn(weights.len(), values.len(), |i, k| {

@@ -13,7 +13,7 @@
 //! # Ok::<(), statlearn_decomposition::Error>(())
 //! ```
 //!
-//! [`Pca`] centres the columns, [`TruncatedSvd`] does not, and [`KernelPca`] starts from a Gram matrix.
+//! [`Pca`] centers the columns, [`TruncatedSvd`] does not, and [`KernelPca`] starts from a Gram matrix.
 
 mod fast;
 mod keep;

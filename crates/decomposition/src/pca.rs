@@ -8,14 +8,14 @@ use crate::pca_model::PcaModel;
 use crate::problem::{Problem, Wanted};
 use crate::solvers::covariance;
 
-/// Principal component analysis: the orthonormal axes along which the centred rows vary most.
+/// Principal component analysis: the orthonormal axes along which the centered rows vary most.
 ///
 /// It takes the cheapest route that gives every kept component accurately: the covariance matrix, the
 /// rows' Gram matrix, block Lanczos iteration, or QR and an SVD. Variances divide by the total weight
 /// minus 1, and each axis has its largest entry positive.
 ///
 /// With r = min(n, p), k components take O(np·min(r, k)) time, and O(r²) or O(pk) memory. Sparse
-/// features are centred and scaled implicitly. X is copied only if it is wide and the kept variances
+/// features are centered and scaled implicitly. X is copied only if it is wide and the kept variances
 /// span more than 1e7, or if it is CSC and a covariance matrix is formed. It matches scikit-learn's
 /// `PCA` and R's `prcomp`.
 ///

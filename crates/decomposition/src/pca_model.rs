@@ -169,7 +169,7 @@ impl PcaModel {
         Affine { center: &self.mean, matrix: self.to_scores.as_ref(), offset: &[] }
     }
 
-    /// Turns scores into centred rows, in the original units.
+    /// Turns scores into centered rows, in the original units.
     fn reconstruction_matrix(&self) -> Mat<f64> {
         Mat::from_fn(self.axes.ncols(), self.axes.nrows(), |k, j| {
             self.score_unit(k) * self.axes[(j, k)] * self.scales[j]

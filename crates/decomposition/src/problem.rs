@@ -60,7 +60,7 @@ impl Problem {
         let p = summary.means.len();
         let total_weight = summary.total_weight;
         let divisor = if self.center { sample_divisor(total_weight)? } else { total_weight };
-        // Each column's root mean square about the centre.
+        // Each column's root mean square about the center.
         let spread = |j| if self.center { summary.deviations[j] } else { summary.magnitude(j) };
         let scale = |j: usize| {
             if self.standardize && spread(j) > 0.0 {

@@ -11,7 +11,7 @@ use crate::fast::routes;
 use crate::problem::{Problem, Wanted};
 use crate::projection::{Affine, fix_signs};
 
-/// The best approximation of rank k to X, without centring: latent semantic analysis, for counts.
+/// The best approximation of rank k to X, without centering: latent semantic analysis, for counts.
 ///
 /// Its routes, accuracy and cost are those of [`Pca`](crate::Pca). It matches scikit-learn's
 /// `TruncatedSVD(algorithm="arpack")` and R's `svd`.

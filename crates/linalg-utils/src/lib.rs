@@ -28,7 +28,7 @@ pub use dense::{Cholesky, PivotedQr, Svd, SymmetricEigen, UpdatableCholesky};
 pub use distances::Distances;
 pub use moments::{ColumnSummary, Moments, Rows, sample_divisor};
 pub use roots::{find_root, least_where};
-pub use spectrum::{Spectrum, TRUSTED_RATIO, Weighted};
+pub use spectrum::{Spectrum, Weighted};
 pub use standardize::{Standardize, StandardizeModel};
 #[cfg(feature = "ndarray")]
 pub use statlearn_core::ToNdarray;

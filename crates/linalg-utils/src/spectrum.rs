@@ -6,8 +6,6 @@ use statlearn_core::{Monitor, Result};
 
 use crate::{ColumnSummary, Rows, Svd, SymmetricEigen};
 
-/// An eigenvalue of a Gram matrix that is this far below the largest has about 9 digits left.
-pub const TRUSTED_RATIO: f64 = 1e-7;
 /// Where a column's norm is this far below the largest, an ordinary SVD leaves it under 11 digits.
 const GRADED_RATIO: f64 = 1e-5;
 /// The rounding errors that a QR adds to a column, and that an SVD adds to the largest value.
@@ -17,7 +15,7 @@ const ERROR_OF_SVD: f64 = 8.0 * f64::EPSILON;
 /// square only up to this factor.
 const MOST_HELP_OF_RIDGE: f64 = 1e4;
 
-/// A weighted, perhaps centred and scaled, feature matrix W^½·A whose spectrum is wanted.
+/// A weighted, perhaps centered and scaled, feature matrix W^½·A whose spectrum is wanted.
 #[derive(Debug)]
 pub struct Weighted<'a> {
     /// A.
@@ -25,7 +23,7 @@ pub struct Weighted<'a> {
     /// The columns' means and spreads, before scaling.
     pub summary: ColumnSummary,
     weights: Option<&'a [f64]>,
-    centre: bool,
+    center: bool,
     scale: Vec<f64>,
     /// Where progress goes.
     pub monitor: Monitor<'a>,
@@ -45,13 +43,13 @@ impl<'a> Weighted<'a> {
     /// Summarises the rows, whose targets are ignored. `scale` gives each column's multiplier.
     pub fn new(
         rows: Rows<'a>,
-        centre: bool,
+        center: bool,
         summary: ColumnSummary,
         scale: Option<Vec<f64>>,
     ) -> Result<Self> {
-        let design = summary.design(rows.x, centre)?.scaled(scale.clone().unwrap_or_default());
+        let design = summary.design(rows.x, center)?.scaled(scale.clone().unwrap_or_default());
         let scale = scale.unwrap_or_else(|| vec![1.0; rows.x.n_columns()]);
-        Ok(Self { design, summary, weights: rows.weights, centre, scale, monitor: rows.monitor })
+        Ok(Self { design, summary, weights: rows.weights, center, scale, monitor: rows.monitor })
     }
 
     /// The rows' weights.
@@ -63,7 +61,7 @@ impl<'a> Weighted<'a> {
     pub fn most_rank(&self) -> usize {
         let n =
             self.weights.map_or(self.design.n_rows(), |w| w.iter().filter(|&&w| w > 0.0).count());
-        self.design.n_columns().min(n - usize::from(self.centre))
+        self.design.n_columns().min(n - usize::from(self.center))
     }
 
     /// W^½·A·Aᵀ·W^½.
@@ -91,7 +89,7 @@ impl<'a> Weighted<'a> {
     pub fn noise_along(&self, axis: &[f64]) -> f64 {
         let summary = &self.summary;
         let square = |(j, along): (usize, &f64)| {
-            let spread = if self.centre { summary.deviations[j] } else { summary.magnitude(j) };
+            let spread = if self.center { summary.deviations[j] } else { summary.magnitude(j) };
             let error = 0.5 * summary.precision * summary.magnitude(j) + ERROR_OF_QR * spread;
             (along * self.scale[j] * error).powi(2)
         };
@@ -100,7 +98,7 @@ impl<'a> Weighted<'a> {
 
     /// The spectrum without squaring the data: by QR and an SVD.
     pub fn exact_spectrum(&self) -> Result<Spectrum> {
-        let reduced = self.design.reduced(None, self.weights, self.centre, self.monitor)?;
+        let reduced = self.design.reduced(None, self.weights, self.center, self.monitor)?;
         let norms: Vec<f64> = reduced.col_iter().map(|column| column.norm_l2()).collect();
         let largest = norms.iter().copied().fold(0.0, f64::max);
         let is_graded = norms.iter().any(|&norm| norm > 0.0 && norm < GRADED_RATIO * largest);
@@ -140,7 +138,7 @@ impl<'a> Weighted<'a> {
         } else {
             least_ridge.min(MOST_HELP_OF_RIDGE * least)
         };
-        if least + ridge <= TRUSTED_RATIO * largest {
+        if least + ridge <= Spectrum::TRUSTED_RATIO * largest {
             return self.exact_spectrum();
         }
         if column_gram.is_none() {
@@ -152,6 +150,9 @@ impl<'a> Weighted<'a> {
 }
 
 impl Spectrum {
+    /// An eigenvalue of a Gram matrix that is this far below the largest has about 9 digits left.
+    pub const TRUSTED_RATIO: f64 = 1e-7;
+
     /// From eigenvalues of AᵀWA and their eigenvectors.
     pub fn new(squares: Vec<f64>, vectors: Mat<f64>) -> Self {
         Self { squares, vectors, is_dual: false }

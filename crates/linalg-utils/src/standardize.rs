@@ -13,7 +13,7 @@ const ACCEPTS: Accepts = Accepts::any_layout("Standardize");
 
 /// Gives each column mean 0 and variance 1, where the variance divides by the total weight.
 ///
-/// A constant column is centred but not scaled. Centring would make sparse features dense, so they
+/// A constant column is centered but not scaled. Centering would make sparse features dense, so they
 /// need [`center(false)`](Self::center).
 ///
 /// A fit takes one pass and O(p) memory. It matches scikit-learn's `StandardScaler`; R's `scale`
@@ -39,7 +39,7 @@ impl Default for Standardize {
 }
 
 impl Standardize {
-    /// Centres and scales.
+    /// Centers and scales.
     pub fn new() -> Self {
         Self { center: true, scale: true }
     }
@@ -60,7 +60,7 @@ impl Standardize {
     pub fn fit_with(&self, data: Data<'_>) -> Result<StandardizeModel> {
         ACCEPTS.unsupervised(&data)?;
         if self.center && data.x().is_sparse() {
-            return Err(cannot_centre());
+            return Err(cannot_center());
         }
         self.model(ColumnSummary::new(data.x(), data.sample_weights())?)
     }
@@ -87,9 +87,9 @@ impl Standardize {
 
 impl_fit!(Standardize => StandardizeModel);
 
-fn cannot_centre() -> Error {
+fn cannot_center() -> Error {
     let message =
-        "centring would make sparse features dense; set center(false), or call to_dense()";
+        "centering would make sparse features dense; set center(false), or call to_dense()";
     Error::new(ErrorKind::Unsupported, message)
 }
 
@@ -147,7 +147,7 @@ impl StandardizeModel {
             Storage::Dense(_) if x.is_f32() => apply_dense::<f32>(frame, x),
             Storage::Dense(_) => apply_dense::<f64>(frame, x),
             Storage::Sparse(_) if frame.shift.iter().any(|&shift| shift != 0.0) => {
-                Err(cannot_centre())
+                Err(cannot_center())
             }
             Storage::Sparse(sparse) => {
                 let mut copy = Compressed::new(x, sparse.axis())?;

@@ -71,10 +71,10 @@ fn draw_tree(tree: &Dendrogram, name: impl Fn(usize) -> String) -> Picture {
 }
 
 fn add_centers(figure: &mut Figure, centers: Vec<Point>) {
-    figure.markers(centers, Style { shape: Shape::Cross, ..Style::INK.sized(7) }).named("centre");
+    figure.markers(centers, Style { shape: Shape::Cross, ..Style::INK.sized(7) }).named("center");
 }
 
-/// The [`clusters`](crate::clusters) that k-means gives the rows of `x`, with their centres.
+/// The [`clusters`](crate::clusters) that k-means gives the rows of `x`, with their centers.
 pub fn kmeans_clusters<'a>(model: &KMeansModel, x: impl Into<Features<'a>>) -> Result<Picture> {
     let x = x.into();
     let mut figure = clusters_figure("k-means", x, &model.predict(x)?)?;
@@ -82,7 +82,7 @@ pub fn kmeans_clusters<'a>(model: &KMeansModel, x: impl Into<Features<'a>>) -> R
     Ok(Picture::new(figure))
 }
 
-/// The [`clusters`](crate::clusters) that a Gaussian mixture gives the rows of `x`, with their centres and the
+/// The [`clusters`](crate::clusters) that a Gaussian mixture gives the rows of `x`, with their centers and the
 /// ellipses that hold the share `level` of each.
 pub fn mixture_clusters<'a>(
     model: &MixtureModel,

@@ -52,7 +52,7 @@ impl Grid {
         self.corner_of(cell.map(|index| index + 0.5))
     }
 
-    /// The cells' centres, one row of the grid after another.
+    /// The cells' centers, one row of the grid after another.
     pub fn centers(&self) -> Vec<Point> {
         let center = |cell: usize| {
             self.center_of([(cell % GRID_COLUMNS) as f64, (cell / GRID_COLUMNS) as f64])

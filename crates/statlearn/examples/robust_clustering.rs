@@ -1,4 +1,4 @@
-//! How far outliers drag the centres of a Gaussian mixture, and how trimming holds them.
+//! How far outliers drag the centers of a Gaussian mixture, and how trimming holds them.
 //!
 //! Run it with `cargo run --release --example robust_clustering`.
 
@@ -10,7 +10,7 @@ const CENTERS: [[f64; 2]; 3] = [[-5.0, -3.0], [0.0, 4.0], [5.0, -2.0]];
 const OUTLIER_PERCENTS: [u8; 9] = [1, 2, 5, 10, 15, 20, 30, 40, 50];
 const DATA_SETS: usize = 21;
 
-/// The median, over data sets, of the largest distance between a fitted centre and its true one.
+/// The median, over data sets, of the largest distance between a fitted center and its true one.
 fn median_error(mixture: &Mixture, outlier_percent: u8) -> Result<f64> {
     let source = Clusters::gaussian()
         .cluster(1.0, &CENTERS[0], &[[1.0, 0.0], [0.0, 1.0]])
@@ -40,7 +40,7 @@ fn print_row(name: &str, mixture: &Mixture) -> Result<()> {
 fn main() -> Result<()> {
     println!("600 points from three Gaussians, with uniform outliers. Each fit starts at the true");
     println!(
-        "centres. The figures are the worst centre's error: the median of {DATA_SETS} data sets."
+        "centers. The figures are the worst center's error: the median of {DATA_SETS} data sets."
     );
     let start = CENTERS.iter().map(|center| GaussianParameters::spherical(center, 1.0));
     let soft = Mixture::new(3).start_from(&[1.0; 3], &start.collect::<Result<Vec<_>>>()?);

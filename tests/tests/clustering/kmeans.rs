@@ -11,7 +11,7 @@ fn nearest(row: &[f64], centers: &[f64]) -> (usize, f64) {
     distances.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap()
 }
 
-/// Labels and inertia must be those of the returned centres.
+/// Labels and inertia must be those of the returned centers.
 #[track_caller]
 fn assert_consistent(model: &KMeansModel, x: Features<'_>) {
     let (rows, centers) = (by_rows(x.to_mat().unwrap().as_ref()), by_rows(model.centers()));
@@ -87,7 +87,7 @@ fn ties_go_to_the_first_center() {
 
 #[test]
 fn ties_go_to_the_first_center_while_fitting() {
-    // The middle rows are as far from one centre as from the other, and have no weight to move either.
+    // The middle rows are as far from one center as from the other, and have no weight to move either.
     for n in [30, 30_000] {
         let x = Mat::from_fn(n, 6, |i, _| (i % 3) as f64);
         let weights: Vec<f64> = (0..n).map(|row| f64::from(row % 3 != 1)).collect();
@@ -240,4 +240,13 @@ fn values_near_the_float_limits_are_refused() {
         assert_refused(KMeans::new(2).fit(&x), ErrorKind::Numerical, "rescale");
         assert_refused(Mixture::new(2).fit(&x), ErrorKind::Numerical, "rescale");
     }
+}
+
+#[test]
+fn a_cluster_that_empties_in_a_small_step_does_not_end_the_fit() {
+    // The first step gains under a millionth of the inertia, and leaves the second cluster no row.
+    let x = [[2.0], [3.0], [7.0], [8.0], [9e4], [11e4]];
+    let model = KMeans::new(4).start_from(&[[0.0], [5.0], [10.0], [1e5]]).fit(&x).unwrap();
+    assert!(model.report().converged());
+    assert_close(model.inertia(), 1.0, 1e-6);
 }

@@ -26,7 +26,7 @@ fn three_clusters() -> Clusters {
         .cluster(1.0, &CENTERS[2], &[[0.5, 0.0], [0.0, 1.2]])
 }
 
-/// Rows around `k` overlapping centres.
+/// Rows around `k` overlapping centers.
 fn blobs(seed: u64, n: usize, p: usize, k: usize) -> Mat<f64> {
     let (noise, centers) = (normal_mat(seed, n, p), normal(seed + 1, k * p));
     Mat::from_fn(n, p, |i, j| noise[(i, j)] + 4.0 / (p as f64).sqrt() * centers[i % k * p + j])

@@ -6,7 +6,7 @@ use crate::{CENTERS, blobs, by_rows, squared_distance, three_clusters};
 
 const RULES: [Trimming; 3] = [Trimming::Weighted, Trimming::BestComponent, Trimming::WithinCluster];
 
-/// The largest distance between matched centres, under the best matching.
+/// The largest distance between matched centers, under the best matching.
 fn error(model: &MixtureModel) -> f64 {
     let distance = |truth: usize, fitted: usize| {
         squared_distance(&CENTERS[truth], model.components()[fitted].mean()).sqrt()

@@ -7,9 +7,9 @@ use statlearn_decomposition::*;
 use statlearn_linalg_utils::PivotedQr;
 use statlearn_tests::{assert_all_close, assert_close, assert_relative, normal, normal_mat};
 
-fn orthonormal(mut columns: Mat<f64>, centred: bool) -> Mat<f64> {
+fn orthonormal(mut columns: Mat<f64>, centered: bool) -> Mat<f64> {
     let k = columns.ncols();
-    if centred {
+    if centered {
         columns = Standardize::new()
             .fit(&columns)
             .unwrap()
@@ -21,7 +21,7 @@ fn orthonormal(mut columns: Mat<f64>, centred: bool) -> Mat<f64> {
     PivotedQr::new(columns.as_ref()).q_times(Mat::identity(k, k).as_ref())
 }
 
-/// Centred rows with exactly these variances, and the axis of each in a column.
+/// Centered rows with exactly these variances, and the axis of each in a column.
 fn with_variances(n: usize, p: usize, variances: &[f64]) -> (Mat<f64>, Mat<f64>) {
     let (left, axes) = (
         orthonormal(normal_mat(1, n, variances.len()), true),

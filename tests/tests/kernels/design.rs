@@ -17,7 +17,7 @@ fn assert_same(actual: MatRef<'_, f64>, expected: MatRef<'_, f64>) {
     }
 }
 
-/// Runs `test(x, weights, centred)` on each layout of matrices that are mostly 0. Their entries are
+/// Runs `test(x, weights, centered)` on each layout of matrices that are mostly 0. Their entries are
 /// exact in `f32`, and every other shape has a first column far from 0.
 fn for_each_layout(
     shapes: &[(usize, usize)],
@@ -37,11 +37,11 @@ fn for_each_layout(
                 (0..n).map(|i| weights[i] * x[(i, j)]).sum::<f64>() / weights.iter().sum::<f64>()
             };
             let means: Vec<f64> = (0..p).map(mean).collect();
-            let centred = Mat::from_fn(n, p, |i, j| x[(i, j)] - means[j]);
+            let centered = Mat::from_fn(n, p, |i, j| x[(i, j)] - means[j]);
             let [csr, csc] = [Axis::Rows, Axis::Columns].map(|by| Compressed::new(x, by).unwrap());
             let (by_columns, single) = (x.to_owned(), Features::row_major(&single, p).unwrap());
             for layout in [x.into(), (&by_columns).into(), single, (&csr).into(), (&csc).into()] {
-                test(layout, &weights, centred.as_ref());
+                test(layout, &weights, centered.as_ref());
             }
         }
     });
@@ -93,8 +93,9 @@ fn products_and_passes_match_plain_sums() {
 
 #[test]
 fn gram_matrices_and_factors_match_plain_sums() {
-    for_each_layout(&[(300, 9), (290, 70), (11, 40), (12, 300)], |x, weights, centred| {
-        let a = Mat::from_fn(x.n_rows(), x.n_columns(), |i, j| weights[i].sqrt() * centred[(i, j)]);
+    for_each_layout(&[(300, 9), (290, 70), (11, 40), (12, 300)], |x, weights, centered| {
+        let a =
+            Mat::from_fn(x.n_rows(), x.n_columns(), |i, j| weights[i].sqrt() * centered[(i, j)]);
         let (weights, monitor) = (Some(weights), Monitor::default());
         let gram = naive_product(a.transpose(), a.as_ref());
         assert_same(

@@ -38,7 +38,7 @@ fn the_prior_remains_where_the_data_are_silent() {
 }
 
 #[test]
-fn the_spread_is_least_at_the_centre_of_the_data() {
+fn the_spread_is_least_at_the_center_of_the_data() {
     let model = BayesianRidge::new()
         .fit(&[[1000.0], [1001.0], [1002.0], [1003.0]], &[0.0, 1.1, 1.9, 3.0])
         .unwrap();

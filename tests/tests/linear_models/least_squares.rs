@@ -40,7 +40,7 @@ fn a_duplicated_column_shares_its_slope_and_ridge_stays_unique() {
     let model = Ols::new().fit(&x, &y).unwrap();
     assert_eq!(model.dependent_columns(), [1]);
     assert_all_close(&all_coefficients(&model), &[1.0, 1.0, 1.0], 1e-14);
-    // Each slope is Σxy/(2Σx² + λ) on the centred column.
+    // Each slope is Σxy/(2Σx² + λ) on the centered column.
     for lambda in [1.0, 1e-12] {
         assert_all_close(
             Ridge::new(lambda).fit(&x, &y).unwrap().coefficients(),

@@ -24,13 +24,13 @@ fn ridge_has_the_known_coefficients() {
 }
 
 #[test]
-fn centring_changes_only_the_intercept() {
-    let centred =
+fn centering_changes_only_the_intercept() {
+    let centered =
         Pipeline::new(Standardize::new().scale(false), Ridge::new(0.1)).fit(&X, &Y).unwrap();
-    assert_all_close(centred.last().coefficients(), &SLOPES, 1e-10);
-    assert_close(centred.last().intercept(), -0.5, 1e-14);
+    assert_all_close(centered.last().coefficients(), &SLOPES, 1e-10);
+    assert_close(centered.last().intercept(), -0.5, 1e-14);
     let at_means =
-        Ridge::new(0.1).fit(&X, &Y).unwrap().predict(Features::row(centred.first().means()));
+        Ridge::new(0.1).fit(&X, &Y).unwrap().predict(Features::row(centered.first().means()));
     assert_close(at_means.unwrap()[0], -0.5, 1e-14);
 }
 

@@ -62,7 +62,7 @@ impl Dendrogram {
     }
 }
 
-/// Sums over the pairs of leaves, of their centred heights h and distances d.
+/// Sums over the pairs of leaves, of their centered heights h and distances d.
 #[derive(Default)]
 struct CrossProducts {
     hd: f64,

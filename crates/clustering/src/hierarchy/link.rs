@@ -34,7 +34,7 @@ impl Link {
 pub(crate) struct Pair {
     pub earlier: usize,
     pub later: usize,
-    /// Their distance, or for a linkage that [has centres](Linkage::has_centers), its square.
+    /// Their distance, or for a linkage that [has centers](Linkage::has_centers), its square.
     pub cost: f64,
 }
 

@@ -27,7 +27,7 @@ impl Linkage {
         !matches!(self, Self::Centroid | Self::Median)
     }
 
-    /// Whether it is a distance between centres. Its updates are then of squared distances.
+    /// Whether it is a distance between centers. Its updates are then of squared distances.
     pub(crate) fn has_centers(self) -> bool {
         matches!(self, Self::Ward | Self::Centroid | Self::Median)
     }

@@ -1,4 +1,4 @@
-//! The centres of the clusters.
+//! The centers of the clusters.
 
 use std::sync::OnceLock;
 
@@ -12,7 +12,7 @@ const SMALLEST_SPREAD: f64 = 1e-140;
 
 #[derive(Clone)]
 pub(crate) struct Centers {
-    /// One centre after another.
+    /// One center after another.
     values: Vec<f64>,
     k: usize,
     n_features: usize,
@@ -25,7 +25,7 @@ statlearn_core::brief_debug!(Centers { k, n_features, values });
 
 impl Centers {
     pub fn zeros(k: usize, n_features: usize) -> Result<Self> {
-        let values = try_zeros("the centres", k, n_features)?;
+        let values = try_zeros("the centers", k, n_features)?;
         Ok(Self {
             values,
             k,
@@ -38,7 +38,7 @@ impl Centers {
     pub fn from_features(x: Features<'_>) -> Result<Self> {
         let (k, n_features) = x.shape();
         if k == 0 || n_features == 0 {
-            return Err(Error::new(ErrorKind::Shape, "the centres need a row and a column"));
+            return Err(Error::new(ErrorKind::Shape, "the centers need a row and a column"));
         }
         x.check_finite()?;
         let mut centers = Self::zeros(k, n_features)?;
@@ -56,7 +56,7 @@ impl Centers {
         self.n_features
     }
 
-    /// One centre after another.
+    /// One center after another.
     #[cfg(feature = "serde")]
     pub fn values(&self) -> &[f64] {
         &self.values
@@ -88,7 +88,7 @@ impl Centers {
         &mut self.values[cluster * self.n_features..][..self.n_features]
     }
 
-    /// Keeps the first `k` centres, or adds some at 0.
+    /// Keeps the first `k` centers, or adds some at 0.
     pub fn resize(&mut self, k: usize) {
         self.forget_derived();
         self.values.resize(k * self.n_features, 0.0);
@@ -101,7 +101,7 @@ impl Centers {
         self.interleaved.take();
     }
 
-    /// Refuses centres so close together that the distances which chose them underflowed.
+    /// Refuses centers so close together that the distances which chose them underflowed.
     pub fn check_resolved(&self) -> Result<()> {
         let gaps = |cluster| self.get(cluster).iter().zip(self.get(0)).map(|(a, b)| (a - b).abs());
         let widest = (1..self.k()).flat_map(gaps).fold(0.0, f64::max);

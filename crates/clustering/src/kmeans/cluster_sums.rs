@@ -5,9 +5,9 @@ use statlearn_compute::slices::add_scaled;
 
 use super::centers::Centers;
 
-/// Sums over the rows x of each cluster, with weights w. Sums about the same centres c can be merged.
+/// Sums over the rows x of each cluster, with weights w. Sums about the same centers c can be merged.
 ///
-/// They are taken about the centres, and not about 0, so that a large mean costs no digits.
+/// They are taken about the centers, and not about 0, so that a large mean costs no digits.
 #[derive(Debug, Clone)]
 pub(crate) struct ClusterSums {
     /// Σ w, for each cluster.
@@ -45,8 +45,8 @@ impl ClusterSums {
         (0..self.weights.len()).filter(|&cluster| self.weights[cluster] == 0.0).collect()
     }
 
-    /// Moves each centre to the mean of its rows, and returns the decrease in the inertia. The sums
-    /// are then about the new centres.
+    /// Moves each center to the mean of its rows, and returns the decrease in the inertia. The sums
+    /// are then about the new centers.
     pub fn move_centers(&mut self, centers: &mut Centers) -> f64 {
         let mut decrease = 0.0;
         for cluster in 0..centers.k() {
@@ -78,7 +78,7 @@ mod tests {
 
     #[test]
     fn moving_to_the_mean_leaves_the_sum_of_squares_about_it() {
-        // The rows 1 and 5, with weights 3 and 1, about a centre at 0. The other cluster is empty.
+        // The rows 1 and 5, with weights 3 and 1, about a center at 0. The other cluster is empty.
         let mut centers = Centers::from_features(Features::column(&[0.0, 9.0])).unwrap();
         let mut sums = ClusterSums::zeros(&centers);
         sums.weights[0] = 4.0;

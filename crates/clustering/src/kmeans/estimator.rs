@@ -18,7 +18,7 @@ use crate::trimming;
 
 /// k-means clustering, plain or trimmed, of dense or sparse rows.
 ///
-/// It seeks the k centres that minimise the inertia Σ wᵢ minⱼ ‖xᵢ − cⱼ‖², by Lloyd's iterations
+/// It seeks the k centers that minimise the inertia Σ wᵢ minⱼ ‖xᵢ − cⱼ‖², by Lloyd's iterations
 /// from greedy k-means++ starts. This is scikit-learn's `KMeans(k, n_init=10)` and R's
 /// `kmeans(x, k, nstart = 10, algorithm = "Lloyd")`; with [`trim`](Self::trim), `tclust::tkmeans`.
 ///
@@ -26,7 +26,7 @@ use crate::trimming;
 /// every assignment is the one that `f64` arithmetic on the differences gives. Dense X is not
 /// copied: the filter keeps 2 bytes for each entry. Sparse X is copied unless it is sorted CSR.
 ///
-/// A cluster that empties moves to the row farthest from its centre, so none is ever returned
+/// A cluster that empties moves to the row farthest from its center, so none is ever returned
 /// empty. Fewer than k distinct rows are an error.
 ///
 /// ```
@@ -63,7 +63,7 @@ impl KMeans {
         }
     }
 
-    /// Runs once from these centres, a row for each cluster, in place of random starts.
+    /// Runs once from these centers, a row for each cluster, in place of random starts.
     #[must_use]
     pub fn start_from<'a>(self, centers: impl Into<Features<'a>>) -> Self {
         Self { start: Some(centers.into().to_dense()), ..self }
@@ -81,14 +81,14 @@ impl KMeans {
         Self { max_iterations, ..self }
     }
 
-    /// Stops once moving the centres gains less than this share of the inertia. The default is
+    /// Stops once moving the centers gains less than this share of the inertia. The default is
     /// 1e-6; with 0, it stops only when no row changes its cluster.
     #[must_use]
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance, ..self }
     }
 
-    /// Leaves out, at each iteration, this share of the rows: those farthest from any centre. The
+    /// Leaves out, at each iteration, this share of the rows: those farthest from any center. The
     /// starts then avoid them too. The default is 0.
     #[must_use]
     pub fn trim(self, share: f64) -> Self {

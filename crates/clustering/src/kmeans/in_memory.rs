@@ -22,7 +22,7 @@ pub(super) struct InMemory<'a> {
 /// The state of trimmed k-means (Cuesta-Albertos, Gordaliza and Matrán, 1997).
 struct Trimmed<'a> {
     trimmer: Trimmer<'a>,
-    /// Each row's squared distance from its centre.
+    /// Each row's squared distance from its center.
     distances: Vec<f64>,
     /// The largest of those that is kept.
     cutoff: f64,
@@ -140,7 +140,7 @@ impl Observations for InMemory<'_> {
 }
 
 impl Trimmed<'_> {
-    /// Takes the weight from the rows that are farthest from their centres.
+    /// Takes the weight from the rows that are farthest from their centers.
     fn trim(&mut self, points: &Points<'_>, centers: &Centers, labels: &[u32]) {
         points.squared_distances(centers, |row| labels[row] as usize, &mut self.distances);
         std::mem::swap(&mut self.kept, &mut self.kept_before);

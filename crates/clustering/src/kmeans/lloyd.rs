@@ -1,4 +1,4 @@
-//! Lloyd's algorithm (1982): give each row to its nearest centre, and move each centre to the mean
+//! Lloyd's algorithm (1982): give each row to its nearest center, and move each center to the mean
 //! of its rows.
 
 use statlearn_core::{Monitor, Report, Result};
@@ -6,15 +6,15 @@ use statlearn_core::{Monitor, Report, Result};
 use super::centers::Centers;
 use super::cluster_sums::ClusterSums;
 
-/// The rows as Lloyd's algorithm sees them: centres go in, and sums come out.
+/// The rows as Lloyd's algorithm sees them: centers go in, and sums come out.
 pub(super) trait Observations {
-    /// Gives each row to its nearest centre, the first of equals.
+    /// Gives each row to its nearest center, the first of equals.
     ///
-    /// `previous` holds the sums of the last assignment, about these same centres. Rows that remember
+    /// `previous` holds the sums of the last assignment, about these same centers. Rows that remember
     /// their clusters can update those, and others can ignore them.
     fn assign(&mut self, centers: &Centers, previous: Option<ClusterSums>) -> Result<Assigned>;
 
-    /// Puts the centre of each `empty` cluster on the row that is farthest from its own centre, and
+    /// Puts the center of each `empty` cluster on the row that is farthest from its own center, and
     /// gives it that row with any copies. Returns the new sums.
     fn relocate(&mut self, centers: &mut Centers, empty: &[usize]) -> Result<ClusterSums>;
 }
@@ -29,11 +29,11 @@ pub(super) struct Assigned {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Stopping {
     pub max_iterations: usize,
-    /// The share of the inertia that moving the centres must gain.
+    /// The share of the inertia that moving the centers must gain.
     pub tolerance: f64,
 }
 
-/// Centres, none of whose clusters is empty, with the inertia of the rows' last assignment to them.
+/// Centers, none of whose clusters is empty, with the inertia of the rows' last assignment to them.
 pub(super) struct Solution {
     pub centers: Centers,
     pub inertia: f64,
@@ -62,14 +62,13 @@ pub(super) fn lloyd(
         sums = assigned.sums;
         iterations += 1;
         let is_settled = !assigned.has_changed || decrease < stopping.tolerance * sums.inertia;
-        converged = is_settled && empty.is_empty();
+        converged = is_settled && empty.is_empty() && sums.empty_clusters().is_empty();
     }
-    // The last assignment can have emptied a cluster too.
+    // If the iterations ran out, the last assignment can have emptied a cluster too.
     while let empty @ [_, ..] = &sums.empty_clusters()[..] {
         sums = rows.relocate(&mut centers, empty)?;
         sums = rows.assign(&centers, Some(sums))?.sums;
         relocations += empty.len();
-        converged = false;
     }
     let mut report = Report::new(iterations, converged);
     if relocations > 0 {

@@ -11,7 +11,7 @@ use super::fast::Predictor;
 use super::lloyd::Solution;
 use super::points::{ACCEPTS, Points};
 
-/// The centres that [`KMeans`](super::KMeans) found, or that were given.
+/// The centers that [`KMeans`](super::KMeans) found, or that were given.
 ///
 /// ```
 /// use statlearn_clustering::KMeansModel;
@@ -44,7 +44,7 @@ impl KMeansModel {
         Self { centers, assignments, inertia, squared_cutoff, report, predictor }
     }
 
-    /// A model with known centres, one in each row. It has seen no training rows.
+    /// A model with known centers, one in each row. It has seen no training rows.
     pub fn from_centers<'a>(centers: impl Into<Features<'a>>) -> Result<Self> {
         let centers = Centers::from_features(centers.into())?;
         centers.check_resolved()?;
@@ -53,7 +53,7 @@ impl KMeansModel {
         Ok(Self::new(solution, no_rows, None))
     }
 
-    /// The centres, one in each row.
+    /// The centers, one in each row.
     pub fn centers(&self) -> MatRef<'_, f64> {
         self.centers.as_mat()
     }
@@ -78,7 +78,7 @@ impl KMeansModel {
         self.inertia
     }
 
-    /// With trimming, the largest distance of a kept row from its centre.
+    /// With trimming, the largest distance of a kept row from its center.
     pub fn cutoff(&self) -> Option<f64> {
         self.squared_cutoff.map(f64::sqrt)
     }
@@ -88,19 +88,19 @@ impl KMeansModel {
         &self.report
     }
 
-    /// The nearest centre of each row, the first of equals. Rows beyond the
+    /// The nearest center of each row, the first of equals. Rows beyond the
     /// [`cutoff`](Self::cutoff) are marked as trimmed.
     pub fn predict<'a>(&self, x: impl Into<Features<'a>>) -> Result<Assignments> {
         let labels = self.with_points(x.into(), |points| self.label(points))?;
         Assignments::from_codes(labels, self.n_clusters())
     }
 
-    /// The squared distance of each row from its nearest centre.
+    /// The squared distance of each row from its nearest center.
     pub fn squared_distances<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<f64>> {
         self.with_points(x.into(), |points| self.distances_from(points, &self.nearest(points)?))
     }
 
-    /// The distance of each row from each centre, with a column for each centre.
+    /// The distance of each row from each center, with a column for each center.
     pub fn transform<'a>(&self, x: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
         let x = x.into();
         let is_single_precision = x.is_f32() && !x.is_sparse();
@@ -139,7 +139,7 @@ impl KMeansModel {
         self.predictor.nearest(points, &self.centers)
     }
 
-    /// The squared distance of each row from the centre that its label names.
+    /// The squared distance of each row from the center that its label names.
     pub(super) fn distances_from(&self, points: &Points<'_>, labels: &[u32]) -> Result<Vec<f64>> {
         let mut distances = vec![0.0; labels.len()];
         points.squared_distances(&self.centers, |row| labels[row] as usize, &mut distances);

@@ -8,8 +8,8 @@ use super::centers::Centers;
 use super::fast::{Route, SeedDistances};
 use super::points::Points;
 
-/// Draws the first centre by weight. Each later one is the best of a few trials, which are drawn with
-/// probability proportional to w·D², where D is a row's distance from the nearest centre so far. The
+/// Draws the first center by weight. Each later one is the best of a few trials, which are drawn with
+/// probability proportional to w·D², where D is a row's distance from the nearest center so far. The
 /// best trial is the one that leaves the least potential φ = Σ w·D².
 ///
 /// The share `trim` of the weight with the largest D is never drawn.
@@ -27,7 +27,7 @@ pub(super) fn plus_plus(
     let mut trials = Centers::zeros(n_trials, points.n_features())?;
     let mut distances = SeedDistances::new(points, route, n_trials)?;
     for cluster in 0..k {
-        monitor.step("starting centre", cluster, Some(k))?;
+        monitor.step("starting center", cluster, Some(k))?;
         if cluster == 0 {
             trials.resize(1);
             points.copy_row(distances.draw_by_weight(random.random()), trials.get_mut(0));

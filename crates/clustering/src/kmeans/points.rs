@@ -140,7 +140,7 @@ impl<'a> Points<'a> {
         self.weights.map_or(1.0, |weights| weights[row])
     }
 
-    /// About the multiply-adds that compare one row with `k` centres.
+    /// About the multiply-adds that compare one row with `k` centers.
     pub fn row_work(&self, k: usize) -> usize {
         let entries = match self.x.storage() {
             Storage::Dense(_) => self.n_features(),
@@ -149,7 +149,7 @@ impl<'a> Points<'a> {
         (entries + DISTANCE_OVERHEAD).saturating_mul(k)
     }
 
-    /// About the multiply-adds that compare every row with `k` centres.
+    /// About the multiply-adds that compare every row with `k` centers.
     pub fn work(&self, k: usize) -> usize {
         self.row_work(k).saturating_mul(self.n_rows())
     }
@@ -208,7 +208,7 @@ impl<'a> Points<'a> {
         }
     }
 
-    /// Writes each row's squared distance from the centre `cluster(row)`.
+    /// Writes each row's squared distance from the center `cluster(row)`.
     pub fn squared_distances(
         &self,
         centers: &Centers,

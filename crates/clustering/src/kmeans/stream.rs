@@ -12,9 +12,9 @@ use crate::trimming::Trimmer;
 /// Mini-batch k-means, for rows that arrive a batch at a time: see [`KMeans::stream`].
 ///
 /// The first batch is clustered in full, so make it large enough to show every cluster. After that,
-/// each row goes to its nearest centre, and each centre is the mean of all the rows that it has
+/// each row goes to its nearest center, and each center is the mean of all the rows that it has
 /// ever been given. With [`trim`](KMeans::trim), each batch loses that share of its rows. A batch
-/// costs O(rows·p·k), and only the centres are kept. This is scikit-learn's
+/// costs O(rows·p·k), and only the centers are kept. This is scikit-learn's
 /// `MiniBatchKMeans(k, reassignment_ratio=0).partial_fit`.
 ///
 /// ```
@@ -36,7 +36,7 @@ pub struct KMeansStream {
 #[derive(Clone)]
 struct Learned {
     model: KMeansModel,
-    /// The weight that each centre has been given.
+    /// The weight that each center has been given.
     weights: Vec<f64>,
 }
 
@@ -78,7 +78,7 @@ impl KMeansStream {
         }
         let mut centers = model.centers.clone();
         let mut sums = sum_rows(&points, &centers, &labels);
-        // Each centre is the mean of its earlier rows, so those add weight and no deviation.
+        // Each center is the mean of its earlier rows, so those add weight and no deviation.
         for (weight, earlier) in sums.weights.iter_mut().zip(earlier_weights) {
             *weight += earlier;
         }
@@ -90,7 +90,7 @@ impl KMeansStream {
         Ok(())
     }
 
-    /// The centres so far. It is an error before the first batch.
+    /// The centers so far. It is an error before the first batch.
     pub fn model(&self) -> Result<&KMeansModel> {
         let message = "the stream has seen no rows yet; call update first";
         let learned = self.learned.as_ref().ok_or_else(|| Error::new(ErrorKind::Shape, message))?;

@@ -68,7 +68,7 @@ impl<C: Component> Em<'_, C> {
         while ending.is_none() && trace.len() < self.settings.max_iterations {
             self.monitor.step("iteration", trace.len(), None)?;
             let before = now;
-            // The M-step, for π and for Θ, and then the E-step.
+            // The M-step, for the mixing proportions π and for Θ, and then the E-step.
             let shares = shares_of(&before.sums.counts);
             let components = samples.m_step(self.family, &before.parameters.components)?;
             now = self.e_step(samples, MixtureParameters { shares, components })?;

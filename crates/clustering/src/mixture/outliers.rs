@@ -25,7 +25,7 @@ const FARTHEST_CUT: f64 = 1e6;
 /// An ellipse in the plane of two features.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Ellipse {
-    /// Its centre.
+    /// Its center.
     pub center: [f64; 2],
     /// Half its length, and half its width.
     pub semi_axes: [f64; 2],

@@ -64,12 +64,12 @@ impl Design<'_> {
     /// A matrix of at most min(n, p + 1) rows with the Gram matrix of W^½·[A, `extra`], found
     /// without squaring anything: a dense copy if A is wide, and the R of its QR if it is tall.
     ///
-    /// With `recentre`, what rounding left of each column's weighted mean is taken out too.
+    /// With `recenter`, what rounding left of each column's weighted mean is taken out too.
     pub fn reduced(
         &self,
         extra: Option<&[f64]>,
         weights: Option<&[f64]>,
-        recentre: bool,
+        recenter: bool,
         monitor: Monitor<'_>,
     ) -> Result<Mat<f64>> {
         let (n, p) = self.x.shape();
@@ -80,7 +80,7 @@ impl Design<'_> {
             monitor.step("row", rows.start, Some(n))?;
             frame.pack_rows(by_rows.view(), rows.clone(), &mut tile[1..], stride);
             for (row, line) in rows.clone().zip(tile.chunks_mut(stride)) {
-                line[0] = f64::from(recentre);
+                line[0] = f64::from(recenter);
                 line[1 + p..width].fill(extra.map_or(0.0, |extra| extra[row]));
             }
             if let Some(weights) = weights {
@@ -99,7 +99,7 @@ impl Design<'_> {
         let roots = crate::flatten(all.subcols(0, 1));
         let mut copy = all.subcols(1, width - 1).to_owned();
         let total = crate::slices::dot(&roots, &roots);
-        if !recentre {
+        if !recenter {
             return Ok(copy);
         }
         for j in 0..width - 1 {

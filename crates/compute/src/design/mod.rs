@@ -1,4 +1,4 @@
-//! A centred and scaled feature matrix that is never formed.
+//! A centered and scaled feature matrix that is never formed.
 
 mod bands;
 mod factors;
@@ -30,7 +30,7 @@ const HARMLESS_SHIFT: f64 = 16.0;
 #[derive(Debug)]
 pub struct Design<'a> {
     x: Features<'a>,
-    centred_copy: Option<Compressed>,
+    centered_copy: Option<Compressed>,
     /// Applied to each dense tile as it is packed.
     packing: Option<Frame>,
     /// The part of the shift that is left to apply after each product; empty for none.
@@ -63,11 +63,11 @@ impl<'a> Design<'a> {
             }
             _ => None,
         };
-        Self { x, centred_copy: None, packing, late_shift: Vec::new(), scale: Vec::new() }
+        Self { x, centered_copy: None, packing, late_shift: Vec::new(), scale: Vec::new() }
     }
 
     /// X − `shift`, where `spread` is roughly how far each column's values lie from its shift.
-    pub fn centred(x: Features<'a>, shift: &[f64], spread: &[f64]) -> Result<Self> {
+    pub fn centered(x: Features<'a>, shift: &[f64], spread: &[f64]) -> Result<Self> {
         let is_harmful = |j: usize| shift[j].abs() > HARMLESS_SHIFT * spread[j];
         let mut design = Self::plain(x);
         if !x.is_sparse() && (design.packing.is_some() || (0..shift.len()).any(is_harmful)) {
@@ -77,15 +77,15 @@ impl<'a> Design<'a> {
         design.late_shift = shift.to_vec();
         if (0..shift.len()).any(is_harmful) {
             let columns = Compressed::new(x, Axis::Columns)?;
-            let mut centred = Compressed::empty(Axis::Columns, x.n_rows())?;
+            let mut centered = Compressed::empty(Axis::Columns, x.n_rows())?;
             for j in 0..shift.len() {
                 let (rows, values) = columns.line(j);
                 let stored = rows.iter().map(|&row| row as usize).zip(values.iter().copied());
                 let shifted = if is_harmful(j) { 0..x.n_rows() } else { 0..0 };
-                centred.push_line(stored.chain(shifted.map(|row| (row, -shift[j]))))?;
+                centered.push_line(stored.chain(shifted.map(|row| (row, -shift[j]))))?;
                 design.late_shift[j] *= f64::from(!is_harmful(j));
             }
-            design.centred_copy = Some(centred);
+            design.centered_copy = Some(centered);
         }
         Ok(design)
     }
@@ -98,7 +98,7 @@ impl<'a> Design<'a> {
         } else {
             (Some(Frame::shifted(shift.to_vec())), Vec::new())
         };
-        Self { x, centred_copy: None, packing, late_shift, scale: Vec::new() }
+        Self { x, centered_copy: None, packing, late_shift, scale: Vec::new() }
     }
 
     /// Multiplies each column by its `scale`.
@@ -130,9 +130,9 @@ impl<'a> Design<'a> {
         self.x
     }
 
-    /// For sparse features, the CSC copy in which some columns are centred already, if one was made.
-    pub fn centred_copy(&self) -> Option<&Compressed> {
-        self.centred_copy.as_ref()
+    /// For sparse features, the CSC copy in which some columns are centered already, if one was made.
+    pub fn centered_copy(&self) -> Option<&Compressed> {
+        self.centered_copy.as_ref()
     }
 
     /// The part of each column's shift that the stored entries still hold; empty for none.
@@ -141,7 +141,7 @@ impl<'a> Design<'a> {
     }
 
     fn stored(&self) -> Features<'_> {
-        self.centred_copy.as_ref().map_or(self.x, Features::from)
+        self.centered_copy.as_ref().map_or(self.x, Features::from)
     }
 
     /// A·B. The columns of B must be contiguous, as those of a `Mat` are.

@@ -28,7 +28,7 @@ struct Cluster {
     shape: Result<Mat<f64>>,
 }
 
-/// A mixture to draw rows from. A cluster's rows are its centre plus L·z, where L·Lᵀ is its shape
+/// A mixture to draw rows from. A cluster's rows are its center plus L·z, where L·Lᵀ is its shape
 /// and z is standard noise of the mixture's kind.
 ///
 /// The clusters and the outliers get their shares of the rows exactly, up to rounding, in random order.
@@ -149,8 +149,8 @@ impl Clusters {
 
 impl Cluster {
     fn factor(&self, n_features: usize) -> Result<Cholesky> {
-        check::length("the centre", self.center.len(), n_features)?;
-        check::finite("the centre", &self.center)?;
+        check::length("the center", self.center.len(), n_features)?;
+        check::finite("the center", &self.center)?;
         let shape = self.shape.as_ref().map_err(Error::clone)?;
         let mirrors = |i: usize, j: usize| {
             (shape[(i, j)] - shape[(j, i)]).abs()

@@ -14,7 +14,7 @@ const SPARSE_COST_PER_VALUE: f64 = 20.0;
 const SPARSE_COST_PER_LINE: f64 = 40.0;
 /// Adding the product of two stored values to a Gram matrix.
 const SPARSE_COST_PER_PAIR: f64 = 40.0;
-/// Allocating, mirroring, centring and scaling one entry of a Gram matrix.
+/// Allocating, mirroring, centering and scaling one entry of a Gram matrix.
 const COST_PER_GRAM_ENTRY: f64 = 100.0;
 /// Lanczos on data makes about this many costly checks of convergence.
 const N_CHECKS: f64 = 2.0;

@@ -2,7 +2,7 @@
 
 use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{Monitor, Result};
-use statlearn_linalg_utils::{Cholesky, Moments, Svd, SymmetricEigen, TRUSTED_RATIO};
+use statlearn_linalg_utils::{Cholesky, Moments, Spectrum, Svd, SymmetricEigen};
 
 use super::accuracy::are_accurate;
 use crate::fast::leading::leading_eigenpairs;
@@ -20,7 +20,7 @@ pub(crate) fn solve(
     let scaling = problem.scaling(&summary)?;
     let keep = problem.keep(&scaling, p)?;
 
-    // The centred products of a constant column are only rounding, so they are set to 0.
+    // The centered products of a constant column are only rounding, so they are set to 0.
     let multiplier = |j: usize| {
         let is_constant = problem.center && summary.deviations[j] == 0.0;
         if is_constant { 0.0 } else { 1.0 / scaling.scales[j] }
@@ -62,7 +62,7 @@ fn eigenpairs_by_cholesky(gram: MatRef<'_, f64>) -> Result<Option<SymmetricEigen
     // The sum of the variance inflation factors is free of the units, and bounds the digits lost.
     let inverse_diagonal = cholesky.inverse_diagonal();
     let inflation: f64 = (0..rank).map(|j| inverse_diagonal[j] * block[(j, j)]).sum();
-    if inflation.is_nan() || inflation * TRUSTED_RATIO > 1.0 {
+    if inflation.is_nan() || inflation * Spectrum::TRUSTED_RATIO > 1.0 {
         return Ok(None);
     }
     let mut svd = Svd::new(cholesky.lower().transpose())?;

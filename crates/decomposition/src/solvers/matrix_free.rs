@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use statlearn_core::Result;
 use statlearn_core::faer::{Mat, MatRef};
-use statlearn_linalg_utils::{SymmetricEigen, TRUSTED_RATIO, Weighted};
+use statlearn_linalg_utils::{Spectrum, SymmetricEigen, Weighted};
 
 use super::basis::pad_with_null_vectors;
 use super::lanczos::Lanczos;
@@ -56,7 +56,9 @@ pub(crate) fn solve_on_columns(
         if values[0] <= rounding {
             break;
         }
-        found.values.extend(values.iter().take_while(|&&value| value > TRUSTED_RATIO * values[0]));
+        found.values.extend(
+            values.iter().take_while(|&&value| value > Spectrum::TRUSTED_RATIO * values[0]),
+        );
         found.vectors.resize_with(p, found.values.len(), |j, k| vectors[(j, k - n_locked)]);
     }
     pad_with_null_vectors(found, count).map(Some)

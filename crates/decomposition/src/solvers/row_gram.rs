@@ -22,7 +22,7 @@ pub(crate) fn to_axes(
     mut eigen: SymmetricEigen,
 ) -> Result<Option<SymmetricEigen>> {
     let count = eigen.values.len();
-    // Centring takes one dimension from the rows, so a last eigenvalue can be known to be 0.
+    // Centering takes one dimension from the rows, so a last eigenvalue can be known to be 0.
     eigen.values.truncate(matrix.most_rank().max(1));
     if !are_accurate(&eigen.values) {
         return Ok(None);

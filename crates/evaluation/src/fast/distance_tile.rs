@@ -16,7 +16,7 @@ const FEW_FEATURES: usize = 6;
 /// An expanded square under this fraction of ‖a‖² has lost ten bits, and is computed again by differences.
 const CANCELLED: f64 = 1.0 / 1024.0;
 
-/// Points packed in panels. They are centred on their mean, so that expanded squares seldom cancel.
+/// Points packed in panels. They are centered on their mean, so that expanded squares seldom cancel.
 pub(super) struct PackedColumns {
     pub frame: Frame,
     panels: Panels<f64>,

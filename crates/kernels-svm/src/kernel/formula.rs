@@ -49,7 +49,7 @@ pub(crate) enum Form {
 ///
 /// The sums run over the columns of the training data, so the default does not depend on their
 /// unit or origin. They leave out wild rows: those 30 times farther from the nearest 90% than these are
-/// from their mean. Without such rows, on centred columns, it is scikit-learn's `gamma="scale"`.
+/// from their mean. Without such rows, on centered columns, it is scikit-learn's `gamma="scale"`.
 /// `e1071::svm` takes γ = 1/p.
 ///
 /// ```

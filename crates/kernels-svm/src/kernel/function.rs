@@ -27,7 +27,7 @@ pub struct KernelFunction {
 }
 
 impl KernelFunction {
-    /// Copies the centres xᵢ, with a coefficient for each. A default γ follows the centres.
+    /// Copies the centers xᵢ, with a coefficient for each. A default γ follows the centers.
     pub fn new<'a>(
         kernel: &Kernel,
         centers: impl Into<Features<'a>>,

@@ -1,4 +1,4 @@
-//! The centre and spread of the rows that are not wild.
+//! The center and spread of the rows that are not wild.
 //!
 //! One mistyped value can hold nearly all of a column's variance. A γ taken from that variance makes
 //! all other rows look alike, and an origin taken from that mean costs them their digits.

@@ -170,7 +170,7 @@ impl LinearSvc {
         }
     }
 
-    /// A free intercept absorbs any shift, so dense rows are centred, which keeps more digits.
+    /// A free intercept absorbs any shift, so dense rows are centered, which keeps more digits.
     fn frame(&self, x: Features<'_>, costs: &[f64]) -> Result<Frame> {
         if !packs_densely(x) || self.intercept_kind() != Intercept::Free {
             return Ok(Frame::identity(x.n_columns()));

@@ -181,7 +181,7 @@ impl KernelFunction {
     fn from_wire(wire: ExpansionV1) -> Result<Self> {
         let expansion = Expansion::from_wire(wire, vec![None])?;
         let is_whole = expansion.functions[0].vectors.len() == expansion.rows.len();
-        require(is_whole && expansion.vectors.is_some(), "the centres and their coefficients")?;
+        require(is_whole && expansion.vectors.is_some(), "the centers and their coefficients")?;
         Ok(Self { expansion })
     }
 }

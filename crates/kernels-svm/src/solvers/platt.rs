@@ -29,7 +29,7 @@ pub(crate) fn logistic(log_odds: f64) -> f64 {
 
 /// One row of the regression.
 struct Case {
-    /// The decision value, centred and scaled to at most 1.
+    /// The decision value, centered and scaled to at most 1.
     x: f64,
     target: f64,
     /// These sum to 1.

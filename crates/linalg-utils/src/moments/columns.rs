@@ -78,9 +78,9 @@ impl ColumnSummary {
     }
 
     /// `x` with these means subtracted, or as it is.
-    pub fn design<'a>(&self, x: Features<'a>, centre: bool) -> Result<Design<'a>> {
-        if centre {
-            Design::centred(x, &self.means, &self.deviations)
+    pub fn design<'a>(&self, x: Features<'a>, center: bool) -> Result<Design<'a>> {
+        if center {
+            Design::centered(x, &self.means, &self.deviations)
         } else {
             Ok(Design::plain(x))
         }

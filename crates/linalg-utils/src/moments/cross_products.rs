@@ -1,4 +1,4 @@
-//! Weighted counts, means and centred cross-products.
+//! Weighted counts, means and centered cross-products.
 
 use faer::{Mat, MatRef};
 use statlearn_compute::simd::{Vector, lanes};
@@ -7,7 +7,7 @@ use statlearn_core::{Error, ErrorKind, Result};
 
 use super::ColumnSummary;
 
-/// The total weight, the means and the centred cross-products of any number of rows.
+/// The total weight, the means and the centered cross-products of any number of rows.
 ///
 /// It takes rows a chunk at a time, merges with the moments of other rows, and can be saved, so one
 /// pass over data of any size, on one machine or many, is enough. `Standardize`, `Ols`, `Ridge`,
@@ -143,10 +143,10 @@ impl Moments {
         self.products.as_ref()
     }
 
-    /// [`cross_products`](Self::cross_products) about the means or, without `centre`, about 0.
-    pub fn cross_products_about(&self, centre: bool) -> Mat<f64> {
+    /// [`cross_products`](Self::cross_products) about the means or, without `center`, about 0.
+    pub fn cross_products_about(&self, center: bool) -> Mat<f64> {
         let mut products = self.products.clone();
-        if !centre {
+        if !center {
             let means: Vec<f64> = self.means().into_iter().chain(self.target_mean()).collect();
             add_outer(&mut products, self.total_weight, &means);
         }

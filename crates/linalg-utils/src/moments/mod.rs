@@ -1,4 +1,4 @@
-//! Weighted counts, means and centred cross-products.
+//! Weighted counts, means and centered cross-products.
 
 mod accumulate;
 mod column_sums;

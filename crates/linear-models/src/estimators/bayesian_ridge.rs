@@ -96,7 +96,7 @@ impl BayesianRidge {
             prior_precision: self.settings.prior_precision.unwrap_or(lambda * noise_precision),
             noise_precision,
             log_evidence,
-            centre_variance: f64::from(self.settings.intercept) / (noise_precision * total),
+            center_variance: f64::from(self.settings.intercept) / (noise_precision * total),
             variances: fit
                 .spectrum
                 .squares
@@ -104,7 +104,7 @@ impl BayesianRidge {
                 .map(|square| 1.0 / (noise_precision * (square + lambda)))
                 .collect(),
             axes: fit.spectrum.axes(&fit.weighted.design)?,
-            centre: fit.centre.clone(),
+            center: fit.center.clone(),
         }
         .checked()
         .map_err(|_| data.x().non_finite_error())

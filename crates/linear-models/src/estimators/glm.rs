@@ -198,10 +198,10 @@ impl Glm {
                     .moments()?;
                 let means = [vec![1.0], moments.means()].concat();
                 for (i, j) in (0..=p).flat_map(|j| (0..=p).map(move |i| (i, j))) {
-                    let centred =
+                    let centered =
                         if i.min(j) == 0 { 0.0 } else { moments.cross_products()[(i - 1, j - 1)] };
                     hessian[(i, j)] +=
-                        sign * (centred + moments.total_weight() * means[i] * means[j]);
+                        sign * (centered + moments.total_weight() * means[i] * means[j]);
                 }
             }
         }

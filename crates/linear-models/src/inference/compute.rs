@@ -108,7 +108,7 @@ fn rounding_in_score(model: &LinearModel, factor: &Factor) -> f64 {
     factor.total_weight() * (RELATIVE_ERROR * size).powi(2)
 }
 
-/// The matrix that maps whitened coordinates to the fit at the columns' centre, and to the slopes.
+/// The matrix that maps whitened coordinates to the fit at the columns' center, and to the slopes.
 fn covariance_root(factor: &Factor, has_intercept: bool) -> Mat<f64> {
     let whitening = factor.whitening();
     let (p, rank) = whitening.shape();
@@ -182,7 +182,7 @@ fn without_dependent_columns(model: &LinearModel, factor: &Factor) -> LinearMode
 
 /// Each column's variance inflation factor; `None` for a dependent one.
 fn inflations(factor: &Factor) -> Vec<Option<f64>> {
-    let mut inflations = vec![None; factor.centre().len()];
+    let mut inflations = vec![None; factor.center().len()];
     for (k, &j) in factor.kept().iter().enumerate() {
         inflations[j] = Some(factor.inflation(k));
     }
@@ -208,7 +208,7 @@ fn infer(
 
     let root = covariance_root(&factor, has_intercept);
     let Whitened { mut leverages, score, meat } =
-        whiten(data, factor.centre(), &root, &rows, errors)?;
+        whiten(data, factor.center(), &root, &rows, errors)?;
     let deviance = 2.0 * sum(&rows.weighted(&rows.unit.loss)).max(0.0);
     let null_deviance = null_deviance(&rows.loss, has_intercept, data.monitor())?;
     let squared_score = dot(&score, &score);
@@ -249,7 +249,7 @@ fn infer(
         },
         names: (0..data.x().n_columns()).map(|j| format!("x{j}")).collect(),
         classes: None,
-        centre: factor.centre().to_vec(),
+        center: factor.center().to_vec(),
         null_space: factor.null_space(),
         total_information: factor.total_weight(),
         fitted_model: model.clone(),

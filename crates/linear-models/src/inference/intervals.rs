@@ -105,14 +105,14 @@ impl Inference {
         let entry = |j: usize, k: usize| {
             if k < n_null { directions[(j, k)] } else { self.root[(j + 1, k - n_null)] }
         };
-        let both = Mat::from_fn(self.centre.len(), n_null + width, entry);
+        let both = Mat::from_fn(self.center.len(), n_null + width, entry);
         let mut broken: Vec<Option<usize>> = vec![None; x.n_rows()];
-        Design::about(x, &self.centre).fill_from_bands(
+        Design::about(x, &self.center).fill_from_bands(
             both.as_ref(),
             &mut broken,
             |_, band, broken| {
                 for (i, broken) in broken.iter_mut().enumerate() {
-                    // Rounding grows with the row's Mahalanobis distance from the centre.
+                    // Rounding grows with the row's Mahalanobis distance from the center.
                     let whitened = band.row(i).subcols(n_null, width);
                     let distance = self.total_information.sqrt() * whitened.norm_l2();
                     *broken = (0..n_null)
@@ -140,9 +140,9 @@ impl Inference {
         let width = self.root.ncols();
         let factor =
             |k: usize| if k < width { self.root.col(k) } else { self.spread.col(k - width) };
-        let both = Mat::from_fn(self.centre.len(), 2 * width, |j, k| factor(k)[j + 1]);
+        let both = Mat::from_fn(self.center.len(), 2 * width, |j, k| factor(k)[j + 1]);
         let mut variances = vec![noise; eta.len()];
-        Design::about(x, &self.centre).fill_from_bands(
+        Design::about(x, &self.center).fill_from_bands(
             both.as_ref(),
             &mut variances,
             |_, band, variances| {

@@ -21,10 +21,10 @@ pub(super) struct Whitened {
     pub meat: Mat<f64>,
 }
 
-/// A row is whitened by multiplying (1, x − centre) by the `root` of the inverse information.
+/// A row is whitened by multiplying (1, x − center) by the `root` of the inverse information.
 pub(super) fn whiten(
     data: Data<'_, f64>,
-    centre: &[f64],
+    center: &[f64],
     root: &Mat<f64>,
     rows: &Observations<'_>,
     errors: StandardErrors,
@@ -45,8 +45,8 @@ pub(super) fn whiten(
         };
         Whitened { leverages, score, meat }
     };
-    let whitening = root.submatrix(1, 1, centre.len(), rank - 1);
-    Design::about(data.x(), centre).reduce_bands(
+    let whitening = root.submatrix(1, 1, center.len(), rank - 1);
+    Design::about(data.x(), center).reduce_bands(
         whitening,
         data.monitor(),
         sum_band,

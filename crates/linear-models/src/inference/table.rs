@@ -36,9 +36,9 @@ pub struct Inference {
     pub(super) names: Vec<String>,
     /// For a classifier, the class whose log-odds are modelled, and the other.
     pub(super) classes: Option<[String; 2]>,
-    /// `spread·rootᵀ` is the covariance of the fit at `centre` and the slopes. The factors are kept
+    /// `spread·rootᵀ` is the covariance of the fit at `center` and the slopes. The factors are kept
     /// apart because their product would cancel on ill-conditioned data.
-    pub(super) centre: Vec<f64>,
+    pub(super) center: Vec<f64>,
     pub(super) root: Mat<f64>,
     pub(super) spread: Mat<f64>,
     /// For robust errors, the covariance in whitened coordinates: `spread` is `root·meat`.
@@ -133,11 +133,11 @@ impl Inference {
     /// The rows of `root` or `spread` that belong to the terms.
     pub(super) fn of_terms(&self, factor: &Mat<f64>) -> Mat<f64> {
         let columns = self.term_columns();
-        let p = self.centre.len();
+        let p = self.center.len();
         Mat::from_fn(columns.len(), factor.ncols(), |term, k| match columns[term] {
             Some(j) => factor[(j + 1, k)],
             None => {
-                factor[(0, k)] - (0..p).map(|j| self.centre[j] * factor[(j + 1, k)]).sum::<f64>()
+                factor[(0, k)] - (0..p).map(|j| self.center[j] * factor[(j + 1, k)]).sum::<f64>()
             }
         })
     }

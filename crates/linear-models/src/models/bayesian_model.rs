@@ -18,8 +18,8 @@ pub struct BayesianModel {
     pub(crate) noise_precision: f64,
     pub(crate) log_evidence: f64,
     /// The point at which the prediction is surest, and its variance there.
-    pub(crate) centre: Vec<f64>,
-    pub(crate) centre_variance: f64,
+    pub(crate) center: Vec<f64>,
+    pub(crate) center_variance: f64,
     /// The directions that the data speak of, and the slopes' variance along each. Along any other,
     /// the prior's variance remains.
     pub(crate) axes: Mat<f64>,
@@ -31,8 +31,8 @@ statlearn_core::brief_debug!(BayesianModel {
     prior_precision,
     noise_precision,
     log_evidence,
-    centre,
-    centre_variance,
+    center,
+    center_variance,
     axes,
     variances
 });
@@ -42,9 +42,9 @@ impl BayesianModel {
         check::positive("prior_precision", self.prior_precision)?;
         check::positive("noise_precision", self.noise_precision)?;
         check::number("log_evidence", self.log_evidence)?;
-        check::length("centre", self.centre.len(), self.coefficients().len())?;
-        check::finite("centre", &self.centre)?;
-        check::non_negative("centre_variance", self.centre_variance)?;
+        check::length("center", self.center.len(), self.coefficients().len())?;
+        check::finite("center", &self.center)?;
+        check::non_negative("center_variance", self.center_variance)?;
         self.variances
             .iter()
             .try_for_each(|&variance| check::non_negative("a variance", variance))?;
@@ -114,21 +114,21 @@ impl BayesianModel {
 
     fn deviations(&self, x: Features<'_>) -> Result<Vec<f64>> {
         self.mean.fitted.check_rows(x)?;
-        let p = self.centre.len();
+        let p = self.center.len();
         let off_axes_variance = self.off_axes_variance();
-        let at_centre = self.noise_precision.recip() + self.centre_variance;
+        let at_center = self.noise_precision.recip() + self.center_variance;
         let by_rows = ByRows::new(x)?;
         let x = by_rows.view();
-        let frame = Frame::shifted(self.centre.clone());
+        let frame = Frame::shifted(self.center.clone());
         let fill = |rows: Range<usize>, scores: MatRef<'_, f64>, deviations: &mut [f64]| {
             // Each row's variance along the axes, and its squared distance from their span.
             let mut variances = vec![0.0; rows.len()];
             let mut off_axes = vec![0.0; rows.len()];
             if off_axes_variance > 0.0 {
-                let mut centred = vec![0.0; p];
+                let mut centered = vec![0.0; p];
                 for (row, squared_length) in rows.zip(&mut off_axes) {
-                    frame.pack_rows(x, row..row + 1, &mut centred, p);
-                    *squared_length = dot(&centred, &centred);
+                    frame.pack_rows(x, row..row + 1, &mut centered, p);
+                    *squared_length = dot(&centered, &centered);
                 }
             }
             for (scores, along) in scores.col_iter().zip(&self.variances) {
@@ -144,12 +144,12 @@ impl BayesianModel {
             {
                 // Unlike `max`, `clamp` keeps a NaN.
                 *deviation =
-                    (at_centre + variance + off_axes_variance * off_axes.clamp(0.0, f64::INFINITY))
+                    (at_center + variance + off_axes_variance * off_axes.clamp(0.0, f64::INFINITY))
                         .sqrt();
             }
         };
         let mut deviations = vec![0.0; x.n_rows()];
-        Design::about(x, &self.centre).fill_from_bands(
+        Design::about(x, &self.center).fill_from_bands(
             self.axes.as_ref(),
             &mut deviations,
             fill,
@@ -187,8 +187,10 @@ mod wire {
         prior_precision: f64,
         noise_precision: f64,
         log_evidence: f64,
-        centre: Vec<f64>,
-        centre_variance: f64,
+        #[serde(rename = "centre")]
+        center: Vec<f64>,
+        #[serde(rename = "centre_variance")]
+        center_variance: f64,
         axes: Vec<f64>,
         variances: Vec<f64>,
     }
@@ -200,8 +202,8 @@ mod wire {
                 prior_precision,
                 noise_precision,
                 log_evidence,
-                centre,
-                centre_variance,
+                center,
+                center_variance,
                 axes,
                 variances,
             } = self.clone();
@@ -210,8 +212,8 @@ mod wire {
                 prior_precision,
                 noise_precision,
                 log_evidence,
-                centre,
-                centre_variance,
+                center,
+                center_variance,
                 axes: flatten(axes.as_ref()),
                 variances,
             }
@@ -223,8 +225,8 @@ mod wire {
                 prior_precision,
                 noise_precision,
                 log_evidence,
-                centre,
-                centre_variance,
+                center,
+                center_variance,
                 axes,
                 variances,
             } = wire;
@@ -234,8 +236,8 @@ mod wire {
                 prior_precision,
                 noise_precision,
                 log_evidence,
-                centre,
-                centre_variance,
+                center,
+                center_variance,
                 axes,
                 variances,
             }

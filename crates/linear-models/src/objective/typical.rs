@@ -1,4 +1,4 @@
-//! The centre and spread of the columns, apart from a few wild values.
+//! The center and spread of the columns, apart from a few wild values.
 //!
 //! A GLM can fit a row with a wild entry all but exactly, and that row then has no curvature. The
 //! column's mean and variance say nothing about the rows that decide its slope, so a tolerance must

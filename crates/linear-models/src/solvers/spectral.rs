@@ -19,9 +19,9 @@ pub(crate) struct SpectralFit<'a> {
     pub spectrum: Spectrum,
     pub has_intercept: bool,
     /// The columns' and the target's means, or zeros without an intercept.
-    pub centre: Vec<f64>,
-    target_centre: f64,
-    /// y less its centre.
+    pub center: Vec<f64>,
+    target_center: f64,
+    /// y less its center.
     pub targets: Vec<f64>,
     /// VᵀAᵀWy.
     pub projections: Vec<f64>,
@@ -37,20 +37,20 @@ impl<'a> SpectralFit<'a> {
             .as_ref()
             .map_or_else(|| ColumnSummary::new(rows.x, rows.weights), |m| m.summary())?;
         let gram = moments.map(|moments| moments.cross_products_about(has_intercept));
-        let (centre, target_centre) = match has_intercept {
+        let (center, target_center) = match has_intercept {
             true => (summary.means.clone(), ColumnSummary::target_mean(y, rows.weights)?),
             false => (vec![0.0; p], 0.0),
         };
         let weighted = Weighted::new(rows, has_intercept, summary, None)?;
         let mut spectrum = weighted.spectrum(gram.as_ref().map(Mat::as_ref), least_ridge)?;
         spectrum.truncate(spectrum.squares.iter().take_while(|&&square| square > 0.0).count());
-        let targets = y.iter().map(|y| y - target_centre).collect();
+        let targets = y.iter().map(|y| y - target_center).collect();
         let mut fit = Self {
             weighted,
             spectrum,
             has_intercept,
-            centre,
-            target_centre,
+            center,
+            target_center,
             targets,
             projections: Vec::new(),
         };
@@ -89,7 +89,7 @@ impl<'a> SpectralFit<'a> {
             self.spectrum.axes_times(&self.weighted.design, self.coordinates(lambdas).as_ref())?;
         let fit = |l: usize| {
             let slopes = slopes.col_as_slice(l);
-            let intercept = self.target_centre - dot(&self.centre, slopes);
+            let intercept = self.target_center - dot(&self.center, slopes);
             let fitted = Coefficients::new(vec![intercept], slopes.to_vec(), self.has_intercept);
             fitted.checked().map_err(|_| self.weighted.design.features().non_finite_error())
         };

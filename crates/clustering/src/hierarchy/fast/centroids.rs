@@ -1,4 +1,4 @@
-//! Ward, centroid and median linkage on the clusters' centres, in linear memory.
+//! Ward, centroid and median linkage on the clusters' centers, in linear memory.
 
 use statlearn_compute::distance::MetricPoints;
 use statlearn_core::{Monitor, Result};

@@ -38,7 +38,7 @@ pub(crate) enum PointsRoute {
     KdTree,
     /// The same, with neighbours from screening all pairs.
     AllPairs,
-    /// Rounds of merges on the clusters' centres, in linear memory.
+    /// Rounds of merges on the clusters' centers, in linear memory.
     Centroids,
     /// Rounds of merges on the condensed matrix.
     Condensed,

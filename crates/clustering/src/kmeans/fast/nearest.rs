@@ -1,4 +1,4 @@
-//! What all routes to the nearest centre share. A route labels the rows of a block for which it is
+//! What all routes to the nearest center share. A route labels the rows of a block for which it is
 //! sure, and leaves a few candidates for each of the others, which exact distances then decide.
 
 use std::ops::Range;
@@ -114,7 +114,7 @@ impl<'a> Block<'a> {
         uncertain
     }
 
-    /// Takes the ascending centres that can be a row's nearest. If there are several, the row waits for
+    /// Takes the ascending centers that can be a row's nearest. If there are several, the row waits for
     /// [`settle`](Self::settle).
     #[inline(always)]
     pub fn set_candidates(&mut self, offset: usize, candidates: impl Iterator<Item = usize>) {
@@ -192,7 +192,7 @@ pub(super) fn relabel_in_blocks(
     Ok(moves.into_iter().collect::<Result<Vec<_>>>()?.concat())
 }
 
-/// The plain route: the exact distance of each row from each centre.
+/// The plain route: the exact distance of each row from each center.
 pub(super) fn label_directly(block: &mut Block<'_>) {
     let Block { points, centers, start, .. } = *block;
     dispatch!(|simd| points.visit(

@@ -88,7 +88,7 @@ pub(super) fn measure_trials<S: Simd>(
     }
 }
 
-/// Writes the distances of some dense rows from all the centres, one row after another.
+/// Writes the distances of some dense rows from all the centers, one row after another.
 pub(super) fn write_distances<T: Float>(
     x: Features<'_>,
     rows: Range<usize>,

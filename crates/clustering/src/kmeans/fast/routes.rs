@@ -1,4 +1,4 @@
-//! The choice of route to the nearest centre: for a fit, for its seeding, and for predictions.
+//! The choice of route to the nearest center: for a fit, for its seeding, and for predictions.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -18,12 +18,12 @@ use crate::kmeans::centers::Centers;
 use crate::kmeans::points::{Points, UNLABELED};
 use crate::sketch::{Sketch, TILE};
 
-/// Up to this many multiply-adds, a pass in full precision is over before the centres could be
+/// Up to this many multiply-adds, a pass in full precision is over before the centers could be
 /// sketched.
 const MOST_WORK_FOR_PANELS: usize = 30_000;
-/// Yinyang's bounds need three groups of centres before they can rule many out.
+/// Yinyang's bounds need three groups of centers before they can rule many out.
 const FEWEST_CENTERS_FOR_YINYANG: usize = 48;
-/// Below this k·(p + [`SCORE_OVERHEAD`]), comparing a row with all centres costs less than keeping
+/// Below this k·(p + [`SCORE_OVERHEAD`]), comparing a row with all centers costs less than keeping
 /// its bounds.
 const LEAST_ROW_WORK_FOR_YINYANG: usize = 6000;
 /// What a sketched distance costs besides its features, in features.
@@ -33,17 +33,17 @@ const FEWEST_ROWS_TO_SKETCH: usize = 12;
 /// With fewer rows in a task, most of the tile that measures them is empty.
 const FEWEST_ROWS_TO_TRANSFORM: usize = 48;
 
-/// How a fit compares its rows with centres, with any copy of the rows that this takes.
+/// How a fit compares its rows with centers, with any copy of the rows that this takes.
 pub(crate) enum Route {
-    /// Each row with each centre: the plain route, and the one for rows that `f32` cannot hold.
+    /// Each row with each center: the plain route, and the one for rows that `f32` cannot hold.
     Direct,
-    /// Sparse rows with all centres at once.
+    /// Sparse rows with all centers at once.
     Expansion,
     /// A vector of rows at a time, in full precision.
     Panels(Panels<f64>),
     /// In 16 bits, and exactly where that is too close to call.
     Sketch(SketchedRows),
-    /// The same, but only with the groups of centres that bounds cannot rule out.
+    /// The same, but only with the groups of centers that bounds cannot rule out.
     Yinyang(SketchedRows),
 }
 
@@ -67,7 +67,7 @@ impl Route {
 
     fn for_sparse(points: &Points<'_>) -> Result<Self> {
         points.x.check_finite()?;
-        // The expansion rearranges the centres, which costs as much as a row with every entry stored.
+        // The expansion rearranges the centers, which costs as much as a row with every entry stored.
         Ok(match points.x.storage() {
             Storage::Sparse(matrix) if matrix.n_stored() > points.n_features() => Self::Expansion,
             _ => Self::Direct,
@@ -108,7 +108,7 @@ impl<'a> NearestCenters<'a> {
         self.bounds = None;
     }
 
-    /// Labels every row with its nearest centre, and returns the moves of those that had a label.
+    /// Labels every row with its nearest center, and returns the moves of those that had a label.
     pub fn relabel(
         &mut self,
         centers: &Centers,
@@ -146,7 +146,7 @@ impl<'a> NearestCenters<'a> {
     }
 }
 
-/// The squared distances of rows from a few trial centres, to the few percent that seeding needs.
+/// The squared distances of rows from a few trial centers, to the few percent that seeding needs.
 pub(super) struct TrialDistances<'a> {
     points: &'a Points<'a>,
     trials: &'a Centers,
@@ -219,10 +219,10 @@ impl<'a> TrialDistances<'a> {
     }
 }
 
-/// Single passes over new rows, with the forms of one set of centres that they take.
+/// Single passes over new rows, with the forms of one set of centers that they take.
 #[derive(Clone, Default)]
 pub(crate) struct Predictor {
-    /// Made at the first large prediction, if `f32` can hold the centres.
+    /// Made at the first large prediction, if `f32` can hold the centers.
     sketch: OnceLock<Option<Box<(SketchedCenters, Frame)>>>,
     /// Made at the first transform.
     panels: OnceLock<Box<Result<Panels<f64>>>>,
@@ -265,7 +265,7 @@ impl Predictor {
         parallel::cached(&self.sketch, make).as_deref()
     }
 
-    /// The distance of each row from each centre.
+    /// The distance of each row from each center.
     pub fn all_distances<T: Float>(
         &self,
         points: &Points<'_>,

@@ -13,7 +13,7 @@ use crate::kmeans::points::{Points, Row, UNLABELED};
 
 /// A running total that has shrunk to this share of its peak has lost four digits.
 const LEAST_SHARE_OF_PEAK: f64 = 1e-4;
-/// Fetching a row and adding it costs about as much as its distances from this many centres.
+/// Fetching a row and adding it costs about as much as its distances from this many centers.
 const ADDING_COST: usize = 16;
 /// Each task has sums of its own, so it does this many times the work of merging them.
 const WORK_PER_MERGE: usize = 32;
@@ -159,7 +159,7 @@ fn sum_terms(
 }
 
 /// Adds one row, and returns terms that sum to its inertia. A sparse row is added as it is, and its
-/// centre is subtracted afterwards.
+/// center is subtracted afterwards.
 #[inline(always)]
 fn add<S: Simd>(
     simd: S,

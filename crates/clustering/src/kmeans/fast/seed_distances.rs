@@ -21,9 +21,9 @@ const BLOCK: usize = 16 * TILE;
 /// The rows of a group, and the groups of a tile.
 const GROUP: usize = 8;
 
-/// Each row's D², for the centres so far, and for those with each trial added.
+/// Each row's D², for the centers so far, and for those with each trial added.
 ///
-/// Each of these sets of centres has a *slot*. The trials take the slots after the current one, in a
+/// Each of these sets of centers has a *slot*. The trials take the slots after the current one, in a
 /// ring, so accepting a trial copies nothing.
 pub(crate) struct SeedDistances<'a> {
     points: &'a Points<'a>,
@@ -86,7 +86,7 @@ impl<'a> SeedDistances<'a> {
         })
     }
 
-    /// The potential Σ w·D² that each trial would leave, were it added to the centres so far.
+    /// The potential Σ w·D² that each trial would leave, were it added to the centers so far.
     pub fn potentials_with(&mut self, trials: &Centers) -> impl Iterator<Item = f64> + '_ {
         // These are taken out so that the tasks can write to them while they read the rest.
         let mut distances = std::mem::take(&mut self.distances);
@@ -115,7 +115,7 @@ impl<'a> SeedDistances<'a> {
         (0..trials.k()).map(|trial| self.block_potentials(self.slot(trial)).sum())
     }
 
-    /// Adds one of the last trials to the centres so far.
+    /// Adds one of the last trials to the centers so far.
     pub fn accept(&mut self, trial: usize) {
         self.current = self.slot(trial);
     }

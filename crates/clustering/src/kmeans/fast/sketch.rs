@@ -1,6 +1,6 @@
-//! Rows and centres in 16 bits, and the scores that compare them.
+//! Rows and centers in 16 bits, and the scores that compare them.
 //!
-//! The *score* of a centre c for a row x is ‖c‖² − 2x·c: their squared distance, less ‖x‖².
+//! The *score* of a center c for a row x is ‖c‖² − 2x·c: their squared distance, less ‖x‖².
 
 use std::ops::Range;
 
@@ -20,7 +20,7 @@ const FIRST_LABEL: u32 = 1 << 23;
 const TIE_IN_ERRORS: f64 = 2.1;
 /// Seeding takes a sketched distance that is at least this many error bounds, so within 5%.
 const USABLE_IN_ERRORS: f64 = 20.0;
-/// Turns the norm of a rounded centre into a bound on that of the centre itself.
+/// Turns the norm of a rounded center into a bound on that of the center itself.
 const NORM_MARGIN: f32 = 1.01;
 /// The vectors of rows that keep their two least scores in registers together.
 const VECTORS: usize = 4;
@@ -40,18 +40,18 @@ impl SketchedRows {
     }
 }
 
-/// The sketch of the centres, in the frame of the rows.
+/// The sketch of the centers, in the frame of the rows.
 #[derive(Clone, Default)]
 pub(super) struct SketchedCenters {
     pub sketch: Sketch,
-    /// One centre after another.
+    /// One center after another.
     words: Vec<f32>,
     largest_norm: f32,
     k: usize,
 }
 
 impl SketchedCenters {
-    /// Takes new centres, and tells whether `f32` can hold them and number them.
+    /// Takes new centers, and tells whether `f32` can hold them and number them.
     pub fn load(&mut self, centers: &Centers, frame: &Frame) -> Result<bool> {
         self.k = centers.k();
         if self.k >= FIRST_LABEL as usize
@@ -73,7 +73,7 @@ impl SketchedCenters {
         &self.words[cluster * self.sketch.n_words()..][..self.sketch.n_words()]
     }
 
-    /// Writes a line for each centre, with its scores for one tile of rows.
+    /// Writes a line for each center, with its scores for one tile of rows.
     #[inline(always)]
     fn score<S: Simd>(&self, simd: S, rows: &Sketch, tile: usize, scores: &mut [[f32; TILE]]) {
         let n_words = self.sketch.n_words();
@@ -112,7 +112,7 @@ impl SketchedCenters {
         rows.error_bound(score + squared_norm, squared_norm, &self.sketch, self.largest_norm)
     }
 
-    /// A centre whose score is higher than this one by more than the margin is certainly farther.
+    /// A center whose score is higher than this one by more than the margin is certainly farther.
     #[inline(always)]
     pub fn tie_margin<S: Simd>(
         &self,
@@ -149,7 +149,7 @@ impl SketchedCenters {
         let infinity = Vector::splat(simd, f32::INFINITY);
         let squared_norms = &rows.squared_norms[tile * TILE..][..TILE];
         let mut labels = [0.0_f32; TILE];
-        // No centre with a higher score than this is the row's nearest.
+        // No center with a higher score than this is the row's nearest.
         let mut thresholds = [0.0; TILE];
         let mut certain = 0;
         for first in (0..TILE).step_by(VECTORS * lanes) {
@@ -182,8 +182,8 @@ impl SketchedCenters {
         }
     }
 
-    /// Writes each centre's squared distances from some whole tiles of rows into `lines`, from
-    /// `start(centre)` on. Returns the offsets of the rows for which one is too rough for seeding.
+    /// Writes each center's squared distances from some whole tiles of rows into `lines`, from
+    /// `start(center)` on. Returns the offsets of the rows for which one is too rough for seeding.
     #[inline(always)]
     pub fn estimate_distances<S: Simd>(
         &self,

@@ -1,4 +1,4 @@
-//! The squared distances of sparse rows from all centres at once, as ‖x‖² − 2x·c + ‖c‖².
+//! The squared distances of sparse rows from all centers at once, as ‖x‖² − 2x·c + ‖c‖².
 
 use std::ops::Range;
 
@@ -20,7 +20,7 @@ pub(super) struct Expansion<'a> {
     matrix: Sparse<'a>,
     centers: &'a Centers,
     interleaved: &'a Interleaved,
-    /// ‖c‖², for each centre.
+    /// ‖c‖², for each center.
     center_norms: &'a [f64],
 }
 
@@ -74,7 +74,7 @@ impl<'a> Expansion<'a> {
                     self.center_norms.iter().map(|center_norm| ERROR * (norm + center_norm));
                 distances.iter().zip(errors)
             };
-            // The nearest centre is no farther than this.
+            // The nearest center is no farther than this.
             let mut upper = f64::INFINITY;
             for (distance, error) in with_errors() {
                 upper = if distance + error < upper { distance + error } else { upper };

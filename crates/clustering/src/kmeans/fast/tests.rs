@@ -82,7 +82,7 @@ fn every_route_gives_the_potentials_of_the_direct_one() {
 
 #[test]
 fn draws_follow_the_weighted_squared_distances() {
-    // From the centre 0, w·D² is 0, 4, 0 and 16.
+    // From the center 0, w·D² is 0, 4, 0 and 16.
     let x = Features::column(&[0.0, 1.0, 2.0, 4.0]);
     let points = Points::new(x, Some(&[1.0, 4.0, 0.0, 1.0])).unwrap();
     let mut distances = SeedDistances::new(&points, &Route::Direct, 1).unwrap();

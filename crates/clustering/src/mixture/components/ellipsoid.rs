@@ -1,4 +1,4 @@
-//! A centre and a positive definite shape: what elliptical distributions have in common.
+//! A center and a positive definite shape: what elliptical distributions have in common.
 
 use std::fmt;
 
@@ -76,9 +76,9 @@ impl Ellipsoid {
         })
     }
 
-    /// From a user's centre and shape.
+    /// From a user's center and shape.
     pub fn checked(center: &[f64], shape: Shape) -> Result<Self> {
-        check_center("the centre", center)?;
+        check_center("the center", center)?;
         let p = center.len();
         let invalid = |problem: &str| {
             Error::new(ErrorKind::InvalidData, format!("the covariance or shape must be {problem}"))

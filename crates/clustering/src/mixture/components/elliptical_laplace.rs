@@ -20,9 +20,9 @@ use crate::mixture::component::{Component, Draw, Invariance, RowParameters};
 use crate::mixture::memberships::Memberships;
 use crate::mixture::samples::Rows;
 
-/// A row nearer to the centre than this, in Mahalanobis distance, is reweighted as if it lay here.
+/// A row nearer to the center than this, in Mahalanobis distance, is reweighted as if it lay here.
 const NEAREST: f64 = 1e-9;
-/// A fit on its own ends when the log-determinant, and the centre in units of the scale, change by less.
+/// A fit on its own ends when the log-determinant, and the center in units of the scale, change by less.
 const TOLERANCE: f64 = 1e-10;
 const MOST_REWEIGHTINGS: usize = 1000;
 /// The rows that one task reweights.
@@ -51,19 +51,19 @@ pub struct EllipticalLaplace {
     rounding: Vec<f64>,
 }
 
-/// The centre μ and the shape S of one elliptical Laplace distribution.
+/// The center μ and the shape S of one elliptical Laplace distribution.
 #[derive(Debug, Clone, PartialEq)]
 pub struct EllipticalLaplaceParameters(pub(super) Ellipsoid);
 
 type Parameters = EllipticalLaplaceParameters;
 
 impl EllipticalLaplaceParameters {
-    /// From a centre and a symmetric, positive definite shape.
+    /// From a center and a symmetric, positive definite shape.
     pub fn new<'a>(center: &[f64], shape: impl Into<Features<'a>>) -> Result<Self> {
         Ellipsoid::checked(center, Shape::Full(shape.into().to_mat()?)).map(Self)
     }
 
-    /// The centre.
+    /// The center.
     pub fn center(&self) -> &[f64] {
         self.0.center()
     }

@@ -37,7 +37,7 @@ pub struct Laplace {
     rounding: Vec<f64>,
 }
 
-/// The centre μ and the scales b of one axis-aligned Laplace distribution.
+/// The center μ and the scales b of one axis-aligned Laplace distribution.
 #[derive(Clone, PartialEq)]
 pub struct LaplaceParameters {
     center: Vec<f64>,
@@ -50,7 +50,7 @@ pub struct LaplaceParameters {
 statlearn_core::brief_debug!(LaplaceParameters { center, scales });
 
 impl LaplaceParameters {
-    /// From a centre and a positive scale for each feature.
+    /// From a center and a positive scale for each feature.
     pub fn new(center: &[f64], scales: &[f64]) -> Result<Self> {
         check_center("center", center)?;
         check::length("scales", scales.len(), center.len())?;
@@ -68,7 +68,7 @@ impl LaplaceParameters {
         })
     }
 
-    /// The centre.
+    /// The center.
     pub fn center(&self) -> &[f64] {
         &self.center
     }

@@ -55,7 +55,7 @@ pub(super) fn check_features(
     Ok(())
 }
 
-/// Requires a finite centre of at least one feature.
+/// Requires a finite center of at least one feature.
 pub(super) fn check_center(name: &str, center: &[f64]) -> Result<()> {
     check::at_least("the number of features", center.len(), 1)?;
     check::finite(name, center)

@@ -2,7 +2,7 @@
 //!
 //! A step in one α is about 1/‖x‖², so one large column shortens every step. The proximal point
 //! method removes that: these coefficients v get the extra penalty ½(v − c)ᵀR(v − c), and after each pass
-//! the centre c moves to v. With R a multiple of the columns' second moments, they act as small, whitened
+//! the center c moves to v. With R a multiple of the columns' second moments, they act as small, whitened
 //! columns. For a free intercept alone, this is the method of multipliers.
 
 use statlearn_compute::selection::median;
@@ -19,7 +19,7 @@ const MAX_LARGE_COLUMNS: usize = 64;
 /// At most one column in this many is large, so that the others show what is ordinary.
 const COLUMNS_PER_LARGE_ONE: usize = 4;
 /// The block's part in a row's squared norm, over that of the other columns. More shortens the
-/// steps, and less makes the centre lag.
+/// steps, and less makes the center lag.
 const NORM_FRACTION: f64 = 0.1;
 /// For R, values count as at most this many times their column's median size, so that one wild value
 /// does not freeze its column.
@@ -134,7 +134,7 @@ impl ProximalBlock {
         self.coefficients.iter_mut().zip(values).for_each(|(u, z)| *u += change * z);
     }
 
-    /// Moves the centre to the coefficients, and returns about how far that moves a margin.
+    /// Moves the center to the coefficients, and returns about how far that moves a margin.
     pub fn recenter(&mut self) -> f64 {
         let moved =
             Mat::from_fn(self.center.len(), 1, |i, _| self.coefficients[i] - self.center[i]);

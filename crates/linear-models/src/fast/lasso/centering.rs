@@ -50,6 +50,6 @@ impl<'a> Centering<'a> {
                 *shift -= late;
             }
         }
-        WorkingSet::new(self.x(), design.centred_copy().or(self.by_columns.as_ref()), shift)
+        WorkingSet::new(self.x(), design.centered_copy().or(self.by_columns.as_ref()), shift)
     }
 }

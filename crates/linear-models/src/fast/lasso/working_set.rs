@@ -29,7 +29,7 @@ const GROUP: usize = 8;
 /// Each task spreads them into memory of its own, so there are at most about this many.
 const MOST_TASKS: usize = 8;
 
-/// Dense members are centred copies. Sparse ones are read in place.
+/// Dense members are centered copies. Sparse ones are read in place.
 pub(crate) struct WorkingSet<'a> {
     x: Features<'a>,
     sparse: Option<&'a Compressed>,

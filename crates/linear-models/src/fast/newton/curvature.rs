@@ -22,7 +22,7 @@ const DAMPING: f64 = 1e-10;
 /// The least covariance between two classes' indicators, which keeps a rough Hessian definite.
 const LEAST_COVARIANCE: f64 = 1e-12;
 
-/// The inverse of the centred XᵀHX + λI, for row curvatures H.
+/// The inverse of the centered XᵀHX + λI, for row curvatures H.
 enum Inverse<'a> {
     Primal(Box<Factor>),
     Dual(Box<DualFactor<'a>>),
@@ -34,7 +34,7 @@ enum Inverse<'a> {
 pub(crate) struct Block<'a> {
     inverse: Inverse<'a>,
     /// The columns' curvature-weighted means, measured from the problem's shift.
-    centre: Vec<f64>,
+    center: Vec<f64>,
     total: f64,
     /// What the whole block is multiplied by.
     scale: f64,
@@ -50,11 +50,11 @@ pub(crate) enum Curvature<'a> {
 
 impl<'a> Block<'a> {
     fn new(problem: &Problem<'_>, inverse: Inverse<'a>, means: &[f64], total: f64) -> Self {
-        let centre = means
+        let center = means
             .iter()
             .zip(&problem.shift)
             .map(|(mean, shift)| f64::from(problem.intercept) * (mean - shift));
-        Self { inverse, centre: centre.collect(), total, scale: 1.0 }
+        Self { inverse, center: center.collect(), total, scale: 1.0 }
     }
 
     fn exact(problem: &Problem<'a>, curvatures: &[f64]) -> Result<Self> {
@@ -67,7 +67,7 @@ impl<'a> Block<'a> {
             if problem.l2 == 0.0 && factor.dependent() != problem.constant_columns {
                 factor = least_squares.factor_without(rows, &problem.constant_columns)?;
             }
-            let means = factor.centre().to_vec();
+            let means = factor.center().to_vec();
             return Ok(Self::new(problem, Inverse::Primal(Box::new(factor)), &means, total));
         }
         let summary = ColumnSummary::new(problem.x, Some(curvatures))?;
@@ -109,8 +109,8 @@ impl<'a> Block<'a> {
 
     /// Eliminates the intercept, which is last, and solves for the slopes.
     fn solve(&self, b: &mut [f64]) -> Result<()> {
-        let (slopes, intercept) = b.split_at_mut(self.centre.len());
-        add_scaled(slopes, -intercept[0], &self.centre);
+        let (slopes, intercept) = b.split_at_mut(self.center.len());
+        add_scaled(slopes, -intercept[0], &self.center);
         match &self.inverse {
             Inverse::Primal(factor) => factor.solve(slopes),
             Inverse::Dual(factor) => factor.solve(slopes)?,
@@ -122,7 +122,7 @@ impl<'a> Block<'a> {
                     .for_each(|(b, &d)| *b = if d > 0.0 { *b / d } else { 0.0 });
             }
         }
-        intercept[0] = intercept[0] / self.total - dot(&self.centre, slopes);
+        intercept[0] = intercept[0] / self.total - dot(&self.center, slopes);
         b.iter_mut().for_each(|value| *value /= self.scale);
         Ok(())
     }
@@ -204,7 +204,7 @@ impl<'a> Curvature<'a> {
             };
             Some(Block {
                 inverse,
-                centre: block.centre,
+                center: block.center,
                 total: block.total,
                 scale: block.scale * factor,
             })

@@ -6,7 +6,7 @@ use statlearn_core::{Result, try_mat};
 use statlearn_linalg_utils::{Cholesky, ColumnSummary};
 
 use crate::fast::multinomial_hessian::{Framed, RowFactors, Term};
-use crate::solvers::glm::problem::{Problem, centre_over_classes};
+use crate::solvers::glm::problem::{Problem, center_over_classes};
 
 /// Adding one vector to every class changes no probability, and dependent columns leave other flat
 /// directions. The gradient has no part along them, so the least of these shares of the diagonal that
@@ -74,9 +74,9 @@ impl SoftmaxHessian {
 
     pub(crate) fn solve(&self, b: &mut [f64]) {
         // The damping would magnify the rounding along the flat direction.
-        centre_over_classes(b, self.n_classes);
+        center_over_classes(b, self.n_classes);
         self.cholesky.solve(b);
-        centre_over_classes(b, self.n_classes);
+        center_over_classes(b, self.n_classes);
         b.iter_mut().for_each(|value| *value /= self.scale);
     }
 }

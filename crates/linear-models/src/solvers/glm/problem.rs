@@ -1,4 +1,4 @@
-//! The objective, in coordinates where the columns are roughly centred.
+//! The objective, in coordinates where the columns are roughly centered.
 
 use statlearn_compute::Design;
 use statlearn_compute::slices::{add_scaled, dot};
@@ -99,7 +99,7 @@ impl<'a> Problem<'a> {
             .chunks(self.n_columns() + 1)
             .flat_map(|output| output[1..].iter().copied().chain([intercept(output)]))
             .collect();
-        centre_over_classes(&mut theta, self.loss.n_outputs());
+        center_over_classes(&mut theta, self.loss.n_outputs());
         theta
     }
 
@@ -145,7 +145,7 @@ impl<'a> Problem<'a> {
         let p = self.n_columns();
         let m = self.loss.n_outputs();
         let mut theta = theta.to_vec();
-        centre_over_classes(&mut theta, m);
+        center_over_classes(&mut theta, m);
         let mut fitted = Coefficients::new(Vec::new(), Vec::new(), self.intercept);
         for output in theta.chunks_mut(p + 1) {
             let (slopes, intercept) = output.split_at_mut(p);
@@ -198,7 +198,7 @@ impl Likelihood for Problem<'_> {
 
 /// Makes each coefficient sum to 0 over the classes. That changes no probability of the softmax,
 /// and gives the least ridge penalty. One linear predictor is left as it is.
-pub(crate) fn centre_over_classes(theta: &mut [f64], n_outputs: usize) {
+pub(crate) fn center_over_classes(theta: &mut [f64], n_outputs: usize) {
     if n_outputs == 1 {
         return;
     }

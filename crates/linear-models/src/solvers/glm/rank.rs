@@ -77,7 +77,7 @@ fn fit_kept(
     Ok(Coefficients { slopes, ..fitted })
 }
 
-/// Fits an orthonormal basis of the kept columns, (X − centre)·T, whose slopes γ give β = Tγ.
+/// Fits an orthonormal basis of the kept columns, (X − center)·T, whose slopes γ give β = Tγ.
 fn fit_orthonormal(
     x: Features<'_>,
     loss: &Loss<'_>,
@@ -86,7 +86,7 @@ fn fit_orthonormal(
     monitor: Monitor<'_>,
 ) -> Result<Coefficients> {
     let whitening = factor.whitening();
-    let basis = Design::about(x, factor.centre()).times(whitening.as_ref())?;
+    let basis = Design::about(x, factor.center()).times(whitening.as_ref())?;
     let on_basis = Settings {
         start: settings.start.as_deref().map(|start| start_on_basis(factor, start)),
         columns: numbers_of(factor.kept(), settings),
@@ -95,7 +95,7 @@ fn fit_orthonormal(
     let mut fitted = from_null((&basis).into(), loss, &on_basis, monitor)?;
     let slopes = product(whitening.as_ref(), fitted.matrix());
     for (output, intercept) in fitted.intercepts.iter_mut().enumerate() {
-        *intercept -= dot(factor.centre(), slopes.col_as_slice(output));
+        *intercept -= dot(factor.center(), slopes.col_as_slice(output));
     }
     Ok(Coefficients { slopes: flatten(slopes.as_ref()), ..fitted })
 }
@@ -103,10 +103,10 @@ fn fit_orthonormal(
 /// The same start, on the orthonormal basis.
 fn start_on_basis(factor: &Factor, start: &[f64]) -> Vec<f64> {
     let kept = factor.kept();
-    let centre: Vec<f64> = kept.iter().map(|&j| factor.centre()[j]).collect();
+    let center: Vec<f64> = kept.iter().map(|&j| factor.center()[j]).collect();
     let mut on_basis = Vec::new();
     for output in start_on(factor, kept, start).chunks(kept.len() + 1) {
-        on_basis.push(output[0] + dot(&centre, &output[1..]));
+        on_basis.push(output[0] + dot(&center, &output[1..]));
         on_basis.extend(flatten(product(factor.upper(), as_column(&output[1..])).as_ref()));
     }
     on_basis
@@ -115,7 +115,7 @@ fn start_on_basis(factor: &Factor, start: &[f64]) -> Vec<f64> {
 /// The same start, on the `kept` columns alone.
 fn start_on(factor: &Factor, kept: &[usize], start: &[f64]) -> Vec<f64> {
     let mut on_kept = Vec::new();
-    for output in start.chunks(factor.centre().len() + 1) {
+    for output in start.chunks(factor.center().len() + 1) {
         let mut slopes = output[1..].to_vec();
         on_kept.push(output[0] + factor.concentrate(&mut slopes));
         on_kept.extend(kept.iter().map(|&j| slopes[j]));

@@ -12,8 +12,8 @@ pub(super) struct ColumnNorms {
     pub has_intercept: bool,
     pub total_weight: f64,
     /// The means, or zeros without an intercept.
-    pub centre: Vec<f64>,
-    /// The norm of each column about its centre, the penalty included.
+    pub center: Vec<f64>,
+    /// The norm of each column about its center, the penalty included.
     pub norms: Vec<f64>,
     /// The norm of the rounding error that each column may hold.
     pub noise: Vec<f64>,
@@ -32,8 +32,8 @@ impl ColumnNorms {
             let entry_error = 0.5 * precision * (mean.abs() + deviation);
             noise.push(total_weight.sqrt() * (entry_error + ROUNDINGS * f64::EPSILON * spread));
         }
-        let centre = if problem.intercept { summary.means.clone() } else { vec![0.0; norms.len()] };
-        Self { has_intercept: problem.intercept, total_weight, centre, norms, noise, precision }
+        let center = if problem.intercept { summary.means.clone() } else { vec![0.0; norms.len()] };
+        Self { has_intercept: problem.intercept, total_weight, center, norms, noise, precision }
     }
 
     pub(super) fn varying(&self) -> Vec<usize> {

@@ -40,7 +40,7 @@ impl LeastSquares {
         let mut gram = design.row_gram(weights, monitor)?;
         let roots: Vec<f64> = (0..n).map(|i| weights.map_or(1.0, |w| w[i].sqrt())).collect();
         let typical = (0..n).map(|i| gram[(i, i)]).sum::<f64>() / n as f64;
-        // Centring and zero weights leave null directions that no target has a part in. Filling
+        // Centering and zero weights leave null directions that no target has a part in. Filling
         // them in changes no solution.
         let filler = if self.intercept { typical / summary.total_weight } else { 0.0 };
         for j in 0..n {
@@ -74,20 +74,20 @@ impl LeastSquares {
         let Some(dependent) = dependent else { return Ok(None) };
 
         let mean = ColumnSummary::target_mean(y, rows.weights)?;
-        let centre = if self.intercept { mean } else { 0.0 };
+        let center = if self.intercept { mean } else { 0.0 };
         let mut slopes = vec![0.0; rows.x.n_columns()];
         let mut multipliers = vec![0.0; y.len()];
         // The second round wins back the digits that squaring cost.
         for _ in 0..2 {
             let fitted = factor.design.times(as_column(&slopes))?;
             let residual = |i: usize| {
-                factor.roots[i] * (y[i] - centre - fitted[(i, 0)]) - self.ridge * multipliers[i]
+                factor.roots[i] * (y[i] - center - fitted[(i, 0)]) - self.ridge * multipliers[i]
             };
             let mut step: Vec<f64> = (0..y.len()).map(residual).collect();
             add_scaled(&mut slopes, 1.0, &factor.solve_and_lift(&mut step)?);
             add_scaled(&mut multipliers, 1.0, &step);
         }
-        let intercept = centre - dot(factor.centre(), &slopes);
+        let intercept = center - dot(factor.center(), &slopes);
         Ok(intercept.is_finite().then_some(Solution { slopes, intercept, dependent }))
     }
 
@@ -113,7 +113,7 @@ impl LeastSquares {
 
 impl DualFactor<'_> {
     /// The columns' weighted means, or zeros without an intercept.
-    pub(crate) fn centre(&self) -> &[f64] {
+    pub(crate) fn center(&self) -> &[f64] {
         &self.summary.means
     }
 

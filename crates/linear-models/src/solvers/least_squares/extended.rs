@@ -171,17 +171,18 @@ impl Fit<'_> {
     }
 }
 
-/// (X − centre)ᵀWr and Σ wᵢrᵢ for the residuals r of a fit, each correct to its last digits.
-pub(super) fn centred_gradient(
+/// (X − center)ᵀWr and Σ wᵢrᵢ for the residuals r of a fit, each correct to its last digits.
+pub(super) fn centered_gradient(
     rows: Rows<'_>,
     slopes: &[f64],
     intercept: f64,
-    centre: &[f64],
+    center: &[f64],
 ) -> Result<(Vec<f64>, f64)> {
     let gradient = Fit::sums(rows, slopes, intercept, Wanted::Gradient)?.1;
     let total = gradient[slopes.len()].normalised();
-    let centred = |(sum, &centre): (&Number, &f64)| rounded(sum.plus(total.times(scalar(-centre))));
-    Ok((gradient.iter().zip(centre).map(centred).collect(), rounded(total)))
+    let centered =
+        |(sum, &center): (&Number, &f64)| rounded(sum.plus(total.times(scalar(-center))));
+    Ok((gradient.iter().zip(center).map(centered).collect(), rounded(total)))
 }
 
 /// y − intercept − X·slopes, each correct to its last digits however much the terms cancel.

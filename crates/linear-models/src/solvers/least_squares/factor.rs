@@ -9,7 +9,7 @@ use super::column_norms::ColumnNorms;
 /// The error of a solve by QR is within this many times ε·√condition.
 const QR_ERROR: f64 = 1e2;
 
-/// The factor of the centred Gram matrix, on a largest set of independent columns.
+/// The factor of the centered Gram matrix, on a largest set of independent columns.
 ///
 /// A column is dependent if what the others leave of it is no more than the rounding errors of the
 /// entries involved. That depends on neither the columns' units nor the number of rows.
@@ -36,10 +36,10 @@ pub(super) enum Source {
     Rows,
 }
 
-/// y's centre, its sum of squares about that, and what the fit leaves of those.
+/// y's center, its sum of squares about that, and what the fit leaves of those.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Target {
-    pub centre: f64,
+    pub center: f64,
     pub squares: f64,
     pub unexplained: f64,
 }
@@ -93,13 +93,13 @@ impl Factor {
     }
 
     /// The columns' weighted means, or zeros without an intercept.
-    pub(crate) fn centre(&self) -> &[f64] {
-        &self.columns.centre
+    pub(crate) fn center(&self) -> &[f64] {
+        &self.columns.center
     }
 
     /// The root mean square of a column, about 0.
     pub(crate) fn magnitude(&self, column: usize) -> f64 {
-        self.centre()[column].hypot(self.columns.norms[column] / self.total_weight().sqrt())
+        self.center()[column].hypot(self.columns.norms[column] / self.total_weight().sqrt())
     }
 
     /// The sum of the weights.
@@ -107,7 +107,7 @@ impl Factor {
         self.columns.total_weight
     }
 
-    /// The p × rank matrix T with TTᵀ the inverse of the factorised matrix: (X − centre)·T has
+    /// The p × rank matrix T with TTᵀ the inverse of the factorised matrix: (X − center)·T has
     /// orthonormal columns. Its rows for dependent columns are 0.
     pub(crate) fn whitening(&self) -> Mat<f64> {
         let inverse = self.cholesky.inverse_lower();
@@ -123,7 +123,7 @@ impl Factor {
         self.cholesky.lower().transpose()
     }
 
-    /// Solves the centred system on the kept columns, and sets the other entries to 0.
+    /// Solves the centered system on the kept columns, and sets the other entries to 0.
     pub(crate) fn solve(&self, b: &mut [f64]) {
         let mut on_kept: Vec<f64> = self.kept.iter().map(|&j| b[j]).collect();
         self.cholesky.solve(&mut on_kept);
@@ -134,7 +134,7 @@ impl Factor {
     /// The intercept's step that goes with the slopes' `step`, where the residuals sum to `total`.
     pub(super) fn intercept_step(&self, total: f64, step: &[f64]) -> f64 {
         if self.columns.has_intercept {
-            total / self.total_weight() - dot(self.centre(), step)
+            total / self.total_weight() - dot(self.center(), step)
         } else {
             0.0
         }

@@ -20,12 +20,12 @@ pub(super) fn solve(
     let mut target = Target::default();
     if let Some(y) = rows.y {
         let mean = ColumnSummary::target_mean(y, rows.weights)?;
-        target.centre = if problem.intercept { mean } else { 0.0 };
+        target.center = if problem.intercept { mean } else { 0.0 };
     }
-    let centred: Option<Vec<f64>> = rows.y.map(|y| y.iter().map(|y| y - target.centre).collect());
+    let centered: Option<Vec<f64>> = rows.y.map(|y| y.iter().map(|y| y - target.center).collect());
     let design = summary.design(rows.x, problem.intercept)?;
     let mut matrix =
-        design.reduced(centred.as_deref(), rows.weights, problem.intercept, rows.monitor)?;
+        design.reduced(centered.as_deref(), rows.weights, problem.intercept, rows.monitor)?;
     if problem.ridge > 0.0 {
         let mut stacked = try_mat("the penalised factor", matrix.nrows() + p, matrix.ncols())?;
         stacked.subrows_mut(0, matrix.nrows()).copy_from(&matrix);

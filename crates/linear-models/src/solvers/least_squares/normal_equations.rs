@@ -52,9 +52,9 @@ pub(super) fn solve(
         let with_y = &column(gram, p)[..p];
         slopes.copy_from_slice(with_y);
         factor.solve(&mut slopes);
-        let centre = if problem.intercept { mean } else { 0.0 };
+        let center = if problem.intercept { mean } else { 0.0 };
         let squares = gram[(p, p)];
-        factor.target = Target { centre, squares, unexplained: squares - dot(with_y, &slopes) };
+        factor.target = Target { center, squares, unexplained: squares - dot(with_y, &slopes) };
     }
     Ok(Some((factor, slopes)))
 }

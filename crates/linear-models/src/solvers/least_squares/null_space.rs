@@ -29,7 +29,7 @@ const ESTIMABLE: f64 = MOST_NOISE * MOST_MAGNIFICATION;
 /// A direction for each dependent column.
 #[derive(Debug, Clone)]
 pub(crate) struct NullSpace {
-    /// The p × d matrix N with (X − centre)·N = 0.
+    /// The p × d matrix N with (X − center)·N = 0.
     pub directions: Mat<f64>,
     /// For each direction, how far from 0 a typical row's product with it may be.
     pub tolerances: Vec<f64>,
@@ -59,7 +59,7 @@ impl Factor {
 
     /// The dependences that a row must share for its fitted value to be estimable.
     pub(crate) fn null_space(&self) -> NullSpace {
-        let p = self.centre().len();
+        let p = self.center().len();
         let mut directions = Mat::zeros(p, self.dependent.len());
         for (d, &j) in self.dependent.iter().enumerate() {
             directions[(j, d)] = 1.0;
@@ -82,10 +82,10 @@ impl Factor {
             self.dependent.iter().map(|&j| std::mem::take(&mut slopes[j])).collect();
         let added = flatten(product(self.combinations.as_ref(), as_column(&moved)).as_ref());
         self.kept.iter().zip(&added).for_each(|(&j, added)| slopes[j] += added);
-        let at_centre = |columns: &[usize], slopes: &[f64]| -> f64 {
-            columns.iter().zip(slopes).map(|(&j, slope)| self.centre()[j] * slope).sum()
+        let at_center = |columns: &[usize], slopes: &[f64]| -> f64 {
+            columns.iter().zip(slopes).map(|(&j, slope)| self.center()[j] * slope).sum()
         };
-        at_centre(&self.dependent, &moved) - at_centre(&self.kept, &added)
+        at_center(&self.dependent, &moved) - at_center(&self.kept, &added)
     }
 
     /// Moves from slopes that are 0 on the dependent columns to the shortest of the same fit on the
@@ -95,14 +95,14 @@ impl Factor {
         let change: Vec<f64> = shortest.iter().zip(&*slopes).map(|(to, from)| to - from).collect();
         let root_weight = self.total_weight().sqrt();
         let spreads: Vec<f64> = self.columns.norms.iter().map(|norm| norm / root_weight).collect();
-        let design = Design::centred(rows.x, self.centre(), &spreads)?;
+        let design = Design::centered(rows.x, self.center(), &spreads)?;
         let norm_of_fit = |slopes: &[f64]| -> Result<f64> {
             Ok(weighted_norm(design.times(as_column(slopes))?.col_as_slice(0), rows.weights))
         };
         let tolerance = SAME_FIT.max(ROUNDINGS * self.columns.precision);
         if norm_of_fit(&change)? <= tolerance * norm_of_fit(slopes)? {
             slopes.copy_from_slice(&shortest);
-            return Ok(-dot(self.centre(), &change));
+            return Ok(-dot(self.center(), &change));
         }
         Ok(0.0)
     }

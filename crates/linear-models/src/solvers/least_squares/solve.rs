@@ -93,7 +93,7 @@ impl LeastSquares {
         for round in 0..MOST_REFINEMENTS {
             rows.monitor.step("refinement", round, None)?;
             let (mut step, total) =
-                extended::centred_gradient(rows, slopes, *intercept, factor.centre())?;
+                extended::centered_gradient(rows, slopes, *intercept, factor.center())?;
             step.iter_mut().zip(&*slopes).for_each(|(value, slope)| *value -= self.ridge * slope);
             factor.solve(&mut step);
             let intercept_step = factor.intercept_step(total, &step);
@@ -122,7 +122,7 @@ fn finish(factor: &Factor, slopes: Vec<f64>, intercept: f64) -> Result<Solution>
 
 impl Factor {
     fn intercept_for(&self, slopes: &[f64]) -> f64 {
-        self.target.centre - dot(self.centre(), slopes)
+        self.target.center - dot(self.center(), slopes)
     }
 
     fn needs_refinement(&self, slopes: &[f64], intercept: f64) -> bool {
@@ -132,9 +132,9 @@ impl Factor {
             return true;
         }
         // The intercept is a difference, which can cancel far below its own standard error.
-        let terms = self.centre().iter().zip(slopes).map(|(mean, slope)| (mean * slope).abs());
+        let terms = self.center().iter().zip(slopes).map(|(mean, slope)| (mean * slope).abs());
         let spread = (self.target.unexplained / self.total_weight()).sqrt();
-        self.target.centre.abs() + terms.sum::<f64>() > CANCELLATION * intercept.abs().max(spread)
+        self.target.center.abs() + terms.sum::<f64>() > CANCELLATION * intercept.abs().max(spread)
     }
 }
 

@@ -66,7 +66,7 @@ pub(crate) fn weak_lambda(
     columns.filter(|&(_, spread)| spread > 0.0).map(of_column).fold(f64::INFINITY, f64::min)
 }
 
-/// The root mean square of each column about its centre, which is 0 without an intercept.
+/// The root mean square of each column about its center, which is 0 without an intercept.
 pub(crate) fn spreads(summary: &ColumnSummary, intercept: bool) -> Vec<f64> {
     (0..summary.means.len())
         .map(|j| if intercept { summary.deviations[j] } else { summary.magnitude(j) })

@@ -20,14 +20,14 @@ const SPEEDUP: usize = 32;
 const TASKS_PER_REPORT: usize = 256;
 
 pub(crate) struct Bounds {
-    /// For each batch of rows, a line for each group: how near to each row any centre of the group can
+    /// For each batch of rows, a line for each group: how near to each row any center of the group can
     /// be, other than the row's own.
     lower: Vec<f32>,
     group_size: usize,
-    /// The centres, group by group.
+    /// The centers, group by group.
     order: Vec<usize>,
     group_of: Vec<usize>,
-    /// The centres that the bounds hold for; `None` before the first step.
+    /// The centers that the bounds hold for; `None` before the first step.
     previous: Option<Centers>,
 }
 
@@ -47,7 +47,7 @@ impl Bounds {
         Ok(Self { lower, group_size, order, group_of, previous: None })
     }
 
-    /// Labels every row with its nearest centre, and returns the moves of those that had a label. The
+    /// Labels every row with its nearest center, and returns the moves of those that had a label. The
     /// panels of the rows' sketch must be transposed.
     pub fn relabel(
         &mut self,

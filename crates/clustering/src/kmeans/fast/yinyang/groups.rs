@@ -1,4 +1,4 @@
-//! The groups of centres.
+//! The groups of centers.
 
 use statlearn_compute::distance::{SquaredDifference, pair};
 use statlearn_compute::simd::Aligned;
@@ -8,7 +8,7 @@ use statlearn_compute::{arg_max, dispatch};
 use crate::kmeans::centers::Centers;
 use crate::kmeans::fast::sketch::SketchedCenters;
 
-/// The centres that a row is compared with at once: the lanes of the widest vector.
+/// The centers that a row is compared with at once: the lanes of the widest vector.
 pub(super) const STRIP: usize = 16;
 /// A few steps of 2-means find a good split, and a bad one costs only time.
 const SPLITTING_STEPS: usize = 4;
@@ -17,7 +17,7 @@ pub(super) fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
     dispatch!(|simd| pair(simd, SquaredDifference, a, b))
 }
 
-/// Orders the centres so that each `size` of them in a row lie close together, by halving them again
+/// Orders the centers so that each `size` of them in a row lie close together, by halving them again
 /// and again.
 pub(super) fn sort_into_groups(centers: &Centers, order: &mut [usize], size: usize) {
     if order.len() <= size {
@@ -49,10 +49,10 @@ pub(super) fn sort_into_groups(centers: &Centers, order: &mut [usize], size: usi
     sort_into_groups(centers, upper, size);
 }
 
-/// Some sketched centres, with one in each lane. Spare lanes have infinite scores.
+/// Some sketched centers, with one in each lane. Spare lanes have infinite scores.
 pub(super) struct Strip {
     pub words: Aligned<f32>,
-    /// −2 times each centre's step.
+    /// −2 times each center's step.
     pub factors: [f32; STRIP],
     pub squared_norms: [f32; STRIP],
     pub clusters: [f32; STRIP],
@@ -82,6 +82,6 @@ impl Strip {
 /// One group, as an assignment step sees it.
 pub(super) struct Group {
     pub strips: Vec<Strip>,
-    /// The farthest that any of its centres has moved since the last step.
+    /// The farthest that any of its centers has moved since the last step.
     pub drift: f32,
 }

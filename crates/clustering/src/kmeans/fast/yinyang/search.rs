@@ -29,7 +29,7 @@ pub(super) struct Step<'a> {
     pub group_of: &'a [usize],
 }
 
-/// A centre that may be a row's nearest.
+/// A center that may be a row's nearest.
 #[derive(Clone, Copy)]
 struct Candidate {
     row: u32,
@@ -44,12 +44,12 @@ pub(super) struct BatchSearch<'a> {
     words: &'a [f32],
     squared_norms: &'a [f32],
     steps: [f32; BATCH],
-    /// Each row's own centre, or centre 0 if it has none, and that centre's score.
+    /// Each row's own center, or center 0 if it has none, and that center's score.
     own: [f32; BATCH],
     own_scores: [f32; BATCH],
     /// Scores that differ by less than this are too close to call.
     tie_margins: [f32; BATCH],
-    /// No centre with a higher score than this is the nearest.
+    /// No center with a higher score than this is the nearest.
     thresholds: [f32; BATCH],
     candidates: Vec<Candidate>,
 }
@@ -71,7 +71,7 @@ impl<'a> BatchSearch<'a> {
     }
 
     /// Finds the candidates. The `lower` bound of each group that a row is compared with is renewed,
-    /// from its centres that are not candidates.
+    /// from its centers that are not candidates.
     #[inline(always)]
     pub fn find_candidates<S: Simd>(
         &mut self,
@@ -135,7 +135,7 @@ impl<'a> BatchSearch<'a> {
         }
     }
 
-    /// The most that each row's distance from its own centre can be. It also sets the thresholds.
+    /// The most that each row's distance from its own center can be. It also sets the thresholds.
     #[inline(always)]
     fn upper_bounds<S: Simd>(&mut self, simd: S, n_rows: usize) -> [f32; BATCH] {
         let mut upper = [0.0; BATCH];
@@ -165,7 +165,7 @@ impl<'a> BatchSearch<'a> {
         [(squared - error).max(zero).sqrt(), (squared + error).max(zero).sqrt()]
     }
 
-    /// Scores up to [`ROWS`] rows against a strip. Each centre but a row's own becomes a candidate, or
+    /// Scores up to [`ROWS`] rows against a strip. Each center but a row's own becomes a candidate, or
     /// else counts towards the row's `least_rejected` score.
     #[inline(always)]
     fn score_strip<S: Simd>(
@@ -241,7 +241,7 @@ impl<'a> BatchSearch<'a> {
     /// without any keeps its label.
     #[inline(always)]
     pub fn label<S: Simd>(&mut self, simd: S, offset: usize, block: &mut Block<'_>) {
-        // Where there is another candidate, the row's own centre is one too.
+        // Where there is another candidate, the row's own center is one too.
         let mut is_seen = [false; BATCH];
         for index in 0..self.candidates.len() {
             let row = self.candidates[index].row as usize;

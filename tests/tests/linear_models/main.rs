@@ -6,6 +6,7 @@ mod dependence;
 mod glm;
 mod grids;
 mod inference;
+mod interface;
 mod least_squares;
 mod logistic;
 mod optimality;

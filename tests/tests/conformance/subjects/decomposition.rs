@@ -13,7 +13,7 @@ pub fn all() -> Vec<Subject> {
         })
         .dense_only()
         .single_pass(),
-        Subject::new("Standardize without centering", Target::None, |input| {
+        Subject::new("Standardize without centring", Target::None, |input| {
             let model = Standardize::new().center(false).fit_with(input.data.without_y())?;
             Outcome::applying(model, |model, x| by_rows(model.transform(x), 1.0))
         })

@@ -65,7 +65,7 @@ fn ols(job: &Job) -> Result {
 }
 
 fn logistic(job: &Job) -> Result {
-    let data = Dataset::new(by_column(job)?, vector(job, "y", |y| y > 0.0)?);
+    let data = DatasetBase::new(by_column(job)?, vector(job, "y", |y| y > 0.0)?);
     let model = LogisticRegression::new()
         .alpha(job.number("l2")?)
         .gradient_tolerance(5e-5 * data.targets.len() as f64)
@@ -93,7 +93,7 @@ fn poisson(job: &Job) -> Result {
 }
 
 fn multinomial(job: &Job) -> Result {
-    let data = Dataset::new(by_column(job)?, vector(job, "y", |y| y as usize)?);
+    let data = DatasetBase::new(by_column(job)?, vector(job, "y", |y| y as usize)?);
     let model = MultiLogisticRegression::new()
         .alpha(job.number("l2")?)
         .gradient_tolerance(1e-4 * data.targets.len() as f64)
@@ -142,7 +142,7 @@ fn kmeans_default(job: &Job) -> Result {
 }
 
 fn pca(job: &Job) -> Result {
-    let data = linfa08::DatasetBase::from(matrix::<f64>(job, "x")?);
+    let data = DatasetBase::from(matrix::<f64>(job, "x")?);
     let model = Pca::params(job.count("k")?);
     let fit = job.time(|| model.fit(&data))?;
     // `explained_variance` divides by the number of components less one, not that of the rows.

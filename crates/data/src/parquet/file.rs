@@ -139,11 +139,17 @@ impl OpenFile {
     /// Appends the next rows, of which there must be so many, to the columns.
     pub fn read(&mut self, n_rows: usize, columns: &mut [ColumnBuilder]) -> Result<()> {
         self.n_rows_left -= n_rows;
-        let tasks = self.groups.iter_mut().zip(columns.chunks_mut(self.group_width));
+        let is_last = self.n_rows_left == 0;
+        let tasks =
+            std::mem::take(&mut self.groups).into_iter().zip(columns.chunks_mut(self.group_width));
         let work = n_rows * self.group_width * WORK_OF_A_VALUE;
-        parallel::map_sized(tasks, work, |(group, columns)| group.read(n_rows, columns))
-            .into_iter()
-            .collect()
+        let outcomes = parallel::map_sized(tasks, work, |(mut group, columns)| {
+            group.read(n_rows, columns)?;
+            // A group that is done frees its buffers for the next, since fresh memory is slow to touch.
+            Ok((!is_last).then_some(group))
+        });
+        self.groups = outcomes.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
+        Ok(())
     }
 }
 

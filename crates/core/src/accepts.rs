@@ -14,12 +14,22 @@ pub struct Accepts {
     weights: bool,
     offsets: bool,
     trials: bool,
+    absorbed: bool,
+    intercept_alone: bool,
 }
 
 impl Accepts {
     /// A method, named for messages, that takes dense features and weights.
     pub const fn dense(method: &'static str) -> Self {
-        Self { method, sparse: false, weights: true, offsets: false, trials: false }
+        Self {
+            method,
+            sparse: false,
+            weights: true,
+            offsets: false,
+            trials: false,
+            absorbed: false,
+            intercept_alone: false,
+        }
     }
 
     /// A method that takes dense or sparse features, and weights.
@@ -45,6 +55,18 @@ impl Accepts {
         Self { trials: true, ..self }
     }
 
+    /// It takes factors to absorb.
+    #[must_use]
+    pub const fn with_absorbed(self) -> Self {
+        Self { absorbed: true, ..self }
+    }
+
+    /// It takes features without any column, and fits the intercept alone.
+    #[must_use]
+    pub const fn with_intercept_alone(self) -> Self {
+        Self { intercept_alone: true, ..self }
+    }
+
     /// Checks training data that must have a target for each row.
     pub fn supervised<Y>(&self, data: &Data<'_, Y>) -> Result<()> {
         self.unsupervised(&data.without_y())?;
@@ -56,7 +78,7 @@ impl Accepts {
         data.check_contiguous()?;
         let n_rows = data.n_rows();
         let n_columns = data.x().n_columns();
-        if n_rows == 0 || n_columns == 0 {
+        if n_rows == 0 || (n_columns == 0 && !self.intercept_alone) {
             let missing = if n_rows == 0 { "rows" } else { "columns" };
             let message = format!("x has no {missing}; {} needs at least one", self.method);
             return Err(Error::new(ErrorKind::Shape, message));
@@ -95,7 +117,11 @@ impl Accepts {
             check::length("offsets", offsets.len(), x.n_rows())?;
             check::finite("offsets", offsets)?;
         }
-        Ok(())
+        if let Some(factors) = x.absorbed() {
+            self.allow(self.absorbed, "absorbed factors; make them ordinary terms")?;
+            factors.check_rows(x.n_rows())?;
+        }
+        x.column_names().check_length(x.n_columns())
     }
 
     fn allow(&self, allowed: bool, what: &str) -> Result<()> {

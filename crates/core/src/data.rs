@@ -76,7 +76,7 @@ impl<'a, Y> Data<'a, Y> {
     /// Sets a callback that long fits call, from any thread. `ControlFlow::Break` cancels the fit.
     #[must_use]
     pub fn progress(self, callback: &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync)) -> Self {
-        self.with_monitor(Monitor(Some(callback)))
+        self.with_monitor(Monitor::new(callback))
     }
 
     /// The features.
@@ -147,9 +147,9 @@ impl<'a, Y> Data<'a, Y> {
         Err(Error::new(ErrorKind::Unsupported, message))
     }
 
-    /// Without the trials and offsets, which belong to a pipeline's last step.
+    /// Without the trials, offsets and absorbed factors, which belong to a pipeline's last step.
     pub(crate) fn for_transform(self) -> Self {
-        Self { x: self.x.without_offsets(), trials: None, ..self }
+        Self { x: self.x.columns_only(), trials: None, ..self }
     }
 
     /// A copy of the given rows, which may repeat. It has no progress callback.
@@ -181,6 +181,16 @@ pub struct OwnedData<Y = ()> {
 crate::brief_debug!(OwnedData<Y> { x, y, weights, trials });
 
 impl<Y> OwnedData<Y> {
+    /// Features with their targets, and perhaps weights and binomial trials.
+    pub fn new(
+        x: OwnedFeatures,
+        y: Vec<Y>,
+        weights: Option<Vec<f64>>,
+        trials: Option<Vec<f64>>,
+    ) -> Self {
+        Self { x, y, weights, trials }
+    }
+
     /// Borrows it.
     pub fn view(&self) -> Data<'_, Y> {
         let weights = self.weights.as_deref();

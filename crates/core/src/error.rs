@@ -1,6 +1,7 @@
 //! The one error type.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
+use std::sync::Arc;
 
 /// The result of anything in statlearn that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -35,6 +36,8 @@ pub enum ErrorKind {
     Io,
     /// A saved model is damaged, of another type, or from a newer release.
     SavedModel,
+    /// Your own code failed, and gave its error to [`Error::other`].
+    Other,
 }
 
 /// An error with a [`kind`](Error::kind), and a message that names the cause and the remedy.
@@ -46,18 +49,40 @@ pub enum ErrorKind {
 /// assert_eq!(error.kind(), ErrorKind::InvalidData);
 /// assert!(error.to_string().contains("row 0, column 1"));
 /// ```
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    own: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 impl Error {
     /// An error of the given kind.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), own: None }
+    }
+
+    /// Carries an error of your own out of a scorer, an estimator or any other code that statlearn
+    /// calls. [`downcast_ref`](Self::downcast_ref) gives it back.
+    ///
+    /// ```
+    /// use std::num::ParseFloatError;
+    /// use statlearn_core::Error;
+    ///
+    /// let error = "cheap".parse::<f64>().map_err(Error::other).unwrap_err();
+    /// assert!(error.within("fold 2").downcast_ref::<ParseFloatError>().is_some());
+    /// ```
+    #[cold]
+    pub fn other(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        let error = error.into();
+        Self { kind: ErrorKind::Other, message: error.to_string(), own: Some(error.into()) }
+    }
+
+    /// The error that [`other`](Self::other) was given, if it is an `E`.
+    pub fn downcast_ref<E: std::error::Error + 'static>(&self) -> Option<&E> {
+        self.own.as_deref()?.downcast_ref()
     }
 
     /// The error for a setting that is not what it `must_be`.
@@ -74,6 +99,26 @@ impl Error {
     /// The same error, with the place where it happened, such as a fold, before its message.
     #[must_use]
     pub fn within(self, place: impl Display) -> Self {
-        Self::new(self.kind, format!("{place}: {}", self.message))
+        Self { message: format!("{place}: {}", self.message), ..self }
+    }
+}
+
+/// Errors are equal if their kinds and their messages are.
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.message == other.message
+    }
+}
+
+impl Eq for Error {}
+
+// The carried error is only ever read, so a panic cannot leave it half changed.
+impl std::panic::UnwindSafe for Error {}
+impl std::panic::RefUnwindSafe for Error {}
+
+/// The message is not escaped, since this is what a `main` that fails prints.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {}", self.kind, self.message)
     }
 }

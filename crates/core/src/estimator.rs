@@ -40,6 +40,12 @@ pub trait DecisionValues {
     /// A row for each row of `x`, and a column for each function. Two classes have one function,
     /// which is positive for the greater label.
     fn decision_values(&self, x: Features<'_>) -> Result<Mat<f64>>;
+
+    /// Whether more than two classes have a function for each pair, in the order (0, 1), (0, 2), …,
+    /// which is positive for the greater. Otherwise each class has one, which is positive for it.
+    fn is_pairwise(&self) -> bool {
+        false
+    }
 }
 
 /// A model that turns features into other features.
@@ -132,6 +138,66 @@ macro_rules! impl_model {
         impl $crate::Transform for $model {
             fn transform(&self, x: $crate::Features<'_>) -> $crate::Result<$crate::OwnedFeatures> {
                 $model::transform(self, x)
+            }
+        }
+    };
+}
+
+/// Gives a wrapper each of the models' traits that the model inside it has:
+/// `delegate_model!([C, M] Search<C, M> => M, |this| &this.model)`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! delegate_model {
+    ([$($generics:tt)*] $wrapper:ty => $model:ident, |$this:ident| $inner:expr) => {
+        impl<$($generics)*> $crate::Predict for $wrapper where $model: $crate::Predict {
+            type Output = $model::Output;
+
+            fn predict(&self, x: $crate::Features<'_>) -> $crate::Result<$model::Output> {
+                let $this = self;
+                $model::predict($inner, x)
+            }
+
+            fn prepared(
+                &self,
+                x: $crate::Features<'_>,
+            ) -> $crate::Result<Option<$crate::OwnedFeatures>> {
+                let $this = self;
+                $model::prepared($inner, x)
+            }
+        }
+
+        impl<$($generics)*> $crate::Probabilities for $wrapper where $model: $crate::Probabilities {
+            fn probabilities(
+                &self,
+                x: $crate::Features<'_>,
+            ) -> $crate::Result<$crate::faer::Mat<f64>> {
+                let $this = self;
+                $model::probabilities($inner, x)
+            }
+        }
+
+        impl<$($generics)*> $crate::DecisionValues for $wrapper
+        where
+            $model: $crate::DecisionValues,
+        {
+            fn decision_values(
+                &self,
+                x: $crate::Features<'_>,
+            ) -> $crate::Result<$crate::faer::Mat<f64>> {
+                let $this = self;
+                $model::decision_values($inner, x)
+            }
+
+            fn is_pairwise(&self) -> bool {
+                let $this = self;
+                $model::is_pairwise($inner)
+            }
+        }
+
+        impl<$($generics)*> $crate::Transform for $wrapper where $model: $crate::Transform {
+            fn transform(&self, x: $crate::Features<'_>) -> $crate::Result<$crate::OwnedFeatures> {
+                let $this = self;
+                $model::transform($inner, x)
             }
         }
     };

@@ -32,9 +32,13 @@
 
 mod accepts;
 mod assignments;
+mod boxed;
 mod brief;
 pub mod check;
+mod class;
+mod config;
 mod data;
+pub mod dataset;
 mod error;
 mod estimator;
 mod features;
@@ -42,6 +46,7 @@ mod float;
 mod labels;
 mod memory;
 mod metric;
+mod names;
 mod number;
 mod pipeline;
 mod precision;
@@ -52,22 +57,28 @@ mod report;
 pub mod saved;
 mod series;
 mod splits;
+mod step;
 #[cfg(feature = "ndarray")]
 mod to_ndarray;
 
 pub use accepts::Accepts;
 pub use assignments::Assignments;
+pub use boxed::{
+    Boxable, Boxed, BoxedClassifier, BoxedModel, BoxedPredictor, BoxedTransformer, Classify,
+};
 #[doc(hidden)]
 pub use brief::Brief;
+pub use class::Class;
 pub use data::{Data, OwnedData};
 pub use error::{Error, ErrorKind, Result};
 pub use estimator::{DecisionValues, Fit, Predict, Probabilities, Transform};
 pub use faer;
-pub use features::{Axis, Compressed, Features, OwnedFeatures, Sparse, Storage};
+pub use features::{Axis, Compressed, Factors, Features, OwnedFeatures, Sparse, Storage};
 pub use float::Float;
 pub use labels::{EncodedLabels, Label, labels_from_floats};
 pub use memory::{try_mat, try_reserve_mat, try_zeros};
 pub use metric::Metric;
+pub use names::{DesignTerm, Names};
 pub use number::Number;
 pub use pipeline::{Pipeline, PipelineModel};
 pub use precision::Dense;
@@ -75,6 +86,7 @@ pub use progress::{Monitor, Progress};
 pub use random::{DEFAULT_SEED, Random, random_stream};
 pub use report::Report;
 pub use series::Series;
-pub use splits::{Bootstrap, HoldOut, KFold, LeaveOneOut, Split, Splits};
+pub use splits::{Bootstrap, HoldOut, KFold, LeaveOneOut, Split, Splits, TimeSeriesSplit};
+pub use step::{Step, Takes};
 #[cfg(feature = "ndarray")]
 pub use to_ndarray::ToNdarray;

@@ -3,6 +3,7 @@
 /// How the distance between two rows is measured.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum Metric {
     /// √Σ(xⱼ − yⱼ)².
     #[default]

@@ -6,14 +6,16 @@ use faer::Mat;
 
 use crate::{
     Data, DecisionValues, Features, Fit, OwnedFeatures, Predict, Probabilities, Result, Series,
-    Transform,
+    Step, Takes, Transform,
 };
 
 /// A transform followed by another step. Longer chains come from [`then`](Pipeline::then).
 ///
 /// Each step is fitted on the output of the one before, so under cross-validation no step sees
-/// held-out rows. Weights reach every step; trials and offsets reach only the last.
+/// held-out rows. Weights reach every step; trials, offsets and absorbed factors reach only
+/// the last.
 #[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(deny_unknown_fields))]
 pub struct Pipeline<A, B> {
     first: A,
     last: B,
@@ -30,8 +32,7 @@ impl<A, B> Pipeline<A, B> {
         Pipeline::new(self, next)
     }
 
-    /// Fits every step in turn. Without targets, use [`fit_with`](Self::fit_with) and
-    /// [`Data::unlabeled`].
+    /// Fits every step in turn. Without targets, use [`fit_unlabeled`](Self::fit_unlabeled).
     pub fn fit<'a, Y>(
         &self,
         x: impl Into<Features<'a>>,
@@ -42,6 +43,14 @@ impl<A, B> Pipeline<A, B> {
     {
         let x: Features<'a> = x.into();
         y.with_slice(|y| self.fit_with(Data::new(x, y)))
+    }
+
+    /// Fits every step in turn, where none needs targets.
+    pub fn fit_unlabeled<'a>(&self, x: impl Into<Features<'a>>) -> Result<<Self as Fit<()>>::Model>
+    where
+        Self: Fit<()>,
+    {
+        self.fit_with(Data::unlabeled(x))
     }
 
     /// Fits every step in turn.
@@ -58,14 +67,34 @@ impl<Y, A: Fit<Y, Model: Transform>, B: Fit<Y>> Fit<Y> for Pipeline<A, B> {
 
     fn fit_with(&self, data: Data<'_, Y>) -> Result<Self::Model> {
         let first = self.first.fit_with(data.for_transform())?;
-        let transformed = transform_keeping_offsets(&first, data.x())?;
+        let transformed = transform_columns(&first, data.x())?;
         let last = self.last.fit_with(data.with_x(transformed.view()))?;
         Ok(PipelineModel { first, last })
     }
 }
 
-fn transform_keeping_offsets(model: &impl Transform, x: Features<'_>) -> Result<OwnedFeatures> {
-    Ok(model.transform(x.without_offsets())?.with_offsets(x.row_offsets().map(<[f64]>::to_vec)))
+impl<A: Step, B: Step> Step for Pipeline<A, B> {
+    type Target = B::Target;
+
+    fn takes(&self, next: Takes) -> Takes {
+        self.first.takes(self.last.takes(next))
+    }
+
+    fn for_sparse(&self, next: Takes) -> Self {
+        Self::new(self.first.for_sparse(self.last.takes(next)), self.last.for_sparse(next))
+    }
+
+    fn omits_intercept(&self) -> bool {
+        self.last.omits_intercept()
+    }
+
+    fn without_intercept(&self) -> Self {
+        Self::new(self.first.clone(), self.last.without_intercept())
+    }
+}
+
+fn transform_columns(model: &impl Transform, x: Features<'_>) -> Result<OwnedFeatures> {
+    Ok(model.transform(x.columns_only())?.with_rows_of(x))
 }
 
 /// A fitted [`Pipeline`].
@@ -93,7 +122,7 @@ impl<A: Transform, B> PipelineModel<A, B> {
 
     /// `x` as the last step sees it, for calling any method of [`last`](Self::last).
     pub fn prepare<'a>(&self, x: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
-        transform_keeping_offsets(&self.first, x.into())
+        transform_columns(&self.first, x.into())
     }
 
     /// The last step's predictions.
@@ -151,6 +180,10 @@ impl<A: Transform, B: Probabilities> Probabilities for PipelineModel<A, B> {
 impl<A: Transform, B: DecisionValues> DecisionValues for PipelineModel<A, B> {
     fn decision_values(&self, x: Features<'_>) -> Result<Mat<f64>> {
         PipelineModel::decision_values(self, x)
+    }
+
+    fn is_pairwise(&self) -> bool {
+        self.last.is_pairwise()
     }
 }
 

@@ -17,13 +17,18 @@ pub struct Progress {
     pub total: Option<usize>,
 }
 
-pub(crate) type Callback<'a> = &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync);
+type Callback<'a> = &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync);
 
 /// A solver's handle on the callback of [`Data::progress`](crate::Data::progress), if one is set.
 #[derive(Clone, Copy, Default)]
-pub struct Monitor<'a>(pub(crate) Option<Callback<'a>>);
+pub struct Monitor<'a>(Option<Callback<'a>>);
 
-impl Monitor<'_> {
+impl<'a> Monitor<'a> {
+    /// A handle on this callback.
+    pub fn new(callback: &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync)) -> Self {
+        Self(Some(callback))
+    }
+
     /// Reports progress. The error, of kind [`Cancelled`](ErrorKind::Cancelled), means stop.
     #[inline]
     pub fn step(&self, stage: &'static str, done: usize, total: Option<usize>) -> Result<()> {

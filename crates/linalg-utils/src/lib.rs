@@ -16,6 +16,8 @@
 //! # Ok::<(), statlearn_linalg_utils::Error>(())
 //! ```
 
+#[doc(hidden)]
+pub mod calibration;
 mod dense;
 mod distances;
 pub mod distributions;

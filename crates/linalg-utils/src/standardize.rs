@@ -3,8 +3,8 @@
 use statlearn_compute::simd::Element;
 use statlearn_compute::{Frame, parallel, slices};
 use statlearn_core::{
-    Accepts, Compressed, Data, Error, ErrorKind, Features, OwnedFeatures, Result, Storage, check,
-    impl_fit, impl_model, try_zeros,
+    Accepts, Compressed, Data, Error, ErrorKind, Features, Names, OwnedFeatures, Result, Step,
+    Storage, Takes, check, impl_fit, impl_model, try_zeros,
 };
 
 use crate::{ColumnSummary, Moments};
@@ -62,7 +62,8 @@ impl Standardize {
         if self.center && data.x().is_sparse() {
             return Err(cannot_center());
         }
-        self.model(ColumnSummary::new(data.x(), data.sample_weights())?)
+        self.model(ColumnSummary::new(data.x(), data.sample_weights())?)?
+            .named(data.x().column_names().clone())
     }
 
     /// Learns them from moments.
@@ -87,6 +88,21 @@ impl Standardize {
 
 impl_fit!(Standardize => StandardizeModel);
 
+impl Step for Standardize {
+    type Target = ();
+
+    fn takes(&self, next: Takes) -> Takes {
+        if self.center && next != Takes::SparseUncentered { Takes::Dense } else { next }
+    }
+
+    fn for_sparse(&self, next: Takes) -> Self {
+        self.center(self.center && next != Takes::SparseUncentered)
+    }
+}
+
+#[cfg(feature = "serde")]
+statlearn_core::configurable!(Standardize::new(), center: bool, scale: bool);
+
 fn cannot_center() -> Error {
     let message =
         "centering would make sparse features dense; set center(false), or call to_dense()";
@@ -98,9 +114,10 @@ fn cannot_center() -> Error {
 pub struct StandardizeModel {
     frame: Frame,
     scales: Vec<f64>,
+    names: Names,
 }
 
-statlearn_core::brief_debug!(StandardizeModel { frame, scales });
+statlearn_core::brief_debug!(StandardizeModel { frame, scales, names });
 
 impl StandardizeModel {
     /// From known means and positive scales.
@@ -111,7 +128,17 @@ impl StandardizeModel {
         check::each("scales", &scales, "positive and finite", |s| s > 0.0 && s.is_normal())?;
         let frame =
             Frame { shift: means, scale: scales.iter().map(|scale| scale.recip()).collect() };
-        Ok(Self { frame, scales })
+        Ok(Self { frame, scales, names: Names::default() })
+    }
+
+    pub(crate) fn named(self, names: Names) -> Result<Self> {
+        names.check_length(self.n_features())?;
+        Ok(Self { names, ..self })
+    }
+
+    /// The names of the features, if they had any in training.
+    pub fn names(&self) -> &Names {
+        &self.names
     }
 
     /// The number of features.
@@ -143,7 +170,8 @@ impl StandardizeModel {
 
     fn apply(&self, frame: &Frame, x: Features<'_>) -> Result<OwnedFeatures> {
         ACCEPTS.prediction(x, self.scales.len())?;
-        match x.storage() {
+        self.names.check(x)?;
+        let scaled = match x.storage() {
             Storage::Dense(_) if x.is_f32() => apply_dense::<f32>(frame, x),
             Storage::Dense(_) => apply_dense::<f64>(frame, x),
             Storage::Sparse(_) if frame.shift.iter().any(|&shift| shift != 0.0) => {
@@ -155,7 +183,8 @@ impl StandardizeModel {
                 Features::from(&copy).check_finite().map_err(|_| x.non_finite_error())?;
                 Ok(copy.into())
             }
-        }
+        };
+        Ok(scaled?.with_names(self.names.clone()))
     }
 }
 
@@ -183,6 +212,8 @@ fn apply_dense<T: Element>(frame: &Frame, x: Features<'_>) -> Result<OwnedFeatur
 
 #[cfg(feature = "serde")]
 mod wire {
+    use statlearn_core::saved::Named;
+
     use super::{Result, StandardizeModel};
 
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -192,14 +223,22 @@ mod wire {
     }
 
     impl StandardizeModel {
-        fn to_wire(&self) -> V1 {
-            V1 { means: self.means().to_vec(), scales: self.scales.clone() }
+        fn to_wire(&self) -> Named<V1> {
+            Named::new(
+                &self.names,
+                V1 { means: self.means().to_vec(), scales: self.scales.clone() },
+            )
         }
 
-        fn from_wire(wire: V1) -> Result<Self> {
-            Self::new(wire.means, wire.scales)
+        fn from_wire(wire: Named<V1>) -> Result<Self> {
+            let (names, V1 { means, scales }) = wire.split()?;
+            Self::new(means, scales)?.named(names)
         }
     }
 
-    statlearn_core::saved_model!(StandardizeModel as "StandardizeModel", version 1 as V1);
+    statlearn_core::saved_model!(
+        StandardizeModel as "StandardizeModel",
+        version 2 as Named<V1>,
+        version 1 as V1 => Named::unnamed,
+    );
 }

@@ -32,10 +32,12 @@ pub use statlearn_core::ToNdarray;
 #[cfg(feature = "serde")]
 pub use statlearn_core::saved;
 pub use statlearn_core::{
-    Accepts, Assignments, Axis, Bootstrap, Compressed, Data, DecisionValues, Error, ErrorKind,
-    Features, Fit, Float, HoldOut, KFold, Label, LeaveOneOut, Metric, Number, OwnedData,
-    OwnedFeatures, Pipeline, PipelineModel, Predict, Probabilities, Progress, Report, Result,
-    Series, Split, Splits, Transform, faer, labels_from_floats,
+    Accepts, Assignments, Axis, Bootstrap, Boxed, BoxedClassifier, BoxedModel, BoxedPredictor,
+    BoxedTransformer, Class, Compressed, Data, DecisionValues, DesignTerm, EncodedLabels, Error,
+    ErrorKind, Factors, Features, Fit, Float, HoldOut, KFold, Label, LeaveOneOut, Metric, Names,
+    Number, OwnedData, OwnedFeatures, Pipeline, PipelineModel, Predict, Probabilities, Progress,
+    Report, Result, Series, Split, Splits, Step, Takes, TimeSeriesSplit, Transform, faer,
+    labels_from_floats,
 };
 #[cfg(feature = "data")]
 pub use statlearn_data as data;

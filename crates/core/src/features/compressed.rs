@@ -114,6 +114,22 @@ impl Compressed {
         Ok(())
     }
 
+    /// The lines of several matrices, one matrix after another.
+    pub fn stack(axis: Axis, line_length: usize, parts: Vec<Self>) -> Result<Self> {
+        let mut whole = Self::empty(axis, line_length)?;
+        let n_stored = parts.iter().map(Self::n_stored).sum();
+        whole.positions = try_room(COPY, n_stored)?;
+        whole.values = try_room(COPY, n_stored)?;
+        for part in parts {
+            crate::check::length("a line", part.line_length, line_length)?;
+            let first = whole.n_stored();
+            whole.starts.extend(part.starts[1..].iter().map(|start| first + start));
+            whole.positions.extend(part.positions);
+            whole.values.extend(part.values);
+        }
+        Ok(whole)
+    }
+
     /// Makes a tidy line of the entries after the last one.
     fn end_line(&mut self) {
         let start = self.starts[self.n_lines()];

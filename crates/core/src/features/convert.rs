@@ -9,13 +9,13 @@ use crate::Float;
 impl<'a, T: Float> From<MatRef<'a, T>> for Features<'a> {
     #[inline]
     fn from(matrix: MatRef<'a, T>) -> Self {
-        Self { storage: Storage::Dense(T::dense(matrix)), offsets: None }
+        Self::bare(Storage::Dense(T::dense(matrix)))
     }
 }
 
 impl<'a> From<Sparse<'a>> for Features<'a> {
     fn from(sparse: Sparse<'a>) -> Self {
-        Self { storage: Storage::Sparse(sparse), offsets: None }
+        Self::bare(Storage::Sparse(sparse))
     }
 }
 

@@ -8,16 +8,16 @@ use super::view::{Features, Storage};
 use crate::{Error, ErrorKind, Float, Result, check, try_zeros, with_dense};
 
 impl Features<'_> {
-    /// A dense row-major `f64` copy, with the offsets.
+    /// A dense row-major `f64` copy, with the offsets, the factors and the names.
     pub fn to_dense(&self) -> Result<OwnedFeatures> {
         let (n_rows, n_columns) = self.shape();
         let mut values: Vec<f64> = try_zeros("a dense copy of x", n_rows, n_columns)?;
         self.for_each_stored(|row, column, value| values[row * n_columns + column] += value);
         let copy = OwnedFeatures::dense(values, n_rows, n_columns);
-        Ok(copy.with_offsets(self.offsets.map(<[f64]>::to_vec)))
+        Ok(copy.with_rows_of(*self).with_names(self.names.clone()))
     }
 
-    /// A copy of the given rows, which may repeat, with their offsets. Sparse stays sparse.
+    /// A copy of the given rows, which may repeat, with all that they carry. Sparse stays sparse.
     pub fn select(&self, rows: &[usize]) -> Result<OwnedFeatures> {
         let n_rows = self.n_rows();
         if let Some(row) = rows.iter().find(|&&row| row >= n_rows) {
@@ -28,7 +28,9 @@ impl Features<'_> {
             Storage::Dense(dense) => with_dense!(dense, |matrix| select_dense(matrix, rows))?,
             Storage::Sparse(sparse) => Compressed::select_rows(sparse, rows)?.into(),
         };
-        Ok(selected.with_offsets(pick("offsets", self.offsets, n_rows, rows)?))
+        let offsets = pick("offsets", self.offsets, n_rows, rows)?;
+        let absorbed = self.absorbed.map(|factors| factors.select(n_rows, rows)).transpose()?;
+        Ok(selected.with_offsets(offsets).with_absorbed(absorbed).with_names(self.names.clone()))
     }
 }
 

@@ -3,9 +3,9 @@
 use faer::{Mat, MatRef};
 
 use super::view::whole_rows;
-use super::{Compressed, Features};
+use super::{Compressed, Factors, Features};
 use crate::precision::OwnedValues;
-use crate::{Float, Result};
+use crate::{Float, Names, Result};
 
 #[derive(Debug, Clone, PartialEq)]
 enum OwnedStorage {
@@ -30,9 +30,11 @@ enum OwnedStorage {
 pub struct OwnedFeatures {
     storage: OwnedStorage,
     offsets: Option<Vec<f64>>,
+    absorbed: Option<Factors>,
+    names: Names,
 }
 
-crate::brief_debug!(OwnedFeatures { storage, offsets });
+crate::brief_debug!(OwnedFeatures { storage, offsets, absorbed, names });
 
 impl OwnedFeatures {
     /// Takes a flat vector that holds one row after another.
@@ -53,13 +55,45 @@ impl OwnedFeatures {
         Ok(Self::dense(values, rows.len(), n_columns))
     }
 
-    pub(super) fn dense<T: Float>(values: Vec<T>, n_rows: usize, n_columns: usize) -> Self {
-        let storage = OwnedStorage::RowMajor { values: T::owned(values), n_rows, n_columns };
-        Self { storage, offsets: None }
+    /// Rows without any column, for a model of the intercept alone.
+    pub fn without_columns(n_rows: usize) -> Self {
+        Self::dense(Vec::<f64>::new(), n_rows, 0)
     }
 
-    pub(crate) fn with_offsets(self, offsets: Option<Vec<f64>>) -> Self {
+    pub(super) fn dense<T: Float>(values: Vec<T>, n_rows: usize, n_columns: usize) -> Self {
+        Self::bare(OwnedStorage::RowMajor { values: T::owned(values), n_rows, n_columns })
+    }
+
+    fn bare(storage: OwnedStorage) -> Self {
+        Self { storage, offsets: None, absorbed: None, names: Names::default() }
+    }
+
+    /// The same matrix with these names for its columns.
+    #[must_use]
+    pub fn with_names(self, names: Names) -> Self {
+        Self { names, ..self }
+    }
+
+    /// The same matrix with these [offsets](Features::offsets), or with none.
+    #[must_use]
+    pub fn with_offsets(self, offsets: Option<Vec<f64>>) -> Self {
         Self { offsets, ..self }
+    }
+
+    /// The same matrix with these factors to [absorb](Features::absorb), or with none.
+    #[must_use]
+    pub fn with_absorbed(self, absorbed: Option<Factors>) -> Self {
+        Self { absorbed, ..self }
+    }
+
+    /// With the offsets and the absorbed factors of other features of the same rows.
+    pub(crate) fn with_rows_of(self, x: Features<'_>) -> Self {
+        self.with_offsets(x.offsets.map(<[f64]>::to_vec)).with_absorbed(x.absorbed.cloned())
+    }
+
+    /// The names of the columns, which may be empty.
+    pub fn names(&self) -> &Names {
+        &self.names
     }
 
     /// Borrows it.
@@ -71,7 +105,12 @@ impl OwnedFeatures {
             },
             OwnedStorage::Sparse(ref compressed) => compressed.into(),
         };
-        Features { offsets: self.offsets.as_deref(), ..view }
+        Features {
+            offsets: self.offsets.as_deref(),
+            absorbed: self.absorbed.as_ref(),
+            names: &self.names,
+            ..view
+        }
     }
 
     /// The number of samples.
@@ -102,6 +141,6 @@ impl OwnedFeatures {
 
 impl From<Compressed> for OwnedFeatures {
     fn from(compressed: Compressed) -> Self {
-        Self { storage: OwnedStorage::Sparse(compressed), offsets: None }
+        Self::bare(OwnedStorage::Sparse(compressed))
     }
 }

@@ -2,9 +2,10 @@
 
 use faer::{Mat, MatRef};
 
-use super::Sparse;
+use super::{Factors, Sparse};
 use crate::float::slice_is_finite;
-use crate::{Dense, Error, ErrorKind, Float, Result, try_mat, with_dense};
+use crate::names::UNNAMED;
+use crate::{Dense, Error, ErrorKind, Float, Names, Result, try_mat, with_dense};
 
 /// A borrowed matrix with a sample in each row: `f32` or `f64`, dense with any strides, or sparse.
 ///
@@ -26,9 +27,11 @@ use crate::{Dense, Error, ErrorKind, Float, Result, try_mat, with_dense};
 pub struct Features<'a> {
     pub(super) storage: Storage<'a>,
     pub(super) offsets: Option<&'a [f64]>,
+    pub(super) absorbed: Option<&'a Factors>,
+    pub(super) names: &'a Names,
 }
 
-crate::brief_debug!(Features<'a> { storage, offsets });
+crate::brief_debug!(Features<'a> { storage, offsets, absorbed, names });
 
 /// How [`Features`] are stored, for solvers that read them in place.
 #[derive(Debug, Clone, Copy)]
@@ -40,6 +43,11 @@ pub enum Storage<'a> {
 }
 
 impl<'a> Features<'a> {
+    #[inline]
+    pub(super) fn bare(storage: Storage<'a>) -> Self {
+        Self { storage, offsets: None, absorbed: None, names: &UNNAMED }
+    }
+
     /// Views a flat slice that holds one row after another.
     pub fn row_major<T: Float>(values: &'a [T], n_features: usize) -> Result<Self> {
         let n_rows = whole_rows(values.len(), n_features)?;
@@ -78,6 +86,42 @@ impl<'a> Features<'a> {
     #[inline]
     pub fn row_offsets(&self) -> Option<&'a [f64]> {
         self.offsets
+    }
+
+    /// Sets factors whose levels each get an effect in the linear predictor, without a column.
+    #[must_use]
+    pub fn absorb(self, factors: &'a Factors) -> Self {
+        Self { absorbed: Some(factors), ..self }
+    }
+
+    /// The factors to absorb, if any were set.
+    #[inline]
+    pub fn absorbed(&self) -> Option<&'a Factors> {
+        self.absorbed
+    }
+
+    /// The same matrix and names, without offsets or absorbed factors.
+    #[must_use]
+    pub fn columns_only(self) -> Self {
+        Self { offsets: None, absorbed: None, ..self }
+    }
+
+    /// Names the columns.
+    #[must_use]
+    pub fn names(self, names: &'a Names) -> Self {
+        Self { names, ..self }
+    }
+
+    /// The same matrix without names, whose columns a model takes by their places.
+    #[must_use]
+    pub fn without_names(self) -> Self {
+        self.names(&UNNAMED)
+    }
+
+    /// The names of the columns, which may be empty.
+    #[inline]
+    pub fn column_names(&self) -> &'a Names {
+        self.names
     }
 
     /// How the entries are stored.
@@ -130,7 +174,7 @@ impl<'a> Features<'a> {
         }
     }
 
-    /// The transposed matrix, without offsets.
+    /// The transposed matrix, without offsets, factors or names.
     #[must_use]
     pub fn transpose(&self) -> Self {
         match self.storage {
@@ -178,8 +222,9 @@ impl<'a> Features<'a> {
             });
         }
         let Some((row, column, value)) = first else { return Ok(()) };
+        let column = self.names.mention(column);
         let message =
-            format!("x is {value} at row {row}, column {column}; drop that row or fill the value");
+            format!("x is {value} at row {row}, {column}; drop that row or fill the value");
         Err(Error::new(ErrorKind::InvalidData, message))
     }
 

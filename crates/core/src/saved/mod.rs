@@ -38,6 +38,9 @@ pub use self::envelope::{Body, Format, Load, open, seal, unknown_version};
 #[doc(hidden)]
 pub use self::refusal::Saveable;
 
+#[doc(hidden)]
+pub use crate::names::wire::Named;
+
 use self::refusal::REFUSAL;
 use crate::{Error, ErrorKind, Result};
 

@@ -3,6 +3,7 @@
 mod bootstrap;
 mod hold_out;
 mod k_fold;
+mod time_series;
 
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use rand::seq::SliceRandom;
 pub use bootstrap::Bootstrap;
 pub use hold_out::HoldOut;
 pub use k_fold::{KFold, LeaveOneOut};
+pub use time_series::TimeSeriesSplit;
 
 use crate::{EncodedLabels, Error, ErrorKind, Label, Random, Result, try_zeros};
 
@@ -41,7 +43,7 @@ impl Split {
 }
 
 /// A sequence of [`Split`]s of the same rows, from [`KFold`], [`HoldOut`], [`LeaveOneOut`],
-/// [`Bootstrap`] or a list of your own.
+/// [`Bootstrap`], [`TimeSeriesSplit`] or a list of your own.
 ///
 /// Each split is listed only when it is asked for, and neither of its parts is ever empty.
 ///
@@ -86,7 +88,7 @@ impl Splits {
         })
     }
 
-    /// Any splits of `n_rows` rows, such as the growing windows of a time series.
+    /// Any splits of `n_rows` rows.
     pub fn from_list(n_rows: usize, splits: Vec<Split>) -> Result<Self> {
         require_enough("splits", splits.len(), 1)?;
         for (index, Split { train, test }) in splits.iter().enumerate() {

@@ -4,10 +4,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use statlearn_core::saved::{Classes, ClassesV1};
 use statlearn_core::{Label, Result, check, saved_model};
+use statlearn_linalg_utils::calibration::Sigmoid;
 
 use super::expansion::require;
 use super::machines::{MachinesV1, MachinesV2};
-use crate::solvers::platt::Sigmoid;
 use crate::svm::calibrated::CalibratedSvcModel;
 use crate::svm::machine::Machines;
 use crate::svm::svc_model::SvcModel;

@@ -1,6 +1,4 @@
 //! The optimisers, each in the terms of its paper. What makes them fast is in `fast`.
 
-pub(crate) mod coupling;
 pub(crate) mod linear;
-pub(crate) mod platt;
 pub(crate) mod smo;

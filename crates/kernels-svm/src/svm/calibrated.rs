@@ -7,6 +7,8 @@ use statlearn_core::faer::Mat;
 use statlearn_core::{
     DEFAULT_SEED, Data, Features, KFold, Label, Result, brief_debug, check, impl_fit, impl_model,
 };
+use statlearn_linalg_utils::calibration::Sigmoid;
+use statlearn_linalg_utils::calibration::couple;
 
 use super::svc::Svc;
 use super::svc_model::SvcModel;
@@ -14,8 +16,6 @@ use super::training::{Fitted, Solver};
 use crate::classes::{Coded, to_matrix};
 use crate::fast::kernel_cache::Reuse;
 use crate::fast::output::Output;
-use crate::solvers::coupling::couple;
-use crate::solvers::platt::Sigmoid;
 use crate::solvers::smo::problem::{Problem, Solution};
 
 /// An [`Svc`] with probabilities, from [`Svc::calibrated`].

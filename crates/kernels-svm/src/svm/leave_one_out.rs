@@ -1,13 +1,13 @@
 //! The exact leave-one-out error, from warm refits.
 
 use statlearn_core::{Data, Label, Result};
+use statlearn_linalg_utils::calibration::{Pair, vote};
 
 use super::one_vs_one::OneVsOne;
 use super::svc::Svc;
 use super::training::Solver;
 use crate::classes::Coded;
 use crate::fast::kernel_cache::Reuse;
-use crate::solvers::coupling::{Pair, vote};
 use crate::solvers::smo::problem::{Problem, Solution};
 
 impl Svc {

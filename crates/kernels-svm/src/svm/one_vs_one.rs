@@ -1,13 +1,13 @@
 //! One machine for each pair of classes.
 
 use statlearn_core::{Error, ErrorKind, Result, check};
+use statlearn_linalg_utils::calibration::{Pair, pairs};
 
 use super::machine::Machines;
 use super::settings::Settings;
 use super::training::{Fitted, Method, Solver, Training};
 use crate::classes::{ClassWeights, Coded};
 use crate::fast::kernel_cache::{Reuse, map_within_cache};
-use crate::solvers::coupling::{Pair, pairs};
 use crate::solvers::smo::problem::{Problem, Solution};
 
 /// More classes than this are surely numbers that were meant for regression.

@@ -3,12 +3,14 @@
 use std::fmt;
 
 use statlearn_core::faer::Mat;
-use statlearn_core::{Error, ErrorKind, Features, Label, Result, brief_debug, impl_model};
+use statlearn_core::{
+    DecisionValues, Error, ErrorKind, Features, Label, Result, brief_debug, impl_model,
+};
+use statlearn_linalg_utils::calibration::{Pair, pairs, vote};
 
 use super::machine::{Machine, Machines, kernel_machine_methods};
 use crate::classes::{Coded, decode};
 use crate::fast::output::Output;
-use crate::solvers::coupling::{Pair, pairs, vote};
 
 /// A fitted [`Svc`](crate::Svc). Its support vectors are ordered by class, and then by row.
 #[derive(Clone)]
@@ -19,7 +21,6 @@ pub struct SvcModel<L> {
 }
 
 brief_debug!(SvcModel<L> { classes, machines });
-impl_model!(DecisionValues for SvcModel<L: Label>);
 impl_model!(Predict<Vec<L>> for SvcModel<L: Label>);
 
 impl<L: Label> SvcModel<L> {
@@ -77,6 +78,16 @@ impl<L: Label> SvcModel<L> {
     }
 
     kernel_machine_methods!();
+}
+
+impl<L: Label> DecisionValues for SvcModel<L> {
+    fn decision_values(&self, x: Features<'_>) -> Result<Mat<f64>> {
+        SvcModel::decision_values(self, x)
+    }
+
+    fn is_pairwise(&self) -> bool {
+        true
+    }
 }
 
 impl<L> fmt::Display for SvcModel<L> {

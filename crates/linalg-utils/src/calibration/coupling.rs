@@ -2,7 +2,8 @@
 
 use statlearn_compute::arg_max;
 use statlearn_core::faer::Mat;
-use statlearn_linalg_utils::Cholesky;
+
+use crate::Cholesky;
 
 use super::platt::logistic;
 
@@ -11,19 +12,21 @@ const MAX_LOG_ODDS: f64 = 30.0;
 
 /// Two classes, by their codes. The second is the positive one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Pair {
+pub struct Pair {
     pub first: usize,
     pub second: usize,
 }
 
 /// (0, 1), (0, 2), …, (1, 2), …
-pub(crate) fn pairs(n_classes: usize) -> impl Iterator<Item = Pair> {
+#[inline]
+pub fn pairs(n_classes: usize) -> impl Iterator<Item = Pair> {
     (0..n_classes)
         .flat_map(move |first| (first + 1..n_classes).map(move |second| Pair { first, second }))
 }
 
 /// The class with the most wins; the first, if several tie, as in LIBSVM.
-pub(crate) fn vote(decision_values: &[f64], n_classes: usize) -> usize {
+#[inline]
+pub fn vote(decision_values: &[f64], n_classes: usize) -> usize {
     let mut wins = vec![0.0; n_classes];
     for (pair, &value) in pairs(n_classes).zip(decision_values) {
         wins[if value > 0.0 { pair.second } else { pair.first }] += 1.0;
@@ -35,7 +38,7 @@ pub(crate) fn vote(decision_values: &[f64], n_classes: usize) -> usize {
 ///
 /// With rᵢⱼ the probability that i beats j, it finds the p that sums to 1 and has the least
 /// pᵀQp = Σ (rⱼᵢpᵢ − rᵢⱼpⱼ)² over the pairs. `log_odds` are those of each pair's second class.
-pub(crate) fn couple(mut log_odds: impl Iterator<Item = f64>, probabilities: &mut [f64]) {
+pub fn couple(mut log_odds: impl Iterator<Item = f64>, probabilities: &mut [f64]) {
     if let [first, second] = probabilities {
         let log_odds = log_odds.next().unwrap_or(0.0);
         *first = logistic(-log_odds);
@@ -66,7 +69,7 @@ pub(crate) fn couple(mut log_odds: impl Iterator<Item = f64>, probabilities: &mu
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::assert_close;
+    use crate::calibration::assert_close;
 
     #[test]
     fn consistent_pairs_give_back_their_probabilities() {

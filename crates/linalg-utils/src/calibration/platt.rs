@@ -3,7 +3,8 @@
 use statlearn_compute::selection::quantile;
 use statlearn_compute::slices::dot;
 use statlearn_core::faer::Mat;
-use statlearn_linalg_utils::{Cholesky, find_root};
+
+use crate::{Cholesky, find_root};
 
 /// A decision value counts as at most this many times the margin, or the size that [`MOST`] of them stay
 /// within. Under softened targets even a rightly classified row costs more the farther out it lies, so one
@@ -18,12 +19,13 @@ const MAX_ITERATIONS: usize = 100;
 
 /// The log-odds of the positive class are `slope·f + intercept`.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Sigmoid {
+pub struct Sigmoid {
     pub slope: f64,
     pub intercept: f64,
 }
 
-pub(crate) fn logistic(log_odds: f64) -> f64 {
+#[inline]
+pub fn logistic(log_odds: f64) -> f64 {
     1.0 / (1.0 + (-log_odds).exp())
 }
 
@@ -37,6 +39,7 @@ struct Case {
 }
 
 impl Sigmoid {
+    #[inline]
     pub fn log_odds(&self, value: f64) -> f64 {
         self.slope * value + self.intercept
     }
@@ -144,7 +147,7 @@ fn without_wild_values(values: &[f64], weights: &[f64]) -> Vec<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::assert_close;
+    use crate::calibration::assert_close;
 
     #[test]
     fn two_distinct_values_get_platts_targets_exactly() {

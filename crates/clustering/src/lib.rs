@@ -29,6 +29,8 @@
 //! | build a hierarchy, from rows or [`Distances`] | [`Agglomerative`], [`Divisive`], [`Dendrogram`] |
 
 mod choosing;
+#[cfg(feature = "serde")]
+mod config;
 mod hierarchy;
 mod kmeans;
 mod mixture;

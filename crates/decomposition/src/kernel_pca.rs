@@ -83,6 +83,7 @@ impl KernelPca {
 }
 
 impl_fit!(KernelPca => KernelPcaModel);
+statlearn_core::impl_step!(KernelPca: () => Dense);
 
 /// Replaces K with W^½K̃W^½, where K̃ᵢⱼ = Kᵢⱼ − meanᵢ − meanⱼ + the grand mean. Returns the columns' means.
 fn center_and_weigh(gram: &mut Mat<f64>, weights: &[f64], total_weight: f64) -> Vec<f64> {

@@ -15,6 +15,8 @@
 //!
 //! [`Pca`] centers the columns, [`TruncatedSvd`] does not, and [`KernelPca`] starts from a Gram matrix.
 
+#[cfg(feature = "serde")]
+mod config;
 mod fast;
 mod keep;
 mod kernel_pca;

@@ -87,3 +87,4 @@ impl Pca {
 }
 
 impl_fit!(Pca => PcaModel);
+statlearn_core::impl_step!(Pca: () => SparseUncentered);

@@ -48,6 +48,7 @@ impl TruncatedSvd {
 }
 
 impl_fit!(TruncatedSvd => SvdModel);
+statlearn_core::impl_step!(TruncatedSvd: () => Sparse);
 
 /// A fitted [`TruncatedSvd`].
 #[derive(Clone, PartialEq)]

@@ -74,3 +74,4 @@ impl Agglomerative {
 }
 
 impl_fit!(Agglomerative => Dendrogram);
+statlearn_core::impl_step!(Agglomerative: () => Dense);

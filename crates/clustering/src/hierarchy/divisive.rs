@@ -65,6 +65,7 @@ impl Divisive {
 }
 
 impl_fit!(Divisive => Dendrogram);
+statlearn_core::impl_step!(Divisive: () => Dense);
 
 /// A point, and what is known of its distances to the others in its cluster.
 #[derive(Clone, Copy)]

@@ -3,6 +3,7 @@
 /// The distance between two clusters A and B, as SciPy's `linkage` defines it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum Linkage {
     /// The least distance between their points.
     Single,

@@ -187,3 +187,4 @@ impl KMeans {
 }
 
 impl_fit!(KMeans => KMeansModel);
+statlearn_core::impl_step!(KMeans: () => SparseUncentered);

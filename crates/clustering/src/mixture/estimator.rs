@@ -1,7 +1,7 @@
 //! The mixture estimator: its settings, its checks and its choice of start.
 
 use statlearn_compute::parallel;
-use statlearn_core::{Assignments, Data, Fit, Result, check};
+use statlearn_core::{Assignments, Data, Fit, Result, Step, check};
 
 use super::component::{Component, MixtureParameters};
 use super::components::Gaussian;
@@ -196,4 +196,8 @@ impl<Y, C: Component<Sample = [f64]>> Fit<Y> for Mixture<C> {
     fn fit_with(&self, data: Data<'_, Y>) -> Result<MixtureModel<C>> {
         Mixture::fit_with(self, data.without_y())
     }
+}
+
+impl<C: Component<Sample = [f64]>> Step for Mixture<C> {
+    type Target = ();
 }

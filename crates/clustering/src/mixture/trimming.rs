@@ -11,6 +11,7 @@ const FEWEST_SAMPLES_FOR_THREADS: usize = 1 << 14;
 /// Which samples a trimmed [`Mixture`](crate::Mixture) leaves out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum Trimming {
     /// Those of least share-weighted density: Σ πⱼp(x | Θⱼ) for soft EM, and the largest term of
     /// that sum for hard EM, as in tclust. It never lowers the objective.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use statlearn_core::{Error, ErrorKind, Result, check};
+use statlearn_core::{Error, ErrorKind, Result, Takes, check};
 
 /// At this degree, any base above 2.04 overflows.
 const MAX_DEGREE: u32 = 1000;
@@ -136,6 +136,20 @@ impl Kernel {
     /// Whether the library evaluates it, rather than the user.
     pub(crate) fn is_built_in(&self) -> bool {
         !matches!(self.form, Form::Custom(_) | Form::Precomputed)
+    }
+
+    /// The features that it takes, for a method that sees the rows through it alone.
+    pub(crate) fn takes(&self) -> Takes {
+        match self.form {
+            Form::Rbf | Form::Laplacian => Takes::SparseUncentered,
+            Form::Linear | Form::Polynomial(_) | Form::Sigmoid => Takes::Sparse,
+            Form::Custom(_) | Form::Precomputed => Takes::Dense,
+        }
+    }
+
+    /// The same for a machine with a free intercept, which absorbs a shift under a linear kernel.
+    pub(crate) fn takes_with_intercept(&self) -> Takes {
+        if self.form == Form::Linear { Takes::SparseUncentered } else { self.takes() }
     }
 
     pub(crate) fn has_gamma(&self) -> bool {

@@ -4,7 +4,8 @@ use std::fmt;
 
 use statlearn_compute::ByRows;
 use statlearn_core::{
-    Accepts, Data, Error, ErrorKind, Features, OwnedFeatures, Result, check, impl_fit, impl_model,
+    Accepts, Data, Error, ErrorKind, Features, OwnedFeatures, Result, Step, Takes, check, impl_fit,
+    impl_model,
 };
 
 use super::formula::Kernel;
@@ -35,6 +36,14 @@ pub struct PolynomialFeatures {
 }
 
 impl_fit!(PolynomialFeatures => PolynomialMap);
+
+impl Step for PolynomialFeatures {
+    type Target = ();
+
+    fn takes(&self, next: Takes) -> Takes {
+        next.min(Takes::Sparse)
+    }
+}
 
 impl PolynomialFeatures {
     /// The map of [`Kernel::polynomial`], with the same defaults: c = 1, and a γ that follows the

@@ -1,7 +1,9 @@
 //! The linear support vector classifier.
 
 use statlearn_compute::{ByRows, Frame};
-use statlearn_core::{Data, Features, Label, Report, Result, check, impl_fit, try_zeros};
+use statlearn_core::{
+    Class, Data, Features, Label, Report, Result, Step, Takes, check, impl_fit, try_zeros,
+};
 
 use super::model::{LinearSvcModel, n_planes};
 use crate::classes::{ClassWeights, Coded, class_weight_settings};
@@ -48,6 +50,26 @@ pub struct LinearSvc {
 }
 
 impl_fit!(LinearSvc, L: Label => LinearSvcModel<L>);
+
+impl Step for LinearSvc {
+    type Target = Class;
+
+    fn takes(&self, _next: Takes) -> Takes {
+        if self.intercept_kind() == Intercept::Free {
+            Takes::SparseUncentered
+        } else {
+            Takes::Sparse
+        }
+    }
+
+    fn omits_intercept(&self) -> bool {
+        !self.intercept
+    }
+
+    fn without_intercept(&self) -> Self {
+        self.clone().intercept(false)
+    }
+}
 
 impl Default for LinearSvc {
     fn default() -> Self {

@@ -5,7 +5,8 @@ use std::fmt;
 use statlearn_compute::arg_max;
 use statlearn_core::faer::Mat;
 use statlearn_core::{
-    DEFAULT_SEED, Data, Features, KFold, Label, Result, brief_debug, check, impl_fit, impl_model,
+    Class, DEFAULT_SEED, Data, Features, KFold, Label, Result, Step, Takes, brief_debug, check,
+    impl_fit, impl_model,
 };
 use statlearn_linalg_utils::calibration::Sigmoid;
 use statlearn_linalg_utils::calibration::couple;
@@ -41,6 +42,14 @@ pub struct CalibratedSvc {
 }
 
 impl_fit!(CalibratedSvc, L: Label => CalibratedSvcModel<L>);
+
+impl Step for CalibratedSvc {
+    type Target = Class;
+
+    fn takes(&self, next: Takes) -> Takes {
+        self.svc.takes(next)
+    }
+}
 
 impl Svc {
     /// The same classifier, with probabilities.

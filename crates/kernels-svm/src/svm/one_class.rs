@@ -3,7 +3,9 @@
 use std::fmt;
 
 use statlearn_core::faer::Mat;
-use statlearn_core::{Accepts, Data, Error, ErrorKind, Features, Result, impl_fit, impl_model};
+use statlearn_core::{
+    Accepts, Data, Error, ErrorKind, Features, Result, Step, Takes, impl_fit, impl_model,
+};
 
 use super::machine::{Machine, Machines, kernel_machine_methods};
 use super::settings::{Settings, kernel_machine_settings};
@@ -34,6 +36,14 @@ pub struct OneClassSvm {
 
 kernel_machine_settings!(OneClassSvm);
 impl_fit!(OneClassSvm => OneClassModel);
+
+impl Step for OneClassSvm {
+    type Target = ();
+
+    fn takes(&self, _next: Takes) -> Takes {
+        self.settings.kernel.takes()
+    }
+}
 
 impl OneClassSvm {
     /// An RBF kernel and ν = 0.5.

@@ -1,6 +1,6 @@
 //! Support vector classification.
 
-use statlearn_core::{Data, Label, Result, impl_fit};
+use statlearn_core::{Class, Data, Label, Result, Step, Takes, impl_fit};
 
 use super::one_vs_one::{Margin, OneVsOne};
 use super::settings::{Settings, kernel_machine_settings};
@@ -36,6 +36,14 @@ pub struct Svc {
 
 kernel_machine_settings!(Svc);
 impl_fit!(Svc, L: Label => SvcModel<L>);
+
+impl Step for Svc {
+    type Target = Class;
+
+    fn takes(&self, _next: Takes) -> Takes {
+        self.settings.kernel.takes_with_intercept()
+    }
+}
 
 impl Svc {
     /// An RBF kernel and C = 1.

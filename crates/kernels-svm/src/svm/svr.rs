@@ -4,7 +4,8 @@ use std::fmt;
 
 use statlearn_compute::selection::median;
 use statlearn_core::{
-    Accepts, Data, Error, ErrorKind, Features, Number, Result, check, impl_fit, impl_model,
+    Accepts, Data, Error, ErrorKind, Features, Number, Result, Step, Takes, check, impl_fit,
+    impl_model,
 };
 
 use super::machine::{Machine, Machines, kernel_machine_methods};
@@ -45,6 +46,14 @@ pub struct Svr {
 
 kernel_machine_settings!(Svr);
 impl_fit!(Svr, Y: Number => SvrModel);
+
+impl Step for Svr {
+    type Target = f64;
+
+    fn takes(&self, _next: Takes) -> Takes {
+        self.settings.kernel.takes_with_intercept()
+    }
+}
 
 impl Svr {
     /// An RBF kernel, with LIBSVM's C = 1 and ε = 0.1. Where the standard deviation of y, without its wild

@@ -22,6 +22,7 @@ use crate::mixture::samples::Rows;
 /// How the covariances of [`Gaussian`] components are constrained.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum Covariance {
     /// Each has its own matrix: mclust's `VVV`.
     #[default]

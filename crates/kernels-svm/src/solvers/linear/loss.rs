@@ -3,6 +3,7 @@
 /// What a row with margin m = y·f(x) costs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum Loss {
     /// max(0, 1 − m).
     #[default]

@@ -38,9 +38,10 @@ mod solvers;
 #[cfg(test)]
 mod testing;
 
+pub use estimators::DebugLabel;
 pub use estimators::bayesian_ridge::BayesianRidge;
 pub use estimators::elastic_net::{ElasticNet, ElasticNetClassifier, Lasso};
-pub use estimators::elastic_net_cv::ElasticNetCv;
+pub use estimators::elastic_net_cv::{ElasticNetCv, ElasticNetCvClassifier};
 pub use estimators::elastic_net_path::ElasticNetPath;
 pub use estimators::glm::{Glm, Objective};
 pub use estimators::least_squares::{Ols, Ridge};
@@ -62,8 +63,8 @@ pub use objective::penalty::Penalty;
 #[cfg(feature = "serde")]
 pub use statlearn_core::saved;
 pub use statlearn_core::{
-    Data, DecisionValues, Error, ErrorKind, Features, Fit, Float, KFold, Label, Number,
-    OwnedFeatures, Pipeline, PipelineModel, Predict, Probabilities, Progress, Report, Result,
-    Series, Splits, faer, labels_from_floats,
+    Class, Data, DecisionValues, DesignTerm, Error, ErrorKind, Factors, Features, Fit, Float,
+    KFold, Label, Names, Number, OwnedFeatures, Pipeline, PipelineModel, Predict, Probabilities,
+    Progress, Report, Result, Series, Splits, Step, Takes, faer, labels_from_floats,
 };
 pub use statlearn_linalg_utils::{Moments, Standardize, StandardizeModel};

@@ -57,4 +57,29 @@ macro_rules! stopping_setters {
     };
 }
 
-pub(crate) use {intercept_setter, setters, stopping_setters};
+/// Implements `Step` for an estimator, given its target and the field that says whether it fits an
+/// intercept.
+macro_rules! linear_step {
+    ($estimator:ty: $target:ty, $($field:tt).+) => {
+        impl statlearn_core::Step for $estimator {
+            type Target = $target;
+
+            fn takes(&self, _next: statlearn_core::Takes) -> statlearn_core::Takes {
+                use statlearn_core::Takes::{Sparse, SparseUncentered};
+                if self.omits_intercept() { Sparse } else { SparseUncentered }
+            }
+
+            fn omits_intercept(&self) -> bool {
+                !self.$($field).+
+            }
+
+            fn without_intercept(&self) -> Self {
+                let mut estimator = Clone::clone(self);
+                estimator.$($field).+ = false;
+                estimator
+            }
+        }
+    };
+}
+
+pub(crate) use {intercept_setter, linear_step, setters, stopping_setters};

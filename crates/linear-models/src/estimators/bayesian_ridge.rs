@@ -5,7 +5,7 @@ use statlearn_linalg_utils::Rows;
 
 use crate::models::coefficients::Coefficients;
 use crate::objective::loss::Loss;
-use crate::settings::{intercept_setter, setters};
+use crate::settings::{intercept_setter, linear_step, setters};
 use crate::solvers::evidence::{Evidence, Settings};
 use crate::solvers::spectral::SpectralFit;
 use crate::{BayesianModel, Family, LinearModel};
@@ -112,3 +112,4 @@ impl BayesianRidge {
 }
 
 impl_fit!(BayesianRidge, Y: Number => BayesianModel);
+linear_step!(BayesianRidge: f64, settings.intercept);

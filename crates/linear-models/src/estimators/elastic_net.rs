@@ -1,10 +1,13 @@
 //! The lasso and the elastic net at one penalty.
 
-use statlearn_core::{Accepts, Data, Features, Label, Monitor, Number, Result, check, impl_fit};
+use statlearn_core::{
+    Accepts, Class, Data, Features, Label, Monitor, Number, Result, check, impl_fit,
+};
 
 use crate::fast::lasso::route;
 use crate::models::coefficients::Coefficients;
 use crate::objective::loss::{Loss, TwoClasses};
+use crate::settings::linear_step;
 use crate::solvers::glm;
 use crate::solvers::path::grid::Grid;
 use crate::solvers::path::scale::FURTHER;
@@ -43,7 +46,7 @@ impl ElasticNet {
 
     /// The same penalty on a logistic or multinomial loss, for labels of any type.
     pub fn classifier(self) -> ElasticNetClassifier {
-        ElasticNetClassifier(self)
+        ElasticNetClassifier { net: self }
     }
 
     /// Fits data with weights, trials or offsets.
@@ -78,6 +81,7 @@ impl ElasticNet {
 }
 
 impl_fit!(ElasticNet, Y: Number => LinearModel);
+linear_step!(ElasticNet: f64, settings.intercept);
 
 /// The lasso: minimises Σ wᵢ(yᵢ − b − xᵢ·β)²/(2Σwᵢ) + λ‖β‖₁, or the same with a family's deviance.
 ///
@@ -116,6 +120,7 @@ impl Lasso {
 }
 
 impl_fit!(Lasso, Y: Number => LinearModel);
+linear_step!(Lasso: f64, net.settings.intercept);
 
 /// An [`ElasticNet`] or [`Lasso`] on the mean negative log-likelihood of two or more classes.
 ///
@@ -132,21 +137,24 @@ impl_fit!(Lasso, Y: Number => LinearModel);
 /// # Ok::<(), statlearn_linear_models::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
-pub struct ElasticNetClassifier(ElasticNet);
+pub struct ElasticNetClassifier {
+    net: ElasticNet,
+}
 
 impl ElasticNetClassifier {
     /// Fits data with weights or, for two classes, offsets.
     pub fn fit_with<L: Label>(&self, data: Data<'_, L>) -> Result<LogisticModel<L>> {
-        let (classes, loss) = class_loss(&self.0.settings, data)?;
+        let (classes, loss) = class_loss(&self.net.settings, data)?;
         Ok(LogisticModel {
             classes,
-            fitted: self.0.solve(data.x(), &loss, data.monitor())?,
+            fitted: self.net.solve(data.x(), &loss, data.monitor())?,
             threshold: 0.5,
         })
     }
 }
 
 impl_fit!(ElasticNetClassifier, L: Label => LogisticModel<L>);
+linear_step!(ElasticNetClassifier: Class, net.settings.intercept);
 
 pub(crate) fn class_loss<'a, L: Label>(
     settings: &Settings,

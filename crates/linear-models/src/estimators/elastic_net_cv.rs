@@ -1,10 +1,11 @@
 //! A path that picks its own penalty by cross-validation.
 
-use statlearn_core::{Data, KFold, Number, Result, impl_fit};
+use statlearn_core::{Class, Data, KFold, Number, Result, impl_fit};
 
-use crate::settings::setters;
+use super::DebugLabel;
+use crate::settings::{linear_step, setters};
 use crate::solvers::path::settings::ACCEPTS;
-use crate::{ElasticNetPath, LinearModel, Selection};
+use crate::{ElasticNetPath, LinearModel, LogisticModel, Selection};
 
 /// An [`ElasticNetPath`] that cross-validates inside its own fit and keeps one model, so that it can
 /// stand in a pipeline. It matches scikit-learn's `LassoCV` and `ElasticNetCV`.
@@ -38,6 +39,11 @@ impl ElasticNetCv {
         rule(rule: Selection) => rule = rule;
     }
 
+    /// The same search under a logistic or multinomial loss, for labels of any type.
+    pub fn classifier(self) -> ElasticNetCvClassifier {
+        ElasticNetCvClassifier { search: self }
+    }
+
     /// Fits data with weights, trials or offsets.
     pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
         ACCEPTS.supervised(&data)?;
@@ -46,3 +52,33 @@ impl ElasticNetCv {
 }
 
 impl_fit!(ElasticNetCv, Y: Number => LinearModel);
+linear_step!(ElasticNetCv: f64, path.settings.intercept);
+
+/// An [`ElasticNetCv`] for class labels, whose folds are stratified. It matches `cv.glmnet` with the
+/// `binomial` or `multinomial` family.
+///
+/// ```
+/// use statlearn_linear_models::{ElasticNetPath, KFold};
+///
+/// let x: Vec<[f64; 1]> = (0..40).map(|i| [f64::from(i)]).collect();
+/// let y: Vec<bool> = x.iter().map(|row| row[0] + 8.0 * row[0].sin() > 20.0).collect();
+/// let lasso = ElasticNetPath::lasso().choose_by(KFold::new(5)).classifier();
+/// assert_eq!(lasso.fit(&x, &y)?.predict(&[[0.0], [39.0]])?, [false, true]);
+/// # Ok::<(), statlearn_linear_models::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct ElasticNetCvClassifier {
+    search: ElasticNetCv,
+}
+
+impl ElasticNetCvClassifier {
+    /// Fits data with weights or, for two classes, offsets.
+    pub fn fit_with<L: DebugLabel>(&self, data: Data<'_, L>) -> Result<LogisticModel<L>> {
+        ACCEPTS.supervised(&data)?;
+        let ElasticNetCv { path, folds, rule } = &self.search;
+        Ok(path.cross_validate_classes(data, &folds.stratified(data.y())?)?.model(*rule))
+    }
+}
+
+impl_fit!(ElasticNetCvClassifier, L: DebugLabel => LogisticModel<L>);
+linear_step!(ElasticNetCvClassifier: Class, search.path.settings.intercept);

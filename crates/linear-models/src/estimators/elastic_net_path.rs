@@ -10,7 +10,7 @@ use statlearn_linalg_utils::Moments;
 use super::elastic_net::class_loss;
 use crate::fast::lasso::{moments_path, route};
 use crate::objective::loss::Loss;
-use crate::settings::setters;
+use crate::settings::{linear_step, setters};
 use crate::solvers::path::continuation;
 use crate::solvers::path::folds::HeldOut;
 use crate::solvers::path::grid::Grid;
@@ -40,7 +40,7 @@ use crate::{Family, LinearModel, LogisticModel, Path, PathCv};
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct ElasticNetPath {
-    settings: Settings,
+    pub(super) settings: Settings,
     grid: Grid,
 }
 
@@ -174,6 +174,7 @@ impl ElasticNetPath {
 }
 
 impl_fit!(ElasticNetPath, Y: Number => Path);
+linear_step!(ElasticNetPath: f64, settings.intercept);
 
 fn require_two_classes<L: Debug>(classes: &[L], loss: &Loss<'_>, splits: &Splits) -> Result<()> {
     for (index, split) in splits.iter().enumerate() {

@@ -11,7 +11,7 @@ use statlearn_linalg_utils::Rows;
 use crate::models::coefficients::Origin;
 use crate::models::linear_model::invert_link;
 use crate::objective::loss::{Kind, Loss};
-use crate::settings::setters;
+use crate::settings::{linear_step, setters};
 use crate::solvers::glm;
 use crate::solvers::glm::newton_setters;
 use crate::solvers::ridge::fit_smooth;
@@ -210,3 +210,4 @@ impl Glm {
 }
 
 impl_fit!(Glm, Y: Number => LinearModel);
+linear_step!(Glm: f64, settings.intercept);

@@ -5,7 +5,7 @@ use statlearn_linalg_utils::Moments;
 
 use crate::models::coefficients::Coefficients;
 use crate::objective::loss::Loss;
-use crate::settings::intercept_setter;
+use crate::settings::{intercept_setter, linear_step};
 use crate::solvers::least_squares::LeastSquares;
 use crate::solvers::ridge::fit_squared;
 use crate::{Family, LinearModel};
@@ -29,7 +29,9 @@ use crate::{Family, LinearModel};
 /// # Ok::<(), statlearn_linear_models::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Ols(Ridge);
+pub struct Ols {
+    ridge: Ridge,
+}
 
 impl Default for Ols {
     fn default() -> Self {
@@ -40,27 +42,24 @@ impl Default for Ols {
 impl Ols {
     /// Least squares with an intercept.
     pub fn new() -> Self {
-        Self(Ridge::new(0.0))
+        Self { ridge: Ridge::new(0.0) }
     }
 
-    /// Whether to fit an intercept. The default is to.
-    #[must_use]
-    pub fn intercept(self, intercept: bool) -> Self {
-        Self(self.0.intercept(intercept))
-    }
+    intercept_setter!(ridge.intercept);
 
     /// Fits data with weights or offsets.
     pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
-        self.0.fit_as("Ols", data.with_y(&Y::widen(data.y())))
+        self.ridge.fit_as("Ols", data.with_y(&Y::widen(data.y())))
     }
 
     /// Fits the rows behind `moments`. Nearly dependent columns are an error.
     pub fn fit_moments(&self, moments: &Moments) -> Result<LinearModel> {
-        self.0.fit_moments(moments)
+        self.ridge.fit_moments(moments)
     }
 }
 
 impl_fit!(Ols, Y: Number => LinearModel);
+linear_step!(Ols: f64, ridge.intercept);
 
 /// Ridge regression: minimises Σ wᵢ(yᵢ − b − xᵢ·β)² + λ‖β‖².
 ///
@@ -117,3 +116,4 @@ impl Ridge {
 }
 
 impl_fit!(Ridge, Y: Number => LinearModel);
+linear_step!(Ridge: f64, intercept);

@@ -1,11 +1,11 @@
 //! Logistic regression, binary and multinomial.
 
-use statlearn_core::{Accepts, Data, Features, Label, Monitor, Result, check, impl_fit};
+use statlearn_core::{Accepts, Class, Data, Features, Label, Monitor, Result, check, impl_fit};
 
 use crate::LogisticModel;
 use crate::models::coefficients::{Coefficients, Origin};
 use crate::objective::loss::{Loss, TwoClasses};
-use crate::settings::setters;
+use crate::settings::{linear_step, setters};
 use crate::solvers::glm;
 use crate::solvers::glm::newton_setters;
 
@@ -104,3 +104,4 @@ impl Logistic {
 }
 
 impl_fit!(Logistic, L: Label => LogisticModel<L>);
+linear_step!(Logistic: Class, settings.intercept);

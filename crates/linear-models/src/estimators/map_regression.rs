@@ -2,7 +2,7 @@
 
 use statlearn_core::{Accepts, Data, Number, Result, check, impl_fit};
 
-use crate::settings::intercept_setter;
+use crate::settings::{intercept_setter, linear_step};
 use crate::{Lasso, LinearModel, Ridge};
 
 /// The prior of each slope, about 0.
@@ -70,3 +70,4 @@ impl MapRegression {
 }
 
 impl_fit!(MapRegression, Y: Number => LinearModel);
+linear_step!(MapRegression: f64, intercept);

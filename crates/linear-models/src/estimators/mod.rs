@@ -10,3 +10,8 @@ pub(crate) mod logistic;
 pub(crate) mod map_regression;
 pub(crate) mod penalized_glm;
 pub(crate) mod ridge_path;
+
+/// A [`Label`](crate::Label) that a message can show. Every label that has `Debug` is one.
+pub trait DebugLabel: statlearn_core::Label + std::fmt::Debug {}
+
+impl<L: statlearn_core::Label + std::fmt::Debug> DebugLabel for L {}

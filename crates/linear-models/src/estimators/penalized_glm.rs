@@ -9,7 +9,7 @@ use crate::models::linear_model::LinearModel;
 use crate::objective::family::Family;
 use crate::objective::loss::Loss;
 use crate::objective::penalty::{Penalty, Scaled, groups};
-use crate::settings::{Stopping, intercept_setter, stopping_setters};
+use crate::settings::{Stopping, intercept_setter, linear_step, stopping_setters};
 use crate::solvers::penalized;
 use crate::solvers::proximal_newton::Composite;
 
@@ -87,3 +87,4 @@ impl fmt::Debug for PenalizedGlm {
 }
 
 impl_fit!(PenalizedGlm, Y: Number => LinearModel);
+linear_step!(PenalizedGlm: f64, intercept);

@@ -6,7 +6,7 @@ use statlearn_linalg_utils::Rows;
 use crate::models::coefficients::Coefficients;
 use crate::models::ridge_path_model::RidgePathModel;
 use crate::objective::loss::Loss;
-use crate::settings::{intercept_setter, setters};
+use crate::settings::{intercept_setter, linear_step, setters};
 use crate::solvers::leave_one_out::{SquaredErrors, squared_errors};
 use crate::solvers::spectral::SpectralFit;
 use crate::{Family, LinearModel};
@@ -113,6 +113,7 @@ impl RidgePath {
 }
 
 impl_fit!(RidgePath, Y: Number => RidgePathModel);
+linear_step!(RidgePath: f64, intercept);
 
 /// The errors at the user's penalties, at each of which every row must be predictable.
 fn given_penalties(fit: &SpectralFit<'_>, lambdas: &[f64]) -> Result<Vec<SquaredErrors>> {

@@ -28,6 +28,8 @@
 //!
 //! Everything takes weights, `f32` or `f64`, and dense or sparse features.
 
+#[cfg(feature = "serde")]
+mod config;
 mod estimators;
 mod fast;
 mod inference;
@@ -53,6 +55,7 @@ pub use inference::{
     Assumptions, Inference, Interval, Residuals, StandardErrors, Term, Test, WeightsAre,
 };
 pub use models::bayesian_model::BayesianModel;
+pub use models::effects::Effects;
 pub use models::linear_model::LinearModel;
 pub use models::logistic_model::LogisticModel;
 pub use models::path::{Path, PathModel};

@@ -43,8 +43,14 @@ impl Excuse {
                 matches!(subject.target, Target::Classes(_) | Target::Count | Target::Positive)
             }
             Self::Separable => {
-                is_any(&["Poisson Glm", "binomial Glm", "probit", "multinomial", "logistic"])
-                    || subject.name == "Logistic"
+                is_any(&[
+                    "Poisson Glm",
+                    "binomial Glm",
+                    "Tweedie",
+                    "probit",
+                    "multinomial",
+                    "logistic",
+                ]) || subject.name == "Logistic"
             }
             Self::Undefined => is_any(&["metrics", "Binormal", "of cluster", "silhouette"]),
         }
@@ -173,7 +179,10 @@ fn empty_mismatched_and_non_finite_data_are_errors_that_name_the_cause() {
             ErrorKind::Shape,
             "",
         )?;
-        if subject.reads_matrix {
+        if !subject.needs_columns {
+            let x = case.x.subcols(0, 0).into();
+            subject.fit(case.data().with_x(x))?.figures(x)?;
+        } else if subject.reads_matrix {
             refused(
                 "no columns",
                 subject.fit(case.data().with_x(case.x.subcols(0, 0).into())),

@@ -165,6 +165,7 @@ pub struct Subject {
     pub takes_sparse: bool,
     /// Whether it reads all of x, and not only one column as its scores.
     pub reads_matrix: bool,
+    pub needs_columns: bool,
     pub exemptions: Vec<(Check, &'static str)>,
 }
 
@@ -181,12 +182,18 @@ impl Subject {
             tolerance: 1e-9,
             takes_sparse: true,
             reads_matrix: true,
+            needs_columns: true,
             exemptions: Vec::new(),
         }
     }
 
     pub fn within(self, tolerance: f64) -> Self {
         Self { tolerance, ..self }
+    }
+
+    /// For a method that fits the intercept alone to features without columns.
+    pub fn with_intercept_alone(self) -> Self {
+        Self { needs_columns: false, ..self }
     }
 
     pub fn dense_only(self) -> Self {

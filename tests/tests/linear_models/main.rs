@@ -9,6 +9,7 @@ mod inference;
 mod interface;
 mod least_squares;
 mod logistic;
+mod names;
 mod optimality;
 mod own_family;
 mod own_penalty;

@@ -92,7 +92,7 @@ impl BayesianRidge {
         let log_evidence =
             evidence.log(lambda) - 0.5 * f64::from(self.settings.intercept) * total.ln();
         BayesianModel {
-            mean: LinearModel::gaussian(fitted),
+            mean: LinearModel::gaussian(fitted.named(data.x())),
             prior_precision: self.settings.prior_precision.unwrap_or(lambda * noise_precision),
             noise_precision,
             log_evidence,

@@ -73,10 +73,11 @@ impl ElasticNet {
             let Settings { intercept, mut stopping, .. } = self.settings;
             stopping.tolerance *= FURTHER;
             let settings = glm::Settings { intercept, stopping, ..glm::Settings::DEFAULT };
-            return fit_smooth(x, loss, &settings, monitor);
+            return Ok(fit_smooth(x, loss, &settings, monitor)?.named(x));
         }
         Ok(route::solve(&self.settings, x, loss, &Grid::of(&[self.lambda]), monitor)?
-            .coefficients(0))
+            .coefficients(0)
+            .named(x))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use statlearn_core::{
-    Data, Error, ErrorKind, Features, Label, Monitor, Number, Result, Splits, impl_fit,
+    Data, Error, ErrorKind, Features, Label, Monitor, Names, Number, Result, Splits, impl_fit,
 };
 use statlearn_linalg_utils::Moments;
 
@@ -75,17 +75,16 @@ impl ElasticNetPath {
     pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<Path> {
         ACCEPTS.supervised(&data)?;
         let y = Y::widen(data.y());
-        Ok(self.regression(self.solve(
-            data.x(),
-            &Loss::new(self.settings.family, data.with_y(&y))?,
-            data.monitor(),
-        )?))
+        let loss = Loss::new(self.settings.family, data.with_y(&y))?;
+        let path = self.solve(data.x(), &loss, data.monitor())?;
+        Ok(self.regression(path, data.x().column_names()))
     }
 
     /// Fits the logistic or multinomial path to labels of any type.
     pub fn fit_classes<L: Label>(&self, data: Data<'_, L>) -> Result<Path<LogisticModel<L>>> {
         let (classes, loss) = class_loss(&self.settings, data)?;
-        Ok(classification(self.solve(data.x(), &loss, data.monitor())?, classes))
+        let path = self.solve(data.x(), &loss, data.monitor())?;
+        Ok(classification(path, data.x().column_names(), classes))
     }
 
     /// Fits the path for squared loss to the rows behind `moments`.
@@ -98,12 +97,8 @@ impl ElasticNetPath {
                 "the Gaussian, to fit from moments",
             ));
         }
-        Ok(self.regression(self.ordered(moments_path::solve(
-            &self.settings,
-            moments,
-            &self.grid,
-            Monitor::default(),
-        )?)))
+        let path = moments_path::solve(&self.settings, moments, &self.grid, Monitor::default())?;
+        Ok(self.regression(self.ordered(path), &Names::default()))
     }
 
     /// Fits the path to all rows, and scores each penalty by the mean deviance of held-out rows.
@@ -116,7 +111,7 @@ impl ElasticNetPath {
         let y = Y::widen(data.y());
         let loss = Loss::new(self.settings.family, data.with_y(&y))?;
         let (path, errors) = self.solve_splits(data.x(), &loss, splits, data.monitor())?;
-        Ok(PathCv::new(self.regression(path), &errors))
+        Ok(PathCv::new(self.regression(path, data.x().column_names()), &errors))
     }
 
     /// As [`cross_validate`](Self::cross_validate), for labels of any type. A split is scored on
@@ -130,7 +125,7 @@ impl ElasticNetPath {
         splits.check_rows(data.n_rows())?;
         require_two_classes(&classes, &loss, splits)?;
         let (path, errors) = self.solve_splits(data.x(), &loss, splits, data.monitor())?;
-        Ok(PathCv::new(classification(path, classes), &errors))
+        Ok(PathCv::new(classification(path, data.x().column_names(), classes), &errors))
     }
 
     fn check(&self, n_columns: usize) -> Result<()> {
@@ -168,8 +163,8 @@ impl ElasticNetPath {
         path
     }
 
-    fn regression(&self, path: SparsePath) -> Path {
-        Path::new(path, |fitted| LinearModel { fitted, family: self.settings.family })
+    fn regression(&self, path: SparsePath, names: &Names) -> Path {
+        Path::new(path, names, |fitted| LinearModel { fitted, family: self.settings.family })
     }
 }
 
@@ -193,6 +188,10 @@ fn require_two_classes<L: Debug>(classes: &[L], loss: &Loss<'_>, splits: &Splits
     Ok(())
 }
 
-fn classification<L: Label>(path: SparsePath, classes: Vec<L>) -> Path<LogisticModel<L>> {
-    Path::new(path, |fitted| LogisticModel { classes, fitted, threshold: 0.5 })
+fn classification<L: Label>(
+    path: SparsePath,
+    names: &Names,
+    classes: Vec<L>,
+) -> Path<LogisticModel<L>> {
+    Path::new(path, names, |fitted| LogisticModel { classes, fitted, threshold: 0.5 })
 }

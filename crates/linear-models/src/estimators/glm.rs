@@ -18,7 +18,8 @@ use crate::solvers::ridge::fit_smooth;
 use crate::solvers::shape::{MOST_SHAPE, best_shape};
 use crate::{Family, LinearModel};
 
-const ACCEPTS: Accepts = Accepts::any_layout("Glm").with_offsets().with_trials();
+const ACCEPTS: Accepts =
+    Accepts::any_layout("Glm").with_offsets().with_trials().with_intercept_alone();
 
 /// The shape and the coefficients are nearly independent, so a few rounds are usual.
 const MOST_ROUNDS: usize = 200;
@@ -96,7 +97,7 @@ impl Glm {
             return self.fit_with_shape(data.x(), loss, data.monitor());
         }
         Ok(LinearModel {
-            fitted: fit_smooth(data.x(), &loss, &self.settings, data.monitor())?,
+            fitted: fit_smooth(data.x(), &loss, &self.settings, data.monitor())?.named(data.x()),
             family: self.family,
         })
     }
@@ -145,7 +146,7 @@ impl Glm {
                 if fitted.origin == Origin::Likelihood {
                     fitted.origin = Origin::LikelihoodWithShape;
                 }
-                return Ok(LinearModel { fitted, family });
+                return Ok(LinearModel { fitted: fitted.named(x), family });
             }
             shape = next;
             settings.start = Some([fitted.intercepts, fitted.slopes].concat());

@@ -7,6 +7,11 @@ use crate::{Lasso, LinearModel, Ridge};
 
 /// The prior of each slope, about 0.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Deserialize),
+    serde(rename_all = "snake_case", deny_unknown_fields)
+)]
 pub enum Prior {
     /// N(0, deviation²).
     Gaussian {

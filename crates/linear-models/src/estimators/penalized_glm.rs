@@ -57,7 +57,7 @@ impl PenalizedGlm {
         let objective = Composite { loss: &loss, penalty: &penalty };
         let fitted =
             penalized::fit(data.x(), &objective, self.intercept, self.stopping, data.monitor())?;
-        Ok(LinearModel { fitted, family: self.family })
+        Ok(LinearModel { fitted: fitted.named(data.x()), family: self.family })
     }
 
     fn check_groups(&self, n_columns: usize) -> Result<()> {

@@ -104,7 +104,8 @@ impl RidgePath {
         };
         let gcv = errors.iter().zip(&degrees_of_freedom).map(score).collect();
         let model = |fitted| {
-            LinearModel::gaussian(Coefficients { needs_offsets: loss.offsets.is_some(), ..fitted })
+            let fitted = Coefficients { needs_offsets: loss.offsets.is_some(), ..fitted };
+            LinearModel::gaussian(fitted.named(data.x()))
         };
         let models = fit.ridge(&lambdas)?.into_iter().map(model).collect();
         let leave_one_out = errors.iter().map(|at| at.left_out / total).collect();

@@ -49,7 +49,11 @@ impl LinearModel {
 
     fn infer(&self, data: Data<'_, f64>, assumptions: Assumptions) -> Result<Inference> {
         require_regular_fit(&self.fitted)?;
-        Accepts::any_layout("inference").with_offsets().with_trials().supervised(&data)?;
+        Accepts::any_layout("inference")
+            .with_offsets()
+            .with_trials()
+            .with_intercept_alone()
+            .supervised(&data)?;
         let meaning = assumptions.meaning_of(data.sample_weights())?;
         let errors = assumptions.errors()?;
         match (meaning, data.sample_weights()) {
@@ -247,7 +251,7 @@ fn infer(
             y: rows.loss.y.into_owned(),
             weights: rows.loss.weights.map(|weights| weights.into_owned()),
         },
-        names: (0..data.x().n_columns()).map(|j| format!("x{j}")).collect(),
+        names: (0..data.x().n_columns()).map(|j| model.names().label(j).into_owned()).collect(),
         classes: None,
         center: factor.center().to_vec(),
         null_space: factor.null_space(),

@@ -110,6 +110,7 @@ impl<'a> Observations<'a> {
                 | Distribution::Gamma
                 | Distribution::InverseGaussian
                 | Distribution::NegativeBinomial { .. }
+                | Distribution::Tweedie { .. }
                 | Distribution::Custom(_),
                 None,
             ) => (self.loss.weight(row), 1.0),

@@ -6,7 +6,7 @@ use std::ops::Range;
 use statlearn_compute::slices::{all_finite, dot};
 use statlearn_compute::{ByRows, Design, Frame, add_product};
 use statlearn_core::faer::{Mat, MatRef};
-use statlearn_core::{Features, Result, check, impl_model, try_mat};
+use statlearn_core::{Features, Names, Result, check, impl_model, try_mat};
 
 use crate::LinearModel;
 
@@ -49,6 +49,11 @@ impl BayesianModel {
             .iter()
             .try_for_each(|&variance| check::non_negative("a variance", variance))?;
         Ok(self)
+    }
+
+    /// The names of the features, if they had any in training.
+    pub fn names(&self) -> &Names {
+        self.mean.names()
     }
 
     /// The number of columns.

@@ -4,9 +4,10 @@ use std::fmt;
 
 use statlearn_compute::simd::{Vector, lanes};
 use statlearn_compute::{dispatch, parallel};
-use statlearn_core::{Error, ErrorKind, Features, Report, Result, check, impl_model};
+use statlearn_core::{Error, ErrorKind, Features, Names, Report, Result, check, impl_model};
 
 use super::coefficients::Coefficients;
+use super::effects::Effects;
 use crate::{Family, Link};
 
 /// What one mean costs, in multiply-adds.
@@ -46,6 +47,16 @@ impl LinearModel {
         Self { fitted, family: Family::gaussian() }
     }
 
+    /// The names of the features, if they had any in training.
+    pub fn names(&self) -> &Names {
+        &self.fitted.names
+    }
+
+    /// The effects of the factors that it absorbed, if any.
+    pub fn effects(&self) -> Option<&Effects> {
+        self.fitted.effects.as_ref()
+    }
+
     /// The number of columns.
     pub fn n_features(&self) -> usize {
         self.fitted.n_features()
@@ -66,7 +77,7 @@ impl LinearModel {
         self.family
     }
 
-    /// The number of independent columns, counting the intercept.
+    /// The number of independent columns, counting the intercept and any absorbed effects.
     pub fn rank(&self) -> usize {
         self.fitted.rank()
     }
@@ -132,25 +143,32 @@ pub(crate) fn to_means(link: Link, values: &mut [f64]) -> Result<()> {
 #[cfg(feature = "serde")]
 mod wire {
     use super::{Coefficients, Family, LinearModel, Result, check};
-    use crate::models::coefficients::wire::CoefficientsV1;
+    use crate::models::coefficients::wire::{CoefficientsV1, CoefficientsV2};
 
     #[derive(serde::Serialize, serde::Deserialize)]
-    struct V1 {
+    struct Layout<C> {
         family: Family,
-        coefficients: CoefficientsV1,
+        coefficients: C,
+    }
+
+    type V1 = Layout<CoefficientsV1>;
+    type V2 = Layout<CoefficientsV2>;
+
+    fn migrate(V1 { family, coefficients }: V1) -> Result<V2> {
+        Ok(V2 { family, coefficients: coefficients.migrate()? })
     }
 
     impl LinearModel {
-        fn to_wire(&self) -> V1 {
-            V1 { family: self.family, coefficients: self.fitted.to_wire() }
+        fn to_wire(&self) -> V2 {
+            V2 { family: self.family, coefficients: self.fitted.to_wire() }
         }
 
-        fn from_wire(wire: V1) -> Result<Self> {
+        fn from_wire(wire: V2) -> Result<Self> {
             let fitted = Coefficients::from_wire(wire.coefficients)?;
             check::length("intercepts", fitted.n_outputs(), 1)?;
             Ok(Self { fitted, family: wire.family })
         }
     }
 
-    statlearn_core::saved_model!(LinearModel as "LinearModel", version 1 as V1);
+    statlearn_core::saved_model!(LinearModel as "LinearModel", version 2 as V2, version 1 as V1 => migrate);
 }

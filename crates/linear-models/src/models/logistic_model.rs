@@ -4,9 +4,10 @@ use std::fmt;
 
 use statlearn_compute::{flatten, parallel, try_huge_mat};
 use statlearn_core::faer::{Mat, MatRef};
-use statlearn_core::{Error, ErrorKind, Features, Label, Report, Result, check, impl_model};
+use statlearn_core::{Error, ErrorKind, Features, Label, Names, Report, Result, check, impl_model};
 
 use super::coefficients::Coefficients;
+use super::effects::Effects;
 use super::linear_model::to_means;
 use crate::objective::family::Link;
 use crate::objective::softmax::to_probabilities;
@@ -75,6 +76,16 @@ impl<L: Label> LogisticModel<L> {
     /// The labels, sorted. They order the columns of [`probabilities`](Self::probabilities).
     pub fn classes(&self) -> &[L] {
         &self.classes
+    }
+
+    /// The names of the features, if they had any in training.
+    pub fn names(&self) -> &Names {
+        &self.fitted.names
+    }
+
+    /// The effects of the factors that it absorbed, if any.
+    pub fn effects(&self) -> Option<&Effects> {
+        self.fitted.effects.as_ref()
     }
 
     /// The number of columns.
@@ -204,25 +215,29 @@ mod wire {
     use statlearn_core::saved::{Classes, ClassesV1};
 
     use super::{Coefficients, Label, LogisticModel, Result, check};
-    use crate::models::coefficients::wire::CoefficientsV1;
+    use crate::models::coefficients::wire::{CoefficientsV1, CoefficientsV2};
 
-    /// The classes are bare labels in version 1, and [`ClassesV1`] in version 2.
     #[derive(Serialize, Deserialize)]
-    struct Layout<C> {
+    struct Layout<C, F> {
         classes: C,
         threshold: f64,
-        coefficients: CoefficientsV1,
+        coefficients: F,
     }
 
-    type V1<L> = Layout<Vec<L>>;
-    type V2 = Layout<ClassesV1>;
+    type V1<L> = Layout<Vec<L>, CoefficientsV1>;
+    type V2 = Layout<ClassesV1, CoefficientsV1>;
+    type V3 = Layout<ClassesV1, CoefficientsV2>;
 
-    fn migrate<L: Serialize>(V1 { classes, threshold, coefficients }: V1<L>) -> Result<V2> {
-        Ok(V2 { classes: ClassesV1::new(&classes)?, threshold, coefficients })
+    fn from_v1<L: Serialize>(V1 { classes, threshold, coefficients }: V1<L>) -> Result<V3> {
+        from_v2(V2 { classes: ClassesV1::new(&classes)?, threshold, coefficients })
+    }
+
+    fn from_v2(V2 { classes, threshold, coefficients }: V2) -> Result<V3> {
+        Ok(V3 { classes, threshold, coefficients: coefficients.migrate()? })
     }
 
     impl<L: Label> LogisticModel<L> {
-        fn to_wire(&self) -> Layout<Classes<'_, L>> {
+        fn to_wire(&self) -> Layout<Classes<'_, L>, CoefficientsV2> {
             Layout {
                 classes: Classes(&self.classes),
                 threshold: self.threshold,
@@ -230,7 +245,7 @@ mod wire {
             }
         }
 
-        fn from_wire(V2 { classes, threshold, coefficients }: V2) -> Result<Self>
+        fn from_wire(V3 { classes, threshold, coefficients }: V3) -> Result<Self>
         where
             L: DeserializeOwned,
         {
@@ -242,7 +257,8 @@ mod wire {
 
     statlearn_core::saved_model!(
         LogisticModel<L: Label> as "LogisticModel",
-        version 2 as V2,
-        version 1 as V1<L> => migrate,
+        version 3 as V3,
+        version 2 as V2 => from_v2,
+        version 1 as V1<L> => from_v1,
     );
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod bayesian_model;
 pub(crate) mod coefficients;
+pub(crate) mod effects;
 pub(crate) mod linear_model;
 pub(crate) mod logistic_model;
 pub(crate) mod path;

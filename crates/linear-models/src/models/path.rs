@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use statlearn_core::Label;
+use statlearn_core::{Label, Names};
 
 use super::coefficients::Coefficients;
 use crate::solvers::path::solutions::SparsePath;
@@ -43,7 +43,7 @@ impl<L: Label> HasCoefficients for LogisticModel<L> {
 /// The fits of an [`ElasticNetPath`](crate::ElasticNetPath). Only their nonzero slopes are stored.
 #[derive(Clone, PartialEq)]
 pub struct Path<M = LinearModel> {
-    /// The first model, which lends the others its family or classes.
+    /// The first model, which lends the others its names, and its family or classes.
     first: M,
     lambdas: Vec<f64>,
     sparse: SparsePath,
@@ -52,13 +52,23 @@ pub struct Path<M = LinearModel> {
 statlearn_core::brief_debug!(Path<M> { first, lambdas, sparse });
 
 impl<M: PathModel> Path<M> {
-    pub(crate) fn new(sparse: SparsePath, model: impl FnOnce(Coefficients) -> M) -> Self {
-        Self { first: model(sparse.coefficients(0)), lambdas: sparse.lambdas(), sparse }
+    pub(crate) fn new(
+        sparse: SparsePath,
+        names: &Names,
+        model: impl FnOnce(Coefficients) -> M,
+    ) -> Self {
+        let first = model(Coefficients { names: names.clone(), ..sparse.coefficients(0) });
+        Self { first, lambdas: sparse.lambdas(), sparse }
     }
 
     /// The penalties.
     pub fn lambdas(&self) -> &[f64] {
         &self.lambdas
+    }
+
+    /// The names of the features, if they had any in training.
+    pub fn names(&self) -> &Names {
+        &self.first.fitted().names
     }
 
     /// The number of columns.
@@ -72,7 +82,8 @@ impl<M: PathModel> Path<M> {
     }
 
     pub(crate) fn model_at(&self, index: usize) -> M {
-        self.first.with_fitted(self.sparse.coefficients(index))
+        let names = self.names().clone();
+        self.first.with_fitted(Coefficients { names, ..self.sparse.coefficients(index) })
     }
 
     /// The model at each penalty in turn.

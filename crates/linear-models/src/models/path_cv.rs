@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use statlearn_core::Names;
+
 use crate::solvers::path::folds::{HeldOut, mean_error};
 use crate::solvers::path::grid::Grid;
 use crate::{LinearModel, Path, PathModel};
@@ -17,6 +19,7 @@ pub(crate) fn least_error(errors: &[f64], lambdas: &[f64]) -> usize {
 /// How cross-validation picks a penalty.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum Selection {
     /// The one of least error: glmnet's `lambda.min`.
     #[default]
@@ -39,6 +42,11 @@ impl<M: PathModel> PathCv<M> {
     pub(crate) fn new(path: Path<M>, folds: &[HeldOut]) -> Self {
         let (errors, standard_errors) = summarise(path.lambdas(), folds);
         Self { path, errors, standard_errors }
+    }
+
+    /// The names of the features, if they had any in training.
+    pub fn names(&self) -> &Names {
+        self.path.names()
     }
 
     /// The number of columns.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use statlearn_core::{Features, Result, impl_model};
+use statlearn_core::{Features, Names, Result, impl_model};
 
 use super::linear_model::LinearModel;
 use super::path_cv::least_error;
@@ -26,6 +26,11 @@ statlearn_core::brief_debug!(RidgePathModel {
 });
 
 impl RidgePathModel {
+    /// The names of the features, if they had any in training.
+    pub fn names(&self) -> &Names {
+        self.models[0].names()
+    }
+
     /// The number of columns.
     pub fn n_features(&self) -> usize {
         self.models[0].n_features()
@@ -97,7 +102,7 @@ impl_model!(Predict<Vec<f64>> for RidgePathModel);
 mod wire {
     use statlearn_core::check;
 
-    use super::{LinearModel, Result, RidgePathModel};
+    use super::{LinearModel, Names, Result, RidgePathModel};
 
     #[derive(serde::Serialize, serde::Deserialize)]
     struct V1 {
@@ -110,12 +115,14 @@ mod wire {
 
     impl RidgePathModel {
         fn to_wire(&self) -> V1 {
-            let Self { lambdas, models, degrees_of_freedom, leave_one_out, gcv } = self.clone();
+            let Self { lambdas, mut models, degrees_of_freedom, leave_one_out, gcv } = self.clone();
+            // The first model holds the names for all.
+            models[1..].iter_mut().for_each(|model| model.fitted.names = Names::default());
             V1 { lambdas, models, degrees_of_freedom, leave_one_out, gcv }
         }
 
         fn from_wire(
-            V1 { lambdas, models, degrees_of_freedom, leave_one_out, gcv }: V1,
+            V1 { lambdas, mut models, degrees_of_freedom, leave_one_out, gcv }: V1,
         ) -> Result<Self> {
             check::at_least("the number of lambdas", lambdas.len(), 1)?;
             for length in [models.len(), degrees_of_freedom.len(), leave_one_out.len(), gcv.len()] {
@@ -125,6 +132,11 @@ mod wire {
                 "the path",
                 &[&lambdas[..], &degrees_of_freedom, &leave_one_out].concat(),
             )?;
+            let names = models[0].names().clone();
+            for model in &mut models {
+                names.check_length(model.n_features())?;
+                model.fitted.names = names.clone();
+            }
             Ok(Self { lambdas, models, degrees_of_freedom, leave_one_out, gcv })
         }
     }

@@ -37,6 +37,10 @@ pub(crate) fn fit_squared(
     monitor: Monitor<'_>,
 ) -> Result<Coefficients> {
     let (n, p) = x.shape();
+    if p == 0 {
+        let zeros = vec![0.0; n];
+        return Ok(fit_squared(Features::column(&zeros), loss, problem, monitor)?.without_slopes());
+    }
     let LeastSquares { intercept, ridge: lambda } = problem;
     if x.is_sparse() && n.min(p) > MOST_FACTORED && lambda > 0.0 {
         return glm::fit(

@@ -186,6 +186,7 @@ pub fn all() -> Vec<Subject> {
             })?;
             Ok(Outcome::Figures(scores.values().to_vec()))
         })
+        .with_intercept_alone()
         .exempt(&[Check::SmallOnOneThread], SHARED_FOLDS)
         .exempt(
             &[Check::RowOrder, Check::WeightsAsCopies, Check::MillionRows],

@@ -36,6 +36,7 @@ fn inference(name: &str, target: Target, family: Family) -> Subject {
         let statistics = inference.terms().into_iter().skip(1).filter_map(|term| term.statistic);
         Ok(Outcome::Figures(statistics.chain(inference.r_squared()).collect()))
     })
+    .with_intercept_alone()
 }
 
 /// Slopes of at least 0: a penalty that no change of units alters.
@@ -55,21 +56,26 @@ const FOLDS: &str = "its folds are drawn over the rows as they are given";
 
 pub fn all() -> Vec<Subject> {
     let glm = |name: &str, target, family| {
-        regression(name, target, move |input| Glm::new(family).fit_with(input.data)).within(1e-8)
+        regression(name, target, move |input| Glm::new(family).fit_with(input.data))
+            .within(1e-8)
+            .with_intercept_alone()
     };
     let path = || ElasticNetPath::new(0.7).standardize(true).n_lambdas(8).min_ratio(0.05);
     let laplace = |input: Input<'_>| {
         MapRegression::new(Prior::Laplace { scale: 0.2 / input.unit }, 1.0).fit_with(input.data)
     };
     vec![
-        regression("Ols", Target::Real, |input| Ols::new().fit_with(input.data)),
+        regression("Ols", Target::Real, |input| Ols::new().fit_with(input.data))
+            .with_intercept_alone(),
         regression("Ols through the origin", Target::Real, |input| {
             Ols::new().intercept(false).fit_with(input.data)
         })
-        .exempt(&[Check::Shift], "nothing absorbs a shift without an intercept"),
+        .exempt(&[Check::Shift], "nothing absorbs a shift without an intercept")
+        .with_intercept_alone(),
         regression("Ridge", Target::Real, |input| {
             Ridge::new(3.0 * input.unit.powi(2)).fit_with(input.data)
         })
+        .with_intercept_alone()
         .with_common_unit(),
         regression("Lasso", Target::Real, |input| {
             Lasso::new(0.05 * input.unit).fit_with(input.data)
@@ -97,8 +103,11 @@ pub fn all() -> Vec<Subject> {
         regression("negative binomial Glm", Target::Count, |input| {
             Glm::negative_binomial().fit_with(input.data)
         })
+        .with_intercept_alone()
         .within(1e-7),
         glm("Poisson Glm", Target::Count, Family::poisson()),
+        glm("Tweedie Glm", Target::Count, Family::tweedie(1.5)),
+        glm("quasi-Poisson Glm", Target::Count, Family::quasi_poisson()),
         glm("gamma Glm", Target::Positive, Family::gamma()),
         glm(
             "inverse Gaussian Glm",
@@ -106,14 +115,18 @@ pub fn all() -> Vec<Subject> {
             Family::inverse_gaussian().with_link(Link::Log),
         ),
         glm("probit Glm", Target::Classes(2), Family::binomial().with_link(Link::Probit)),
-        classification("Logistic", 2, |data, _| Logistic::new().fit_with(data)).within(1e-8),
+        classification("Logistic", 2, |data, _| Logistic::new().fit_with(data))
+            .with_intercept_alone()
+            .within(1e-8),
         classification("multinomial Logistic", 3, |data, _| {
             Logistic::new().balanced(true).fit_with(data)
         })
+        .with_intercept_alone()
         .within(1e-8),
         classification("penalised Logistic", 3, |data, unit| {
             Logistic::new().l2(unit * unit).fit_with(data)
         })
+        .with_intercept_alone()
         .within(1e-8)
         .with_common_unit(),
         classification("ElasticNetClassifier", 3, |data, _| {

@@ -55,7 +55,7 @@ impl Candidate {
             if free.is_empty() { Features::column(&zeros) } else { copy.view().transpose() };
         let settings = glm::Settings {
             intercept: problem.settings.intercept,
-            columns: (!free.is_empty()).then(|| free.clone()),
+            columns: (!free.is_empty()).then(|| (free.clone(), x.column_names().clone())),
             ..glm::Settings::DEFAULT
         };
         let mut fitted = fit_smooth(free_x, problem.loss, &settings, monitor)?;

@@ -41,8 +41,9 @@ impl Family {
         let mut result = match self.distribution {
             Distribution::Gaussian => gaussian(y, at),
             Distribution::Binomial => binomial(y, at),
-            Distribution::Poisson => poisson(y, at),
-            Distribution::Gamma => gamma(y, at),
+            Distribution::Poisson | Distribution::Tweedie { power: 1.0 } => poisson(y, at),
+            Distribution::Gamma | Distribution::Tweedie { power: 2.0 } => gamma(y, at),
+            Distribution::Tweedie { power } => tweedie(y, at, power),
             Distribution::InverseGaussian => inverse_gaussian(y, at),
             Distribution::NegativeBinomial { shape } => negative_binomial(y, at, shape),
             Distribution::Custom(distribution) => custom(y, at, distribution.0),
@@ -69,6 +70,7 @@ impl Family {
             Distribution::Gaussian
             | Distribution::Binomial
             | Distribution::Poisson
+            | Distribution::Tweedie { .. }
             | Distribution::Custom(_) => return None,
         };
         let is_large = y.constant(LARGE_ETA).lt(eta);
@@ -143,6 +145,20 @@ fn negative_binomial<S: Simd>(y: Vector<S, f64>, at: Inverse<S>, shape: f64) -> 
     let loss = of_count + shape * relative.ln_1p() + nan_unless_positive(at);
     let elasticity = y.constant(1.0) + at.mean / (shape + at.mean);
     Positive { loss, mean_over_variance: shape / (shape + at.mean), elasticity }.derivatives(y, at)
+}
+
+/// For a power p other than 1 and 2, where the loss is the integral of (t − y)/tᵖ from y to μ.
+#[inline(always)]
+fn tweedie<S: Simd>(y: Vector<S, f64>, at: Inverse<S>, power: f64) -> Derivatives<S> {
+    let zero = y.constant(0.0);
+    let [first, second] = [1.0 - power, 2.0 - power];
+    let mean_over_variance = (y.constant(first) * at.part().log).exp();
+    let is_positive = zero.lt(y);
+    let y_to_second = (y.constant(second) * is_positive.select(y, y.constant(1.0)).ln()).exp();
+    let of_y =
+        y_to_second / y.constant(first * second) - y * mean_over_variance / y.constant(first);
+    let loss = is_positive.select(of_y, zero) + at.mean * mean_over_variance / y.constant(second);
+    Positive { loss, mean_over_variance, elasticity: y.constant(power) }.derivatives(y, at)
 }
 
 #[inline(always)]

@@ -28,6 +28,11 @@ pub enum Distribution {
         /// R's `theta`.
         shape: f64,
     },
+    /// Positive amounts and, under a power of 2, exact zeros; V(μ) = μ^power.
+    Tweedie {
+        /// At least 1.
+        power: f64,
+    },
     /// One that [`Family::custom`] was given.
     Custom(CustomDistribution),
 }
@@ -48,45 +53,68 @@ pub enum Distribution {
 pub struct Family {
     pub(super) distribution: Distribution,
     pub(super) link: Link,
+    /// Whether a dispersion is estimated although the distribution has none.
+    is_quasi: bool,
 }
 
 impl Family {
+    const fn new(distribution: Distribution, link: Link) -> Self {
+        Self { distribution, link, is_quasi: false }
+    }
+
     /// The Gaussian, with the identity link.
     pub const fn gaussian() -> Self {
-        Self { distribution: Distribution::Gaussian, link: Link::Identity }
+        Self::new(Distribution::Gaussian, Link::Identity)
     }
 
     /// The binomial, with the logit link.
     pub const fn binomial() -> Self {
-        Self { distribution: Distribution::Binomial, link: Link::Logit }
+        Self::new(Distribution::Binomial, Link::Logit)
     }
 
     /// The Poisson, with the log link.
     pub const fn poisson() -> Self {
-        Self { distribution: Distribution::Poisson, link: Link::Log }
+        Self::new(Distribution::Poisson, Link::Log)
     }
 
     /// The gamma, with the inverse link.
     pub const fn gamma() -> Self {
-        Self { distribution: Distribution::Gamma, link: Link::Inverse }
+        Self::new(Distribution::Gamma, Link::Inverse)
     }
 
     /// The inverse Gaussian, with the inverse square link.
     pub const fn inverse_gaussian() -> Self {
-        Self { distribution: Distribution::InverseGaussian, link: Link::InverseSquare }
+        Self::new(Distribution::InverseGaussian, Link::InverseSquare)
     }
 
     /// The negative binomial of the given shape, with the log link.
     pub const fn negative_binomial(shape: f64) -> Self {
-        Self { distribution: Distribution::NegativeBinomial { shape }, link: Link::Log }
+        Self::new(Distribution::NegativeBinomial { shape }, Link::Log)
+    }
+
+    /// The Poisson's fit, with an estimated dispersion: the variance is φ·μ. It has no likelihood.
+    pub const fn quasi_poisson() -> Self {
+        Self { is_quasi: true, ..Self::poisson() }
+    }
+
+    /// The binomial's fit, with an estimated dispersion. It has no likelihood.
+    pub const fn quasi_binomial() -> Self {
+        Self { is_quasi: true, ..Self::binomial() }
+    }
+
+    /// Tweedie's family, whose variance is φ·μ^power, with the log link. A power between 1 and 2 suits
+    /// amounts that are often exactly 0. It matches `statmod::tweedie(power, link.power = 0)`, and
+    /// like that has a deviance but no likelihood.
+    pub const fn tweedie(power: f64) -> Self {
+        Self::new(Distribution::Tweedie { power }, Link::Log)
     }
 
     /// A distribution of your own, with a link. Its models cannot be saved, since a file holds no code.
     ///
-    /// A `Family` is `Copy`, so it borrows the distribution for good: write `&Tweedie { power: 1.5 }` for
+    /// A `Family` is `Copy`, so it borrows the distribution for good: write `&Yours { power: 1.5 }` for
     /// a constant, and `Box::leak` for a value that is known only at run time.
     pub const fn custom(distribution: &'static dyn ExponentialFamily, link: Link) -> Self {
-        Self { distribution: Distribution::Custom(CustomDistribution(distribution)), link }
+        Self::new(Distribution::Custom(CustomDistribution(distribution)), link)
     }
 
     /// The same distribution with another link.
@@ -114,6 +142,7 @@ impl Family {
             Distribution::Gamma => mean.powi(2),
             Distribution::InverseGaussian => mean.powi(3),
             Distribution::NegativeBinomial { shape } => mean + mean * mean / shape,
+            Distribution::Tweedie { power } => mean.powf(power),
             Distribution::Custom(custom) => custom.0.variance(mean),
         }
     }
@@ -127,6 +156,8 @@ impl Family {
             Distribution::Gamma => -mean.recip(),
             Distribution::InverseGaussian => -0.5 * mean.powi(-2),
             Distribution::NegativeBinomial { shape } => -(shape / mean).ln_1p(),
+            Distribution::Tweedie { power: 1.0 } => mean.ln(),
+            Distribution::Tweedie { power } => mean.powf(1.0 - power) / (1.0 - power),
             Distribution::Custom(custom) => custom.0.natural_parameter(mean),
         }
     }
@@ -140,6 +171,11 @@ impl Family {
             Distribution::Gamma => -(-theta).ln(),
             Distribution::InverseGaussian => -(-2.0 * theta).sqrt(),
             Distribution::NegativeBinomial { shape } => -shape * (-theta.exp_m1()).ln(),
+            Distribution::Tweedie { power: 1.0 } => theta.exp(),
+            Distribution::Tweedie { power: 2.0 } => -(-theta).ln(),
+            Distribution::Tweedie { power } => {
+                ((1.0 - power) * theta).powf((2.0 - power) / (1.0 - power)) / (2.0 - power)
+            }
             Distribution::Custom(custom) => custom.0.cumulant(theta),
         }
     }
@@ -149,7 +185,7 @@ impl Family {
         (if self.has_dispersion() { dispersion } else { 1.0 }) / weight
     }
 
-    /// c(y, φ), for a y that is the mean of `weight` observations.
+    /// c(y, φ), for a y that is the mean of `weight` observations. Tweedie's has no closed form, and is NaN.
     pub fn log_base_measure(&self, y: f64, dispersion: f64, weight: f64) -> f64 {
         let a = self.scale(dispersion, weight);
         let count = weight * y;
@@ -164,6 +200,7 @@ impl Family {
             Distribution::NegativeBinomial { shape } => {
                 ln_gamma(count + weight * shape) - ln_gamma(weight * shape) - ln_gamma(count + 1.0)
             }
+            Distribution::Tweedie { .. } => f64::NAN,
             Distribution::Custom(custom) => custom.0.log_base_measure(y, dispersion, weight),
         }
     }
@@ -172,6 +209,8 @@ impl Family {
     pub(crate) fn saturated_log_density(&self, y: f64, dispersion: f64, weight: f64) -> f64 {
         let a = self.scale(dispersion, weight);
         match self.distribution {
+            _ if self.is_quasi => f64::NAN,
+            Distribution::Tweedie { .. } => f64::NAN,
             Distribution::Gaussian => -0.5 * (TAU * a).ln(),
             Distribution::InverseGaussian => -0.5 * (TAU * a * y.powi(3)).ln(),
             Distribution::Binomial
@@ -193,10 +232,13 @@ impl Family {
     /// Whether φ is a free parameter, and not 1.
     pub fn has_dispersion(&self) -> bool {
         match self.distribution {
-            Distribution::Gaussian | Distribution::Gamma | Distribution::InverseGaussian => true,
+            Distribution::Gaussian
+            | Distribution::Gamma
+            | Distribution::InverseGaussian
+            | Distribution::Tweedie { .. } => true,
             Distribution::Binomial
             | Distribution::Poisson
-            | Distribution::NegativeBinomial { .. } => false,
+            | Distribution::NegativeBinomial { .. } => self.is_quasi,
             Distribution::Custom(custom) => custom.0.has_dispersion(),
         }
     }
@@ -210,7 +252,9 @@ impl Family {
             Distribution::Poisson => self.link == Link::Log,
             Distribution::Gamma => self.link == Link::Inverse,
             Distribution::InverseGaussian => self.link == Link::InverseSquare,
-            Distribution::NegativeBinomial { .. } | Distribution::Custom(_) => false,
+            Distribution::NegativeBinomial { .. }
+            | Distribution::Tweedie { .. }
+            | Distribution::Custom(_) => false,
         }
     }
 
@@ -223,6 +267,7 @@ impl Family {
             Distribution::Poisson => matches!(self.link, Link::Log | Link::Identity),
             Distribution::Gamma => matches!(self.link, Link::Log | Link::Inverse),
             Distribution::NegativeBinomial { .. } => self.link == Link::Log,
+            Distribution::Tweedie { power } => self.link == Link::Log && power <= 2.0,
             Distribution::Custom(_) => false,
         }
     }
@@ -235,6 +280,7 @@ impl Family {
             Distribution::Binomial => (0.0..=1.0).contains(&y),
             Distribution::Poisson | Distribution::NegativeBinomial { .. } => y >= 0.0,
             Distribution::Gamma | Distribution::InverseGaussian => y > 0.0,
+            Distribution::Tweedie { power } => y > 0.0 || (y == 0.0 && power < 2.0),
             Distribution::Custom(custom) => custom.0.admits(y),
         }
     }
@@ -269,11 +315,17 @@ impl Family {
         if let Distribution::NegativeBinomial { shape } = self.distribution {
             check::positive("the negative binomial's shape", shape)?;
         }
+        if let Distribution::Tweedie { power } = self.distribution
+            && !(1.0..f64::INFINITY).contains(&power)
+        {
+            return Err(Error::setting("Tweedie's power", power, "finite and at least 1"));
+        }
         let suits_shares = match self.distribution {
             Distribution::Binomial | Distribution::Gaussian | Distribution::Custom(_) => true,
             Distribution::Poisson
             | Distribution::Gamma
             | Distribution::InverseGaussian
+            | Distribution::Tweedie { .. }
             | Distribution::NegativeBinomial { .. } => false,
         };
         if self.link.is_sigmoid() && !suits_shares {
@@ -291,6 +343,7 @@ impl Family {
             Distribution::Poisson | Distribution::NegativeBinomial { .. } => {
                 "at least 0, as a count is"
             }
+            Distribution::Tweedie { .. } => "positive, or 0 under a power below 2",
             Distribution::Custom(_) => "a response that this family admits",
         };
         check::each("y", y, must_be, |y| self.admits(y))
@@ -301,28 +354,57 @@ impl Family {
         let Distribution::NegativeBinomial { shape } = self.distribution else { return None };
         Some(shape)
     }
-}
 
-impl Distribution {
-    /// Its name in summaries and in saved files.
-    fn name(self) -> String {
-        match self {
-            Self::Gaussian => "Gaussian",
-            Self::Binomial => "binomial",
-            Self::Poisson => "Poisson",
-            Self::Gamma => "gamma",
-            Self::InverseGaussian => "inverse Gaussian",
-            Self::NegativeBinomial { .. } => "negative binomial",
-            Self::Custom(custom) => return custom.0.name(),
+    /// The negative binomial's shape, or Tweedie's power.
+    pub(crate) fn parameter(&self) -> Option<(&'static str, f64)> {
+        if let Distribution::Tweedie { power } = self.distribution {
+            return Some(("power", power));
         }
-        .to_owned()
+        self.shape().map(|shape| ("shape", shape))
+    }
+
+    /// The distribution's name in summaries and in saved files.
+    pub(crate) fn name(&self) -> String {
+        let name = match self.distribution {
+            Distribution::Gaussian => "Gaussian",
+            Distribution::Binomial => "binomial",
+            Distribution::Poisson => "Poisson",
+            Distribution::Gamma => "gamma",
+            Distribution::InverseGaussian => "inverse Gaussian",
+            Distribution::NegativeBinomial { .. } => "negative binomial",
+            Distribution::Tweedie { .. } => "Tweedie",
+            Distribution::Custom(custom) => return custom.0.name(),
+        };
+        format!("{}{name}", if self.is_quasi { "quasi-" } else { "" })
+    }
+
+    /// The library's own families, with this shape or power where they have one.
+    #[cfg(feature = "serde")]
+    pub(crate) fn all(parameter: f64) -> [Self; 9] {
+        [
+            Self::gaussian(),
+            Self::binomial(),
+            Self::poisson(),
+            Self::gamma(),
+            Self::inverse_gaussian(),
+            Self::negative_binomial(parameter),
+            Self::quasi_binomial(),
+            Self::quasi_poisson(),
+            Self::tweedie(parameter),
+        ]
     }
 }
 
 impl fmt::Display for Family {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shape = self.shape().map_or(String::new(), |shape| format!(" (shape {shape:.4})"));
-        write!(f, "{}{shape} family, {} link", self.distribution.name(), self.link.name())
+        let parameter = self.parameter().map(|(name, value)| format!(" ({name} {value:.4})"));
+        write!(
+            f,
+            "{}{} family, {} link",
+            self.name(),
+            parameter.unwrap_or_default(),
+            self.link.name()
+        )
     }
 }
 
@@ -335,6 +417,7 @@ mod wire {
     #[derive(serde::Serialize, serde::Deserialize)]
     struct V1 {
         distribution: String,
+        /// Or the power.
         shape: Option<f64>,
         link: String,
     }
@@ -348,38 +431,20 @@ mod wire {
                 ));
             }
             Saveable::Yes(V1 {
-                distribution: self.distribution.name(),
-                shape: self.shape(),
+                distribution: self.name(),
+                shape: self.parameter().map(|(_, value)| value),
                 link: self.link.name().into(),
             })
         }
 
         fn from_wire(wire: V1) -> Result<Self> {
-            let distributions = [
-                Distribution::Gaussian,
-                Distribution::Binomial,
-                Distribution::Poisson,
-                Distribution::Gamma,
-                Distribution::InverseGaussian,
-                Distribution::NegativeBinomial { shape: wire.shape.unwrap_or(0.0) },
-            ];
-            let links = [
-                Link::Identity,
-                Link::Log,
-                Link::Logit,
-                Link::Probit,
-                Link::ComplementaryLogLog,
-                Link::Inverse,
-                Link::InverseSquare,
-            ];
             let unknown = |name: &str| Error::setting("the family", name, "a known one");
-            let distribution =
-                distributions.into_iter().find(|known| known.name() == wire.distribution);
-            let link = links.into_iter().find(|known| known.name() == wire.link);
-            let family = Self {
-                distribution: distribution.ok_or_else(|| unknown(&wire.distribution))?,
-                link: link.ok_or_else(|| unknown(&wire.link))?,
-            };
+            let mut families = Self::all(wire.shape.unwrap_or(0.0)).into_iter();
+            let family = families.find(|known| known.name() == wire.distribution);
+            let link = Link::ALL.into_iter().find(|known| known.name() == wire.link);
+            let family = family
+                .ok_or_else(|| unknown(&wire.distribution))?
+                .with_link(link.ok_or_else(|| unknown(&wire.link))?);
             family.check().map(|()| family)
         }
     }

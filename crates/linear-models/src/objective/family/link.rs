@@ -73,6 +73,17 @@ impl<S: Simd> Inverse<S> {
 }
 
 impl Link {
+    #[cfg(feature = "serde")]
+    pub(crate) const ALL: [Self; 7] = [
+        Self::Identity,
+        Self::Log,
+        Self::Logit,
+        Self::Probit,
+        Self::ComplementaryLogLog,
+        Self::Inverse,
+        Self::InverseSquare,
+    ];
+
     /// η = g(μ).
     pub fn predictor(self, mean: f64) -> f64 {
         match self {

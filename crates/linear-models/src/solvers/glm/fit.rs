@@ -23,6 +23,9 @@ pub(crate) fn fit(
         check::length("start", start.len(), (x.n_columns() + 1) * loss.n_outputs())?;
         check::finite("start", start)?;
     }
+    if x.n_columns() == 0 {
+        return intercept_alone(loss, settings, monitor);
+    }
     let work = x.n_rows().saturating_mul(x.n_columns() * loss.n_outputs() + ROW_WORK);
     parallel::enter(work, || {
         if can_reach_edge(loss) {
@@ -31,4 +34,15 @@ pub(crate) fn fit(
             fit_interior(x, loss, settings, monitor)
         }
     })
+}
+
+/// The fit without any column, which is that on a column of zeros.
+pub(crate) fn intercept_alone(
+    loss: &Loss<'_>,
+    settings: &Settings,
+    monitor: Monitor<'_>,
+) -> Result<Coefficients> {
+    let zeros = vec![0.0; loss.n_rows()];
+    let settings = Settings { start: None, ..settings.clone() };
+    Ok(fit(Features::column(&zeros), loss, &settings, monitor)?.without_slopes())
 }

@@ -3,7 +3,7 @@
 use statlearn_compute::Design;
 use statlearn_compute::slices::{add_scaled, dot};
 use statlearn_core::faer::{MatMut, MatRef};
-use statlearn_core::{Features, Monitor, Report, Result, try_zeros};
+use statlearn_core::{Features, Monitor, Names, Report, Result, try_zeros};
 use statlearn_linalg_utils::ColumnSummary;
 
 use super::settings::Settings;
@@ -40,8 +40,8 @@ pub(crate) struct Problem<'a> {
     pub constant_columns: Vec<usize>,
     /// The share of the objective that the decrement is measured against.
     pub resolved_share: f64,
-    /// The user's numbers of the columns, if these are only some of them.
-    pub columns: Option<Vec<usize>>,
+    /// The user's numbers of the columns, if these are only some of them, and all the names.
+    pub columns: Option<(Vec<usize>, Names)>,
     pub monitor: Monitor<'a>,
 }
 

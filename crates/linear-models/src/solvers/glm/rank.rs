@@ -48,11 +48,6 @@ pub(crate) fn fit(
     Ok(Coefficients { dependent, ..fitted })
 }
 
-/// The user's numbers of some columns of x.
-fn numbers_of(columns: &[usize], settings: &Settings) -> Option<Vec<usize>> {
-    Some(columns.iter().map(|&j| settings.columns.as_ref().map_or(j, |all| all[j])).collect())
-}
-
 /// Fits a copy of the kept columns.
 fn fit_kept(
     x: Features<'_>,
@@ -66,7 +61,7 @@ fn fit_kept(
     let copy = x.without_offsets().transpose().select(&kept)?;
     let on_kept = Settings {
         start: settings.start.as_deref().map(|start| start_on(factor, &kept, start)),
-        columns: numbers_of(&kept, settings),
+        columns: Some((kept.clone(), x.column_names().clone())),
         ..settings.clone()
     };
     let fitted = from_null(copy.view().transpose(), loss, &on_kept, monitor)?;
@@ -89,7 +84,7 @@ fn fit_orthonormal(
     let basis = Design::about(x, factor.center()).times(whitening.as_ref())?;
     let on_basis = Settings {
         start: settings.start.as_deref().map(|start| start_on_basis(factor, start)),
-        columns: numbers_of(factor.kept(), settings),
+        columns: Some((factor.kept().to_vec(), x.column_names().clone())),
         ..settings.clone()
     };
     let mut fitted = from_null((&basis).into(), loss, &on_basis, monitor)?;

@@ -1,7 +1,7 @@
 //! Detects a direction along which the likelihood rises for ever.
 
 use statlearn_compute::slices::dot;
-use statlearn_core::{Error, ErrorKind, Result};
+use statlearn_core::{Error, ErrorKind, Names, Result};
 
 use super::problem::Problem;
 
@@ -29,17 +29,24 @@ pub(crate) fn error(problem: &Problem<'_>, direction: &[f64]) -> Error {
         by_class.fold(0.0, |largest: f64, value| largest.max((value - base).abs()))
     };
     let terms = (0..p).map(|j| contrast(direction, j, p + 1) * problem.spread[j]);
-    let columns =
-        leading(terms.collect()).map(|j| problem.columns.as_ref().map_or(j, |all| all[j]));
+    let columns: Vec<usize> = leading(terms.collect()).collect();
+    let columns = match &problem.columns {
+        Some((numbers, names)) => list_columns(columns.iter().map(|&j| numbers[j]), names),
+        None => list_columns(columns.into_iter(), problem.x.column_names()),
+    };
     let counted = |row: usize| f64::from(problem.loss.weight(row) > 0.0);
     let rows = leading((0..n).map(|row| counted(row) * contrast(&moves, row, n)).collect());
+    let rows = list("row", rows.map(|row| row.to_string()).collect());
     let message = format!(
-        "no finite fit exists: {} can separate {} perfectly, so the coefficients grow without bound. \
-         A penalty, such as l2(1.0), gives a finite fit",
-        list("column", columns.collect()),
-        list("row", rows.collect()),
+        "no finite fit exists: {columns} can separate {rows} perfectly, so the coefficients grow \
+         without bound. A penalty, such as l2(1.0), gives a finite fit"
     );
     Error::new(ErrorKind::Separation, message)
+}
+
+/// Such as `column 3`, or `columns 3 ("age"), 5 ("dose")`.
+pub(crate) fn list_columns(columns: impl Iterator<Item = usize>, names: &Names) -> String {
+    list("column", columns.map(|j| names.mention(j).replacen("column ", "", 1)).collect())
 }
 
 /// The positions of the sizes that are not slight beside the largest.
@@ -49,9 +56,9 @@ fn leading(sizes: Vec<f64>) -> impl Iterator<Item = usize> {
 }
 
 /// Such as "row 3", "rows 3, 5" or "rows 0, 1, 2, 3, 4, 5 and 94 more".
-fn list(noun: &str, numbers: Vec<usize>) -> String {
-    let listed: Vec<String> = numbers.iter().take(MOST_LISTED).map(usize::to_string).collect();
-    match numbers.len() {
+fn list(noun: &str, items: Vec<String>) -> String {
+    let listed = &items[..items.len().min(MOST_LISTED)];
+    match items.len() {
         1 => format!("{noun} {}", listed[0]),
         count if count > MOST_LISTED => {
             format!("{noun}s {} and {} more", listed.join(", "), count - MOST_LISTED)

@@ -1,6 +1,6 @@
 //! The settings of a fit by Newton's method.
 
-use statlearn_core::{Result, check};
+use statlearn_core::{Names, Result, check};
 
 use crate::settings::Stopping;
 
@@ -11,8 +11,8 @@ pub(crate) struct Settings {
     /// For each output, the intercept and then the slopes.
     pub start: Option<Vec<f64>>,
     pub stopping: Stopping,
-    /// Where x holds only some of the user's columns, their numbers, for messages.
-    pub columns: Option<Vec<usize>>,
+    /// Where x holds only some of the user's columns, their numbers and all the names, for messages.
+    pub columns: Option<(Vec<usize>, Names)>,
 }
 
 impl Settings {

@@ -53,7 +53,7 @@ pub use mixture::{
 #[cfg(feature = "serde")]
 pub use statlearn_core::saved;
 pub use statlearn_core::{
-    Assignments, Data, Error, ErrorKind, Features, Fit, Metric, OwnedFeatures, Pipeline,
+    Assignments, Data, Error, ErrorKind, Features, Fit, Metric, Names, OwnedFeatures, Pipeline,
     PipelineModel, Predict, Probabilities, Progress, Random, Report, Result, Transform, faer,
 };
 pub use statlearn_linalg_utils::Distances;

@@ -22,9 +22,10 @@ impl<'a> ByRows<'a> {
         Ok(Self { original: x, copy })
     }
 
-    /// Borrows it, with the original's offsets.
+    /// Borrows it, with the original's offsets and names.
     pub fn view(&self) -> Features<'_> {
         let x = self.copy.as_ref().map_or(self.original, Features::from);
+        let x = x.names(self.original.column_names());
         self.original.row_offsets().map_or(x, |offsets| x.offsets(offsets))
     }
 }

@@ -6,13 +6,15 @@ use statlearn_compute::parallel;
 use statlearn_compute::slices::dot;
 use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{
-    Accepts, Data, Error, Features, OwnedFeatures, Result, brief_debug, check, impl_fit, impl_model,
+    Accepts, Data, Error, Features, Names, OwnedFeatures, Result, brief_debug, check, impl_fit,
+    impl_model,
 };
 use statlearn_linalg_utils::{SymmetricEigen, sample_divisor};
 
 use crate::fast::leading::{leading_eigenpairs, least_cost};
 use crate::fast::symmetric_copy::symmetric_copy;
 use crate::keep::Keep;
+use crate::naming::Naming;
 use crate::problem::SAFE_TRACES;
 use crate::projection::{Affine, fix_signs};
 
@@ -78,7 +80,7 @@ impl KernelPca {
         }
         let coefficients = coefficients(&eigen, &weights, total_weight);
         let variances = eigen.values.iter().map(|value| value / divisor).collect();
-        Ok(KernelPcaModel { means, coefficients, variances })
+        KernelPcaModel::new(means, coefficients, variances, x.column_names())
     }
 }
 
@@ -128,11 +130,27 @@ pub struct KernelPcaModel {
     means: Vec<f64>,
     coefficients: Mat<f64>,
     variances: Vec<f64>,
+    naming: Naming,
 }
 
 brief_debug!(KernelPcaModel { variances, means, coefficients });
 
 impl KernelPcaModel {
+    fn new(
+        means: Vec<f64>,
+        coefficients: Mat<f64>,
+        variances: Vec<f64>,
+        names: &Names,
+    ) -> Result<Self> {
+        let naming = Naming::new(names, "PC", coefficients.shape())?;
+        Ok(Self { means, coefficients, variances, naming })
+    }
+
+    /// The names of the features, if they had any in training.
+    pub fn names(&self) -> &Names {
+        &self.naming.features
+    }
+
     /// The number of columns that it takes: one for each training row.
     pub fn n_features(&self) -> usize {
         self.means.len()
@@ -156,7 +174,7 @@ impl KernelPcaModel {
     /// The scores of new rows, from their kernel values against each training row. The training row
     /// that scores furthest from 0 on a component scores above 0.
     pub fn transform<'a>(&self, kernel_values: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
-        Affine { center: &self.means, matrix: self.coefficients.as_ref(), offset: &[] }
+        Affine::scoring(&self.means, self.coefficients.as_ref(), &self.naming)
             .apply(kernel_values.into())
     }
 }
@@ -172,6 +190,7 @@ impl fmt::Display for KernelPcaModel {
 #[cfg(feature = "serde")]
 mod wire {
     use statlearn_compute::{flatten, unflatten};
+    use statlearn_core::saved::Named;
 
     use super::{KernelPcaModel, Result, check};
 
@@ -183,23 +202,29 @@ mod wire {
     }
 
     impl KernelPcaModel {
-        fn to_wire(&self) -> V1 {
-            V1 {
+        fn to_wire(&self) -> Named<V1> {
+            let fitted = V1 {
                 means: self.means.clone(),
                 coefficients: flatten(self.coefficients.as_ref()),
                 variances: self.variances.clone(),
-            }
+            };
+            Named::new(self.names(), fitted)
         }
 
-        fn from_wire(V1 { means, coefficients, variances }: V1) -> Result<Self> {
+        fn from_wire(wire: Named<V1>) -> Result<Self> {
+            let (names, V1 { means, coefficients, variances }) = wire.split()?;
             crate::projection::check_sizes("variances", &variances)?;
             check::at_least("the number of means", means.len(), 1)?;
             check::finite("means", &means)?;
             let coefficients =
                 unflatten("coefficients", &coefficients, means.len(), variances.len())?;
-            Ok(Self { means, coefficients, variances })
+            Self::new(means, coefficients, variances, &names)
         }
     }
 
-    statlearn_core::saved_model!(KernelPcaModel as "KernelPcaModel", version 1 as V1);
+    statlearn_core::saved_model!(
+        KernelPcaModel as "KernelPcaModel",
+        version 2 as Named<V1>,
+        version 1 as V1 => Named::unnamed,
+    );
 }

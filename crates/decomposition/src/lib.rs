@@ -20,6 +20,7 @@ mod config;
 mod fast;
 mod keep;
 mod kernel_pca;
+mod naming;
 mod pca;
 mod pca_model;
 mod problem;
@@ -35,8 +36,8 @@ pub use pca_model::PcaModel;
 #[cfg(feature = "serde")]
 pub use statlearn_core::saved;
 pub use statlearn_core::{
-    Data, Error, ErrorKind, Features, Fit, Float, OwnedFeatures, Pipeline, PipelineModel, Progress,
-    Result, Transform, faer,
+    Data, Error, ErrorKind, Features, Fit, Float, Names, OwnedFeatures, Pipeline, PipelineModel,
+    Progress, Result, Transform, faer,
 };
 pub use statlearn_linalg_utils::{Moments, Standardize, StandardizeModel};
 pub use truncated_svd::{SvdModel, TruncatedSvd};

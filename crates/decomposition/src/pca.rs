@@ -70,7 +70,8 @@ impl Pca {
     pub fn fit_with(&self, data: Data<'_>) -> Result<PcaModel> {
         self.problem.check()?;
         Accepts::any_layout("Pca").unsupervised(&data)?;
-        PcaModel::fitted(routes::solve(&self.problem, data)?, self.whiten)
+        PcaModel::fitted(routes::solve(&self.problem, data)?, self.whiten)?
+            .named(data.x().column_names())
     }
 
     /// Fits the rows behind `moments`. It is an error if a kept component is too small for that.

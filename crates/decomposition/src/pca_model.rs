@@ -6,10 +6,11 @@ use statlearn_compute::slices::dot;
 use statlearn_compute::{ByRows, Frame, add_product, product};
 use statlearn_core::faer::{Mat, MatMut, MatRef};
 use statlearn_core::{
-    Error, ErrorKind, Features, OwnedFeatures, Result, brief_debug, check, impl_model,
+    Error, ErrorKind, Features, Names, OwnedFeatures, Result, brief_debug, check, impl_model,
 };
 use statlearn_linalg_utils::sample_divisor;
 
+use crate::naming::Naming;
 use crate::problem::Components;
 use crate::projection::{Affine, check_sizes, fix_signs};
 
@@ -36,6 +37,7 @@ pub struct PcaModel {
     whiten: bool,
     /// The axes with the scaling and the whitening folded in.
     to_scores: Mat<f64>,
+    naming: Naming,
 }
 
 brief_debug!(PcaModel { variances, total_variance, mean, scales, axes, whiten });
@@ -61,6 +63,7 @@ impl PcaModel {
             variances,
             whiten: false,
             to_scores: Mat::new(),
+            naming: Naming::default(),
         };
         model.completed()
     }
@@ -77,8 +80,13 @@ impl PcaModel {
             total_variance: scaling.trace / divisor,
             whiten,
             to_scores: Mat::new(),
+            naming: Naming::default(),
         };
         model.completed()
+    }
+
+    pub(crate) fn named(self, names: &Names) -> Result<Self> {
+        Ok(Self { naming: Naming::new(names, "PC", self.axes.shape())?, ..self })
     }
 
     /// Checks the fields, and derives `to_scores` from them.
@@ -106,6 +114,11 @@ impl PcaModel {
     /// The length along an axis that a score of 1 stands for.
     fn score_unit(&self, component: usize) -> f64 {
         if self.whiten { self.variances[component].sqrt() } else { 1.0 }
+    }
+
+    /// The names of the features, if they had any in training.
+    pub fn names(&self) -> &Names {
+        &self.naming.features
     }
 
     /// The number of columns that it takes.
@@ -166,7 +179,7 @@ impl PcaModel {
     }
 
     fn scoring(&self) -> Affine<'_> {
-        Affine { center: &self.mean, matrix: self.to_scores.as_ref(), offset: &[] }
+        Affine::scoring(&self.mean, self.to_scores.as_ref(), &self.naming)
     }
 
     /// Turns scores into centered rows, in the original units.
@@ -183,7 +196,7 @@ impl PcaModel {
 
     /// The rows, in the original units, that have the given scores.
     pub fn inverse_transform<'a>(&self, scores: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
-        Affine { center: &[], matrix: self.reconstruction_matrix().as_ref(), offset: &self.mean }
+        Affine::reconstructing(self.reconstruction_matrix().as_ref(), &self.mean, &self.naming)
             .apply(scores.into())
     }
 
@@ -236,8 +249,9 @@ impl fmt::Display for PcaModel {
 #[cfg(feature = "serde")]
 mod wire {
     use statlearn_compute::{flatten, unflatten};
+    use statlearn_core::saved::Named;
 
-    use super::{Mat, PcaModel, Result};
+    use super::{Mat, Naming, PcaModel, Result};
 
     #[derive(serde::Serialize, serde::Deserialize)]
     struct V1 {
@@ -250,19 +264,27 @@ mod wire {
     }
 
     impl PcaModel {
-        fn to_wire(&self) -> V1 {
+        fn to_wire(&self) -> Named<V1> {
             let Self { mean, scales, axes, variances, total_variance, whiten, .. } = self.clone();
-            V1 { mean, scales, axes: flatten(axes.as_ref()), variances, total_variance, whiten }
+            let axes = flatten(axes.as_ref());
+            Named::new(self.names(), V1 { mean, scales, axes, variances, total_variance, whiten })
         }
 
-        fn from_wire(
-            V1 { mean, scales, axes, variances, total_variance, whiten }: V1,
-        ) -> Result<Self> {
+        fn from_wire(wire: Named<V1>) -> Result<Self> {
+            let (names, V1 { mean, scales, axes, variances, total_variance, whiten }) =
+                wire.split()?;
             let axes = unflatten("axes", &axes, mean.len(), variances.len())?;
-            Self { mean, scales, axes, variances, total_variance, whiten, to_scores: Mat::new() }
-                .completed()
+            let to_scores = Mat::new();
+            let naming = Naming::default();
+            Self { mean, scales, axes, variances, total_variance, whiten, to_scores, naming }
+                .completed()?
+                .named(&names)
         }
     }
 
-    statlearn_core::saved_model!(PcaModel as "PcaModel", version 1 as V1);
+    statlearn_core::saved_model!(
+        PcaModel as "PcaModel",
+        version 2 as Named<V1>,
+        version 1 as V1 => Named::unnamed,
+    );
 }

@@ -6,7 +6,9 @@ use statlearn_compute::simd::Element;
 use statlearn_compute::slices::all_finite;
 use statlearn_compute::{Design, Frame, try_huge_zeros};
 use statlearn_core::faer::{Mat, MatRef};
-use statlearn_core::{Accepts, Features, OwnedFeatures, Result, check};
+use statlearn_core::{Accepts, Features, Names, OwnedFeatures, Result, check};
+
+use crate::naming::Naming;
 
 const ACCEPTS: Accepts = Accepts::any_layout("decomposition");
 /// Entries within this relative distance count as equal, so that rounding does not choose an axis's sign.
@@ -17,9 +19,22 @@ pub(crate) struct Affine<'a> {
     pub center: &'a [f64],
     pub matrix: MatRef<'a, f64>,
     pub offset: &'a [f64],
+    /// The names that x must have, and those of its image.
+    pub from: &'a Names,
+    pub to: &'a Names,
 }
 
-impl Affine<'_> {
+impl<'a> Affine<'a> {
+    /// From rows to their scores.
+    pub fn scoring(center: &'a [f64], matrix: MatRef<'a, f64>, naming: &'a Naming) -> Self {
+        Self { center, matrix, offset: &[], from: &naming.features, to: &naming.components }
+    }
+
+    /// From scores back to rows.
+    pub fn reconstructing(matrix: MatRef<'a, f64>, offset: &'a [f64], naming: &'a Naming) -> Self {
+        Self { center: &[], matrix, offset, from: &naming.components, to: &naming.features }
+    }
+
     /// `width` numbers for each row. `fill(rows, image, numbers)` makes them for a band of rows, from their
     /// image without the offset.
     pub fn map_bands<T: Element>(
@@ -29,6 +44,7 @@ impl Affine<'_> {
         fill: impl Fn(Range<usize>, MatRef<'_, f64>, &mut [T]) + Sync,
     ) -> Result<Vec<T>> {
         ACCEPTS.prediction(x, self.matrix.nrows())?;
+        self.from.check(x)?;
         let mut values = try_huge_zeros("the transformed rows", x.n_rows(), width)?;
         let design =
             if self.center.is_empty() { Design::plain(x) } else { Design::about(x, self.center) };
@@ -49,7 +65,7 @@ impl Affine<'_> {
         let values = self.map_bands::<T>(x, width, |rows, band, values| {
             frame.pack_rows(band.into(), 0..rows.len(), values, width)
         })?;
-        OwnedFeatures::row_major(values, width)
+        Ok(OwnedFeatures::row_major(values, width)?.with_names(self.to.clone()))
     }
 }
 

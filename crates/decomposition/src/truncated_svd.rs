@@ -4,10 +4,11 @@ use std::fmt;
 
 use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{
-    Accepts, Data, Features, OwnedFeatures, Result, brief_debug, impl_fit, impl_model,
+    Accepts, Data, Features, Names, OwnedFeatures, Result, brief_debug, impl_fit, impl_model,
 };
 
 use crate::fast::routes;
+use crate::naming::Naming;
 use crate::problem::{Problem, Wanted};
 use crate::projection::{Affine, fix_signs};
 
@@ -43,7 +44,7 @@ impl TruncatedSvd {
         let mut eigen = routes::solve(&problem, data)?.eigen;
         fix_signs(&mut eigen.vectors);
         let singular_values = eigen.values.iter().map(|square| square.sqrt()).collect();
-        Ok(SvdModel { axes: eigen.vectors, singular_values })
+        SvdModel::new(eigen.vectors, singular_values, data.x().column_names())
     }
 }
 
@@ -55,11 +56,21 @@ statlearn_core::impl_step!(TruncatedSvd: () => Sparse);
 pub struct SvdModel {
     axes: Mat<f64>,
     singular_values: Vec<f64>,
+    naming: Naming,
 }
 
 brief_debug!(SvdModel { singular_values, axes });
 
 impl SvdModel {
+    fn new(axes: Mat<f64>, singular_values: Vec<f64>, names: &Names) -> Result<Self> {
+        Ok(Self { naming: Naming::new(names, "SV", axes.shape())?, axes, singular_values })
+    }
+
+    /// The names of the features, if they had any in training.
+    pub fn names(&self) -> &Names {
+        &self.naming.features
+    }
+
     /// The number of columns that it takes.
     pub fn n_features(&self) -> usize {
         self.axes.nrows()
@@ -82,12 +93,12 @@ impl SvdModel {
 
     /// X·V, which for the training rows is U·Σ.
     pub fn transform<'a>(&self, x: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
-        Affine { center: &[], matrix: self.axes.as_ref(), offset: &[] }.apply(x.into())
+        Affine::scoring(&[], self.axes.as_ref(), &self.naming).apply(x.into())
     }
 
     /// The rows that have the given scores.
     pub fn inverse_transform<'a>(&self, scores: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
-        Affine { center: &[], matrix: self.axes().to_owned().as_ref(), offset: &[] }
+        Affine::reconstructing(self.axes().to_owned().as_ref(), &[], &self.naming)
             .apply(scores.into())
     }
 }
@@ -108,6 +119,7 @@ impl fmt::Display for SvdModel {
 #[cfg(feature = "serde")]
 mod wire {
     use statlearn_compute::{flatten, unflatten};
+    use statlearn_core::saved::Named;
 
     use super::{Result, SvdModel};
 
@@ -118,17 +130,23 @@ mod wire {
     }
 
     impl SvdModel {
-        fn to_wire(&self) -> V1 {
-            V1 { singular_values: self.singular_values.clone(), axes: flatten(self.axes.as_ref()) }
+        fn to_wire(&self) -> Named<V1> {
+            let axes = flatten(self.axes.as_ref());
+            Named::new(self.names(), V1 { singular_values: self.singular_values.clone(), axes })
         }
 
-        fn from_wire(V1 { singular_values, axes }: V1) -> Result<Self> {
+        fn from_wire(wire: Named<V1>) -> Result<Self> {
+            let (names, V1 { singular_values, axes }) = wire.split()?;
             crate::projection::check_sizes("singular_values", &singular_values)?;
             let n_components = singular_values.len();
             let n_features = (axes.len() / n_components).max(1);
-            Ok(Self { axes: unflatten("axes", &axes, n_features, n_components)?, singular_values })
+            Self::new(unflatten("axes", &axes, n_features, n_components)?, singular_values, &names)
         }
     }
 
-    statlearn_core::saved_model!(SvdModel as "SvdModel", version 1 as V1);
+    statlearn_core::saved_model!(
+        SvdModel as "SvdModel",
+        version 2 as Named<V1>,
+        version 1 as V1 => Named::unnamed,
+    );
 }

@@ -26,6 +26,8 @@
 //! None of them scales the columns. Put `Standardize` before them in a [`Pipeline`].
 
 mod classes;
+#[cfg(feature = "serde")]
+mod config;
 mod fast;
 mod heartbeat;
 mod kernel;
@@ -46,8 +48,9 @@ pub use solvers::linear::loss::Loss;
 #[cfg(feature = "serde")]
 pub use statlearn_core::saved;
 pub use statlearn_core::{
-    Data, DecisionValues, Error, ErrorKind, Features, Fit, Float, Label, Number, OwnedFeatures,
-    Pipeline, PipelineModel, Predict, Probabilities, Progress, Report, Result, Transform, faer,
+    Data, DecisionValues, Error, ErrorKind, Features, Fit, Float, Label, Names, Number,
+    OwnedFeatures, Pipeline, PipelineModel, Predict, Probabilities, Progress, Report, Result,
+    Transform, faer,
 };
 pub use statlearn_linalg_utils::{Standardize, StandardizeModel};
 pub use svm::calibrated::{CalibratedSvc, CalibratedSvcModel};

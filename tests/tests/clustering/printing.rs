@@ -57,3 +57,16 @@ fn a_value_that_is_no_bit_is_printed_briefly() {
     assert_refused(fit(1e300), ErrorKind::InvalidData, "x is 1e300 at row 1, column 1");
     assert_refused(fit(-2e-200), ErrorKind::InvalidData, "x is -2e-200 at");
 }
+
+#[test]
+fn a_config_file_gives_what_the_builders_give() {
+    let json = r#"{"k": 3, "covariance": "tied", "hard": true, "trimming": "within_cluster"}"#;
+    let built = Mixture::of(Gaussian::new(Covariance::Tied), 3).hard();
+    let read: Mixture = serde_json::from_str(json).unwrap();
+    assert_eq!(format!("{read:?}"), format!("{:?}", built.trimming(Trimming::WithinCluster)));
+
+    let built = Agglomerative::new(Linkage::Average).metric(Metric::Cosine);
+    let read: Agglomerative =
+        serde_json::from_str(r#"{"linkage": "average", "metric": "cosine"}"#).unwrap();
+    assert_eq!(format!("{read:?}"), format!("{built:?}"));
+}

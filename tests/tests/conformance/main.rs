@@ -7,6 +7,7 @@ mod degenerate;
 mod invariance;
 mod kept_files;
 mod layout;
+mod names;
 mod prediction;
 mod progress;
 mod same_bits;

@@ -92,7 +92,12 @@ fn damaged_files_are_errors() {
             refused("a flipped bit", model.load_bytes(&flipped), ErrorKind::SavedModel, "")?;
             refused("a short file", model.load_bytes(&bytes[..at]), ErrorKind::SavedModel, "")?;
         }
-        let digit = json.rfind('.').ok_or("the JSON has no fraction")? - 1;
+        let digit = match json.rfind('.') {
+            Some(point) => point - 1,
+            None => {
+                json[..json.rfind("sum").unwrap_or(0)].rfind(char::is_numeric).ok_or("no digit")?
+            }
+        };
         let changed = format!(
             "{}{}{}",
             &json[..digit],

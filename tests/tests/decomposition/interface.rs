@@ -19,3 +19,17 @@ fn models_state_their_sizes_and_print_briefly() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn scores_are_named_and_lead_back_to_named_rows() -> Result<()> {
+    let names = Names::new(["a", "b", "c"]);
+    let x = normal_mat(1, 20, 3);
+    let pca: Pca = serde_json::from_str(r#"{"n_components": 2, "whiten": true}"#).unwrap();
+    assert_eq!(pca, Pca::new(2).whiten(true));
+    let model = pca.fit(Features::from(&x).names(&names))?;
+    let scores = model.transform(&x)?;
+    assert_eq!(scores.names().columns().unwrap(), ["PC1", "PC2"]);
+    assert_eq!(model.inverse_transform(&scores)?.names(), &names);
+    assert_eq!(pca.fit(&x)?.transform(&x)?.names().columns(), None);
+    Ok(())
+}

@@ -65,3 +65,58 @@ fn printed_models_are_short_whatever_the_data() -> Result<()> {
     check(svr, "support vector regression: 64 features");
     Ok(())
 }
+
+#[test]
+fn a_config_file_gives_what_the_builders_give() {
+    fn check<E: serde::de::DeserializeOwned + Debug>(json: &str, built: E) {
+        assert_eq!(format!("{:?}", serde_json::from_str::<E>(json).unwrap()), format!("{built:?}"));
+    }
+    let cubic = Kernel::polynomial(3).offset(0.0);
+    check(
+        r#"{"kernel": {"polynomial": {"degree": 3, "offset": 0}}, "gamma": 2, "hard_margin": true}"#,
+        Svc::new().kernel(cubic).gamma(2.0).hard_margin(),
+    );
+    check(r#"{"svc": {"c": 3}, "folds": 4}"#, Svc::new().c(3.0).calibrated().folds(4));
+    check(
+        r#"{"kernel": "linear", "epsilon": 1}"#,
+        Svr::new().kernel(Kernel::linear()).epsilon(1.0),
+    );
+    check(
+        r#"{"loss": "squared_hinge", "class_weights": [1, 2]}"#,
+        LinearSvc::new().loss(Loss::SquaredHinge).class_weights([1.0, 2.0]),
+    );
+    check(r#"{"degree": 2, "plain": true}"#, PolynomialFeatures::plain(2));
+    assert!(serde_json::from_str::<OneClassSvm>(r#"{"mu": 0.1}"#).is_err());
+}
+
+#[test]
+fn plain_monomials_are_what_their_names_say() -> Result<()> {
+    let names = Names::new(["2", "3", "0", "7"]);
+    let x = Features::from(&[[2.0, 3.0, 0.0, 7.0]; 2]).names(&names);
+    let sparse = statlearn::Compressed::new(x, statlearn::Axis::Columns)?;
+    let power = |factor: &str| {
+        let (base, exponent) = factor.split_once('^').unwrap_or((factor, "1"));
+        base.parse::<f64>().unwrap().powi(exponent.parse().unwrap())
+    };
+    let map = PolynomialFeatures::plain(3).fit(x)?;
+    assert_eq!(map.dimension(), 4 + 10 + 20);
+    for mapped in [map.transform(x)?, map.transform(&sparse)?] {
+        for (column, name) in mapped.names().columns().unwrap().iter().enumerate() {
+            assert_eq!(mapped.get(1, column), Some(name.split('*').map(power).product()), "{name}");
+        }
+    }
+    assert!(PolynomialFeatures::plain(2).gamma(2.0).fit(x).is_err());
+    Ok(())
+}
+
+#[test]
+fn a_linear_model_of_mostly_zeros_saves_small() -> Result<()> {
+    let mut weights = vec![0.0; 100_000];
+    weights[77_777] = -1.5;
+    let bytes =
+        saved::to_bytes(&LinearSvcModel::new(vec![0, 1], Features::row(&weights), &[1.0])?)?;
+    assert!(bytes.len() < 200, "{}", bytes.len());
+    let loaded: LinearSvcModel<i32> = saved::from_bytes(&bytes)?;
+    assert!(loaded.coefficients().row(0).iter().eq(&weights));
+    Ok(())
+}

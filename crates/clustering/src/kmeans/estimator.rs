@@ -110,7 +110,7 @@ impl KMeans {
         if self.k > points.n_rows() {
             points.require_distinct(self.k)?;
         }
-        let given = self.given_centers(points.n_features())?;
+        let given = self.given_centers(data.x())?;
         let n_starts = if given.is_some() { 1 } else { self.restarts };
         let cost = StartCost::of_passes(points.n_rows(), points.work(self.k));
         let monitor = data.monitor();
@@ -137,7 +137,7 @@ impl KMeans {
                 };
                 self.fit_from(centers, &points, &route, monitor)
             };
-            best_of(n_starts, cost, attempt, KMeansModel::inertia)
+            best_of(n_starts, cost, attempt, KMeansModel::inertia)?.named(data.x().column_names())
         })
     }
 
@@ -170,7 +170,8 @@ impl KMeans {
         trimming::check_share(self.trim)
     }
 
-    fn given_centers(&self, n_features: usize) -> Result<Option<Centers>> {
+    fn given_centers(&self, x: Features<'_>) -> Result<Option<Centers>> {
+        let n_features = x.n_columns();
         let Some(start) = &self.start else { return Ok(None) };
         let start = start.as_ref().map_err(Error::clone)?.view();
         if start.shape() != (self.k, n_features) {
@@ -182,7 +183,11 @@ impl KMeans {
             );
             return Err(Error::new(ErrorKind::Shape, message));
         }
-        Centers::from_features(start).map(Some).map_err(|error| error.within("start_from"))
+        x.column_names()
+            .check(start)
+            .and_then(|()| Centers::from_features(start))
+            .map(Some)
+            .map_err(|error| error.within("start_from"))
     }
 }
 

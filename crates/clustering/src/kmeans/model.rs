@@ -4,7 +4,7 @@ use std::fmt;
 
 use statlearn_compute::ByRows;
 use statlearn_core::faer::MatRef;
-use statlearn_core::{Assignments, Features, OwnedFeatures, Report, Result, impl_model};
+use statlearn_core::{Assignments, Features, Names, OwnedFeatures, Report, Result, impl_model};
 
 use super::centers::Centers;
 use super::fast::Predictor;
@@ -29,6 +29,8 @@ pub struct KMeansModel {
     pub(super) squared_cutoff: Option<f64>,
     report: Report,
     predictor: Predictor,
+    names: Names,
+    distance_names: Names,
 }
 
 statlearn_core::brief_debug!(KMeansModel { centers, assignments, inertia, report });
@@ -40,17 +42,34 @@ impl KMeansModel {
         squared_cutoff: Option<f64>,
     ) -> Self {
         let Solution { centers, inertia, report } = solution;
-        let predictor = Predictor::default();
-        Self { centers, assignments, inertia, squared_cutoff, report, predictor }
+        Self {
+            centers,
+            assignments,
+            inertia,
+            squared_cutoff,
+            report,
+            predictor: Predictor::default(),
+            names: Names::default(),
+            distance_names: Names::default(),
+        }
+    }
+
+    pub(crate) fn named(self, names: &Names) -> Result<Self> {
+        names.check_length(self.n_features())?;
+        let of_each = |_| Names::new((0..self.n_clusters()).map(|j| format!("distance_to_{j}")));
+        let distance_names = names.columns().map(of_each).unwrap_or_default();
+        Ok(Self { names: names.clone(), distance_names, ..self })
     }
 
     /// A model with known centers, one in each row. It has seen no training rows.
     pub fn from_centers<'a>(centers: impl Into<Features<'a>>) -> Result<Self> {
-        let centers = Centers::from_features(centers.into())?;
+        let centers = centers.into();
+        let names = centers.column_names();
+        let centers = Centers::from_features(centers)?;
         centers.check_resolved()?;
         let no_rows = Assignments::from_codes(Vec::new(), centers.k())?;
         let solution = Solution { centers, inertia: 0.0, report: Report::new(0, true) };
-        Ok(Self::new(solution, no_rows, None))
+        Self::new(solution, no_rows, None).named(names)
     }
 
     /// The centers, one in each row.
@@ -61,6 +80,11 @@ impl KMeansModel {
     /// The number of clusters.
     pub fn n_clusters(&self) -> usize {
         self.centers.k()
+    }
+
+    /// The names of the features, if they had any in training.
+    pub fn names(&self) -> &Names {
+        &self.names
     }
 
     /// The number of features.
@@ -104,13 +128,14 @@ impl KMeansModel {
     pub fn transform<'a>(&self, x: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
         let x = x.into();
         let is_single_precision = x.is_f32() && !x.is_sparse();
-        self.with_points(x, |points| {
+        let distances = self.with_points(x, |points| {
             if is_single_precision {
                 self.predictor.all_distances::<f32>(points, &self.centers)
             } else {
                 self.predictor.all_distances::<f64>(points, &self.centers)
             }
-        })
+        })?;
+        Ok(distances.with_names(self.distance_names.clone()))
     }
 
     fn with_points<R>(
@@ -119,6 +144,7 @@ impl KMeansModel {
         work: impl FnOnce(&Points<'_>) -> Result<R>,
     ) -> Result<R> {
         ACCEPTS.prediction(x, self.n_features())?;
+        self.names.check(x)?;
         work(&Points::new(ByRows::new(x)?.view(), None)?)
     }
 

@@ -66,6 +66,7 @@ impl KMeansStream {
             },
         };
         ACCEPTS.prediction(data.x(), model.n_features())?;
+        model.names().check(data.x())?;
         let by_rows = ByRows::new(data.x())?;
         let mut points = Points::new(by_rows.view(), data.sample_weights())?;
         let labels = model.nearest(&points)?;
@@ -85,7 +86,7 @@ impl KMeansStream {
         if !sums.move_centers(&mut centers).is_finite() {
             return Err(data.x().non_finite_error());
         }
-        let model = KMeansModel::from_centers(centers.as_mat())?;
+        let model = KMeansModel::from_centers(centers.as_mat())?.named(model.names())?;
         self.learned = Some(Learned { model, weights: sums.weights });
         Ok(())
     }

@@ -143,7 +143,7 @@ impl<C: Component> Mixture<C> {
         self.family.check(&[], Some(samples))?;
         self.check_start(samples)?;
         let problem = Problem { family: &self.family, samples, weights, settings, monitor };
-        parallel::enter(problem.start_cost().work, || {
+        let model = parallel::enter(problem.start_cost().work, || {
             let problem = Problem { family: &self.family.adapt(samples, weights)?, ..problem };
             match &self.start {
                 Start::Random => match samples.rows() {
@@ -160,7 +160,8 @@ impl<C: Component> Mixture<C> {
                     problem.fit_from(in_memory, start)
                 }
             }
-        })
+        })?;
+        Ok(model.named(samples.names.clone()))
     }
 
     fn check_start(&self, samples: Samples<'_, C::Sample>) -> Result<()> {

@@ -6,8 +6,8 @@ use rand::distr::Distribution;
 use rand::distr::weighted::WeightedIndex;
 use statlearn_core::faer::Mat;
 use statlearn_core::{
-    Assignments, Brief, Error, ErrorKind, Features, OwnedFeatures, Predict, Probabilities, Report,
-    Result, check, random_stream, try_mat, try_zeros,
+    Assignments, Brief, Error, ErrorKind, Features, Names, OwnedFeatures, Predict, Probabilities,
+    Report, Result, check, random_stream, try_mat, try_zeros,
 };
 
 use super::component::{Component, Draw, MixtureParameters, RowParameters};
@@ -54,6 +54,7 @@ pub struct MixtureModel<C: Component = Gaussian> {
     parameters: MixtureParameters<C::Parameters>,
     posterior: Posterior,
     pub(super) training: Training,
+    names: Names,
 }
 
 impl<C: Component> MixtureModel<C> {
@@ -63,7 +64,11 @@ impl<C: Component> MixtureModel<C> {
         training: Training,
     ) -> Self {
         let posterior = Posterior::new(&parameters.shares, training.hard, training.rule);
-        Self { family, parameters, posterior, training }
+        Self { family, parameters, posterior, training, names: Names::default() }
+    }
+
+    pub(super) fn named(self, names: Names) -> Self {
+        Self { names, ..self }
     }
 
     pub(super) fn with_note(mut self, note: &str) -> Self {
@@ -95,6 +100,11 @@ impl<C: Component> MixtureModel<C> {
     /// The family of the components.
     pub fn family(&self) -> &C {
         &self.family
+    }
+
+    /// The names of the features, if they had any in training.
+    pub fn names(&self) -> &Names {
+        &self.names
     }
 
     /// The number of components.
@@ -171,7 +181,7 @@ impl<C: Component> MixtureModel<C> {
     {
         let data = samples.into_samples()?;
         let mut codes = vec![0; data.view().len()];
-        let prediction = self.prediction(data.view());
+        let prediction = self.prediction(data.view())?;
         let runs = codes.chunks_mut(prediction.run_length());
         prediction.for_each_run(&self.posterior, runs, &|codes, _, scores| {
             for ((code, &label), &misfit) in
@@ -193,7 +203,7 @@ impl<C: Component> MixtureModel<C> {
         let data = samples.into_samples()?;
         let n = data.view().len();
         let mut result = try_mat("the responsibilities", n, self.n_clusters())?;
-        let prediction = self.prediction(data.view());
+        let prediction = self.prediction(data.view())?;
         let length = prediction.run_length();
         let columns = result.col_iter_mut().filter_map(|column| column.try_as_col_major_mut());
         let columns = columns.map(|column| column.as_slice_mut());
@@ -213,7 +223,7 @@ impl<C: Component> MixtureModel<C> {
     {
         let data = samples.into_samples()?;
         let mut result = vec![0.0; data.view().len()];
-        let prediction = self.prediction(data.view());
+        let prediction = self.prediction(data.view())?;
         let runs = result.chunks_mut(prediction.run_length());
         prediction.for_each_run(&self.posterior, runs, &|run, _, scores| {
             run.copy_from_slice(&scores.log_density[..run.len()]);
@@ -221,8 +231,11 @@ impl<C: Component> MixtureModel<C> {
         Ok(result)
     }
 
-    fn prediction<'a>(&'a self, samples: Samples<'a, C::Sample>) -> Prediction<'a, C> {
-        Prediction { family: &self.family, components: self.components(), samples }
+    fn prediction<'a>(&'a self, samples: Samples<'a, C::Sample>) -> Result<Prediction<'a, C>> {
+        if let Some(rows) = samples.rows() {
+            self.names.check(Features::from(rows.as_mat()).names(rows.names))?;
+        }
+        Ok(Prediction { family: &self.family, components: self.components(), samples })
     }
 }
 
@@ -275,8 +288,9 @@ impl<C: Draw> MixtureModel<C> {
             *code = component as u32;
         }
         check::finite("the drawn values", &values)?;
+        self.names.check_length(p)?;
         Ok((
-            OwnedFeatures::row_major(values, p)?,
+            OwnedFeatures::row_major(values, p)?.with_names(self.names.clone()),
             Assignments::from_codes(codes, self.n_clusters())?,
         ))
     }

@@ -93,6 +93,8 @@ impl MixtureModel<Gaussian> {
     /// corrected for trimming. At 0.99, about 1 in 100 rows from the mixture itself is flagged, or fewer.
     pub fn outliers<'a>(&self, x: impl Into<Features<'a>>, level: f64) -> Result<Vec<bool>> {
         check::proper_fraction("level", level)?;
+        let x = x.into();
+        self.names().check(x)?;
         let data = SampleData::from_rows(x)?;
         let rows = data.view();
         let components = self.components();

@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, Range};
 
 use statlearn_compute::{Frame, parallel, try_huge_zeros};
 use statlearn_core::faer::MatRef;
-use statlearn_core::{Accepts, Data, Features, Monitor, Progress, Result};
+use statlearn_core::{Accepts, Data, Features, Monitor, Names, Progress, Result};
 
 pub(crate) const ACCEPTS: Accepts = Accepts::dense("Mixture");
 
@@ -67,6 +67,7 @@ impl Sample for [f64] {
 pub struct Samples<'a, S: Sample + ?Sized> {
     items: &'a [S::Item],
     width: usize,
+    pub(crate) names: &'a Names,
 }
 
 impl<S: Sample + ?Sized> Clone for Samples<'_, S> {
@@ -107,10 +108,7 @@ impl<'a, S: Sample + ?Sized + 'a> Samples<'a, S> {
     }
 
     pub(crate) fn slice(&self, range: Range<usize>) -> Self {
-        Self {
-            items: &self.items[range.start * self.width..range.end * self.width],
-            width: self.width,
-        }
+        Self { items: &self.items[range.start * self.width..range.end * self.width], ..*self }
     }
 
     pub(crate) fn width(&self) -> usize {
@@ -119,12 +117,15 @@ impl<'a, S: Sample + ?Sized + 'a> Samples<'a, S> {
 
     /// The samples as rows of numbers, if that is what they are.
     pub(crate) fn rows(&self) -> Option<Samples<'a, [f64]>> {
-        S::numbers(self.items).map(|items| Samples { items, width: self.width })
+        S::numbers(self.items).map(|items| Samples { items, width: self.width, names: self.names })
     }
 
     /// Other rows of the same length, if the samples are rows.
-    pub(crate) fn with_rows<'b>(&self, values: &'b [f64]) -> Option<Samples<'b, S>> {
-        S::items(values).map(|items| Samples { items, width: self.width })
+    pub(crate) fn with_rows<'b>(&self, values: &'b [f64]) -> Option<Samples<'b, S>>
+    where
+        'a: 'b,
+    {
+        S::items(values).map(|items| Samples { items, width: self.width, names: self.names })
     }
 }
 
@@ -164,6 +165,7 @@ enum Items<'a, T> {
 pub struct SampleData<'a, S: Sample + ?Sized> {
     items: Items<'a, S::Item>,
     width: usize,
+    names: Names,
     pub(crate) weights: Option<&'a [f64]>,
     pub(crate) monitor: Monitor<'a>,
 }
@@ -180,6 +182,7 @@ impl<'a, T: Sync> SampleData<'a, T> {
         Self {
             items: Items::Borrowed(samples),
             width: 1,
+            names: Names::default(),
             weights: None,
             monitor: Monitor::default(),
         }
@@ -206,7 +209,7 @@ impl<'a, S: Sample + ?Sized> SampleData<'a, S> {
             Items::Borrowed(items) => items,
             Items::Copied(items) => items.as_slice(),
         };
-        Samples { items, width: self.width }
+        Samples { items, width: self.width, names: &self.names }
     }
 }
 
@@ -226,7 +229,8 @@ impl<'a> SampleData<'a, [f64]> {
             Some(values) => Items::Borrowed(values),
             None => Items::Copied(row_major_copy(x)?),
         };
-        let data = Self { items, width: p, weights: None, monitor: Monitor::default() };
+        let names = x.column_names().clone();
+        let data = Self { items, width: p, names, weights: None, monitor: Monitor::default() };
         let values = data.view().values();
         let is_finite =
             |range: Range<usize>| Features::column(&values[range]).check_finite().is_ok();

@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use statlearn_core::saved::{self, Body, Format, Load};
+use statlearn_core::saved::{self, Body, Format, Load, Named};
 use statlearn_core::{Assignments, Error, Report, Result, check};
 
 use super::component::{Component, MixtureParameters};
@@ -35,7 +35,7 @@ struct V1<C, P> {
 
 impl<C: Component> Format for MixtureModel<C> {
     const NAME: &'static str = "MixtureModel";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 impl<C: Component<Parameters: Serialize> + Serialize> Serialize for MixtureModel<C> {
@@ -59,7 +59,7 @@ impl<C: Component<Parameters: Serialize> + Serialize> Serialize for MixtureModel
             trace: training.trace.iter().map(row).collect(),
             report: training.report,
         };
-        saved::seal::<Self, S>(wire, serializer)
+        saved::seal::<Self, S>(Named::new(self.names(), wire), serializer)
     }
 }
 
@@ -75,7 +75,8 @@ where
         Self: 'a,
     {
         match version {
-            1 => Body::read(deserializer, from_wire),
+            2 => Body::read(deserializer, from_wire),
+            1 => Body::read(deserializer, |old| from_wire(Named::unnamed(old)?)),
             _ => Err(saved::unknown_version::<Self, _>(version)),
         }
     }
@@ -90,7 +91,8 @@ where
     }
 }
 
-fn from_wire<C: Component>(wire: V1<C, C::Parameters>) -> Result<MixtureModel<C>> {
+fn from_wire<C: Component>(wire: Named<V1<C, C::Parameters>>) -> Result<MixtureModel<C>> {
+    let (names, wire) = wire.split()?;
     let k = wire.components.len();
     check::weights(&wire.shares, k)?;
     let total: f64 = wire.shares.iter().sum();
@@ -123,5 +125,5 @@ fn from_wire<C: Component>(wire: V1<C, C::Parameters>) -> Result<MixtureModel<C>
         report: wire.report,
     };
     let parameters = MixtureParameters { shares: wire.shares, components: wire.components };
-    Ok(MixtureModel::fitted(wire.family, parameters, training))
+    Ok(MixtureModel::fitted(wire.family, parameters, training).named(names))
 }

@@ -44,6 +44,16 @@ impl MetricPoints {
         Ok(Self { values, n_features: p, metric, unit })
     }
 
+    /// Other rows in the same units, so that their sums with these points mean the same. The sums
+    /// of a row that is far larger than all of these may be infinite.
+    pub fn alike(&self, x: Features<'_>) -> Result<Self> {
+        let mut others = Self::new(x, self.metric)?;
+        if others.unit != self.unit {
+            others.values.iter_mut().for_each(|value| *value = *value * others.unit / self.unit);
+        }
+        Ok(Self { unit: self.unit, ..others })
+    }
+
     /// The number of points.
     pub fn n_points(&self) -> usize {
         self.values.len() / self.n_features

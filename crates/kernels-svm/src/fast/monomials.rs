@@ -4,6 +4,9 @@
 //! of degree k: the ones with no variable before xⱼ. In (γ a·b + c)ᵈ, a monomial of degree k with powers
 //! mⱼ has the coefficient d!/((d − k)!·Π mⱼ!)·γᵏ·cᵈ⁻ᵏ. So a step from k to k + 1 multiplies its root by
 //! √(γ(d − k)/mⱼ), where mⱼ is the new power of xⱼ. The power of c is applied last.
+//! Plain monomials take the same steps without those factors.
+
+use std::ops::RangeInclusive;
 
 use statlearn_compute::simd::Element;
 use statlearn_compute::slices::all_finite;
@@ -33,6 +36,8 @@ pub(crate) struct Monomials {
     pub degree: u32,
     pub gamma: f64,
     pub offset: f64,
+    /// Whether they are unscaled and lack the constant. γ and c are then 1.
+    pub is_plain: bool,
     /// Their number.
     pub dimension: usize,
 }
@@ -62,6 +67,12 @@ struct Buffers<const N: usize> {
 }
 
 impl Monomials {
+    /// The degrees that the map has.
+    pub fn degrees(&self) -> RangeInclusive<u32> {
+        let lowest = if self.offset > 0.0 { u32::from(self.is_plain) } else { self.degree };
+        lowest..=self.degree
+    }
+
     pub fn of_rows(&self, x: Features<'_>) -> Result<OwnedFeatures> {
         if x.is_sparse() {
             x.check_finite()?;
@@ -166,7 +177,7 @@ impl Monomials {
         }
         let mut end = 0;
         for k in 0..=self.degree {
-            if self.offset > 0.0 || k == self.degree {
+            if self.degrees().contains(&k) {
                 end += n_monomials(self.n_features, k) as usize;
                 emit(end, self.offset.sqrt().powi((self.degree - k) as i32), &buffers.current);
             }
@@ -187,6 +198,11 @@ impl Monomials {
         let Buffers { current, next } = buffers;
         next.clear();
         let growth = (self.gamma * f64::from(self.degree - k)).sqrt();
+        let factor = |power: u32| match power {
+            _ if self.is_plain => 1.0,
+            1 => growth,
+            _ => growth / f64::from(power).sqrt(),
+        };
         let mut tail = 0;
         for (j, entry) in entries.iter().enumerate() {
             if let Some(columns) = columns {
@@ -195,10 +211,11 @@ impl Monomials {
                 next.from_last.extend(current.from_last[tail..].iter().map(|at| at + n_later));
             }
             for run in &current.runs[j * k as usize..][..k as usize] {
-                next.push_run(run.power + 1, growth, entry, &current.values[tail..][..run.length]);
+                let power = run.power + 1;
+                next.push_run(power, factor(power), entry, &current.values[tail..][..run.length]);
                 tail += run.length;
             }
-            next.push_run(1, growth, entry, &current.values[tail..]);
+            next.push_run(1, factor(1), entry, &current.values[tail..]);
         }
         std::mem::swap(current, next);
     }
@@ -211,9 +228,8 @@ impl<const N: usize> Degree<N> {
         self.runs.clear();
     }
 
-    /// Appends `entry` times each of `lower`, in all of which it then has this `power`.
-    fn push_run(&mut self, power: u32, growth: f64, entry: &[f64; N], lower: &[[f64; N]]) {
-        let factor = if power == 1 { growth } else { growth / f64::from(power).sqrt() };
+    /// Appends `factor` times `entry` times each of `lower`, in all of which it then has this `power`.
+    fn push_run(&mut self, power: u32, factor: f64, entry: &[f64; N], lower: &[[f64; N]]) {
         let factors = entry.map(|value| factor * value);
         let times_entry =
             |value: &[f64; N]| std::array::from_fn(|lane| factors[lane] * value[lane]);
@@ -227,8 +243,14 @@ mod tests {
     use super::*;
     use crate::testing::{assert_close, uniform_rows};
 
-    const SQUARE: Monomials =
-        Monomials { n_features: 2, degree: 2, gamma: 1.0, offset: 1.0, dimension: 6 };
+    const SQUARE: Monomials = Monomials {
+        n_features: 2,
+        degree: 2,
+        gamma: 1.0,
+        offset: 1.0,
+        is_plain: false,
+        dimension: 6,
+    };
 
     #[test]
     fn they_come_by_degree_and_then_in_dictionary_order() {

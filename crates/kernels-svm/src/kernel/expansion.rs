@@ -72,6 +72,7 @@ impl Expansion {
             Accepts::dense("this kernel's")
         };
         accepts.prediction(x, self.space.n_features)?;
+        self.space.names.check(x)?;
         if self.space.is_precomputed() {
             x.check_finite()?;
         }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use statlearn_compute::slices::dot;
-use statlearn_core::{Error, ErrorKind, Features, Result, check};
+use statlearn_core::{Error, ErrorKind, Features, Names, Result, check};
 
 use super::expansion::Expansion;
 use super::formula::Kernel;
@@ -46,6 +46,11 @@ impl KernelFunction {
         };
         let vectors = centers.select(&rows)?;
         Ok(Self { expansion: Expansion::new(space, Some(vectors), rows, vec![terms])? })
+    }
+
+    /// The names of the features, if the centers had any.
+    pub fn names(&self) -> &Names {
+        &self.expansion.space.names
     }
 
     /// The number of columns that it takes.

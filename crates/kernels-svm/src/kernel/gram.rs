@@ -26,6 +26,7 @@ impl Kernel {
         let b = b.into();
         let space = Space::of_rows(self, b)?;
         Accepts::any_layout("Kernel").prediction(a, b.n_columns())?;
+        space.names.check(a)?;
         values_between(&space, ByRows::new(a)?.view(), ByRows::new(b)?.view())
     }
 }

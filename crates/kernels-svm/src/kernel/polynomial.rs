@@ -4,11 +4,12 @@ use std::fmt;
 
 use statlearn_compute::ByRows;
 use statlearn_core::{
-    Accepts, Data, Error, ErrorKind, Features, OwnedFeatures, Result, Step, Takes, check, impl_fit,
-    impl_model,
+    Accepts, Data, Error, ErrorKind, Features, Names, OwnedFeatures, Result, Step, Takes, check,
+    impl_fit, impl_model,
 };
 
 use super::formula::Kernel;
+use super::monomial_names::monomial_names;
 use super::space::{LinearOrigin, Space};
 use crate::fast::monomials::{Monomials, n_monomials};
 
@@ -19,6 +20,9 @@ const ACCEPTS: Accepts = Accepts::any_layout("PolynomialFeatures");
 /// Its columns are the monomials, by degree and then in dictionary order, as in scikit-learn's
 /// `PolynomialFeatures`; but each is scaled by the root of its coefficient in the kernel. With
 /// c = 0, only those of degree d remain. Time is linear in the output, and sparse stays sparse.
+/// [`plain`](Self::plain) gives the monomials unscaled.
+///
+/// Named features give columns such as `age^2*dose`, if there are at most 262,144 of them.
 ///
 /// ```
 /// use statlearn_kernels_svm::PolynomialFeatures;
@@ -33,6 +37,7 @@ const ACCEPTS: Accepts = Accepts::any_layout("PolynomialFeatures");
 pub struct PolynomialFeatures {
     degree: u32,
     kernel: Kernel,
+    is_plain: bool,
 }
 
 impl_fit!(PolynomialFeatures => PolynomialMap);
@@ -49,7 +54,24 @@ impl PolynomialFeatures {
     /// The map of [`Kernel::polynomial`], with the same defaults: c = 1, and a γ that follows the
     /// data's variance.
     pub fn new(degree: u32) -> Self {
-        Self { degree, kernel: Kernel::polynomial(degree) }
+        Self { degree, kernel: Kernel::polynomial(degree), is_plain: false }
+    }
+
+    /// The unscaled monomials of degrees 1 to `degree`: scikit-learn's
+    /// `PolynomialFeatures(degree, include_bias=False)`. They have no γ or c.
+    ///
+    /// ```
+    /// use statlearn_kernels_svm::{Features, Names, PolynomialFeatures};
+    ///
+    /// let names = Names::new(["age", "dose"]);
+    /// let x = Features::from(&[[3.0, 5.0]]).names(&names);
+    /// let row = PolynomialFeatures::plain(2).fit(x)?.transform(x)?;
+    /// assert_eq!(row.names().columns().unwrap(), ["age", "dose", "age^2", "age*dose", "dose^2"]);
+    /// assert_eq!(row.get(0, 3), Some(15.0));
+    /// # Ok::<(), statlearn_kernels_svm::Error>(())
+    /// ```
+    pub fn plain(degree: u32) -> Self {
+        Self { is_plain: true, ..Self::new(degree) }
     }
 
     /// Sets γ.
@@ -67,10 +89,19 @@ impl PolynomialFeatures {
     /// Fixes the number of columns and γ.
     pub fn fit_with(&self, data: Data<'_>) -> Result<PolynomialMap> {
         ACCEPTS.unsupervised(&data)?;
+        let names = data.x().column_names();
+        if self.is_plain {
+            if self.kernel != Kernel::polynomial(self.degree) {
+                let message = "plain monomials have no gamma or offset; leave them out";
+                return Err(Error::new(ErrorKind::InvalidSetting, message));
+            }
+            data.x().check_finite()?;
+            return PolynomialMap::plain(data.x().n_columns(), self.degree)?.named(names);
+        }
         let x = ByRows::new(data.x())?;
         let space = Space::fit(&self.kernel, x.view(), data.sample_weights(), LinearOrigin::Zero)?;
         let gamma = space.kernel.gamma.unwrap_or(1.0);
-        PolynomialMap::new(space.n_features, self.degree, gamma, self.kernel.offset)
+        PolynomialMap::new(space.n_features, self.degree, gamma, self.kernel.offset)?.named(names)
     }
 }
 
@@ -78,6 +109,8 @@ impl PolynomialFeatures {
 #[derive(Debug, Clone, PartialEq)]
 pub struct PolynomialMap {
     pub(crate) monomials: Monomials,
+    names: Names,
+    monomial_names: Names,
 }
 
 impl_model!(Transform for PolynomialMap);
@@ -97,7 +130,27 @@ impl PolynomialMap {
             return Err(Error::new(ErrorKind::TooLarge, message));
         };
         let dimension = dimension as usize;
-        Ok(Self { monomials: Monomials { n_features, degree, gamma, offset, dimension } })
+        let monomials = Monomials { n_features, degree, gamma, offset, is_plain: false, dimension };
+        Ok(Self { monomials, names: Names::default(), monomial_names: Names::default() })
+    }
+
+    /// The map to the unscaled monomials of degrees 1 to `degree`.
+    pub fn plain(n_features: usize, degree: u32) -> Result<Self> {
+        let mut map = Self::new(n_features, degree, 1.0, 1.0)?;
+        map.monomials.is_plain = true;
+        map.monomials.dimension -= 1;
+        Ok(map)
+    }
+
+    pub(crate) fn named(self, names: &Names) -> Result<Self> {
+        names.check_length(self.n_features())?;
+        let monomial_names = monomial_names(&self.monomials, names);
+        Ok(Self { names: names.clone(), monomial_names, ..self })
+    }
+
+    /// The names of the features, if they had any in training.
+    pub fn names(&self) -> &Names {
+        &self.names
     }
 
     /// The number of columns that it takes.
@@ -105,12 +158,13 @@ impl PolynomialMap {
         self.monomials.n_features
     }
 
-    /// The number of columns that it gives: C(p + d, d), or C(p + d − 1, d) with c = 0.
+    /// The number of columns that it gives: C(p + d, d), or one fewer if plain, or C(p + d − 1, d) with
+    /// c = 0.
     pub fn dimension(&self) -> usize {
         self.monomials.dimension
     }
 
-    /// The kernel whose map it is.
+    /// The kernel whose map it is. For plain monomials, the one whose map has the same span.
     pub fn kernel(&self) -> Kernel {
         let Monomials { degree, gamma, offset, .. } = self.monomials;
         Kernel::polynomial(degree).gamma(gamma).offset(offset)
@@ -120,7 +174,8 @@ impl PolynomialMap {
     pub fn transform<'a>(&self, x: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
         let x = x.into();
         ACCEPTS.prediction(x, self.n_features())?;
-        self.monomials.of_rows(x)
+        self.names.check(x)?;
+        Ok(self.monomials.of_rows(x)?.with_names(self.monomial_names.clone()))
     }
 }
 
@@ -128,6 +183,11 @@ impl fmt::Display for PolynomialMap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let from = self.n_features();
         let to = self.dimension();
-        write!(f, "polynomial map: {from} features to {to}, {}", self.kernel())
+        write!(f, "polynomial map: {from} features to {to}, ")?;
+        if self.monomials.is_plain {
+            write!(f, "plain monomials up to degree {}", self.monomials.degree)
+        } else {
+            write!(f, "{}", self.kernel())
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! A kernel fitted to some rows: its γ, and the coordinates in which it is evaluated.
 
 use statlearn_compute::{ByRows, Frame};
-use statlearn_core::{Accepts, Data, Error, ErrorKind, Features, Result};
+use statlearn_core::{Accepts, Data, Error, ErrorKind, Features, Names, Result};
 
 use super::formula::{Form, Kernel};
 use super::wild_rows::summary_without_wild_rows;
@@ -20,6 +20,7 @@ pub(crate) struct Space {
     /// Its γ is set, if it has one.
     pub kernel: Kernel,
     pub n_features: usize,
+    pub names: Names,
     /// The coordinates of dense points; `None` if points stay sparse.
     pub frame: Option<Frame>,
     /// A radial kernel's γ goes into the coordinates, so that no square leaves the range of floats.
@@ -36,7 +37,12 @@ impl Space {
             _ => 1.0,
         };
         let frame = origin.map(|shift| Frame { scale: vec![scale; shift.len()], shift });
-        Self { kernel, n_features, frame, scale }
+        Self { kernel, n_features, names: Names::default(), frame, scale }
+    }
+
+    pub fn named(self, names: &Names) -> Result<Self> {
+        names.check_length(self.n_features)?;
+        Ok(Self { names: names.clone(), ..self })
     }
 
     /// Fixes γ and the origin for training rows that have been through [`ByRows`].
@@ -52,7 +58,8 @@ impl Space {
         if !kernel.is_built_in() {
             x.check_finite()?;
             Accepts::dense("a custom or precomputed kernel").prediction(x, n_features)?;
-            return Ok(Self::new(kernel, n_features, Some(vec![0.0; n_features])));
+            return Self::new(kernel, n_features, Some(vec![0.0; n_features]))
+                .named(x.column_names());
         }
         let summary = summary_without_wild_rows(x, weights)?;
         if kernel.gamma.is_none() && kernel.has_gamma() {
@@ -65,7 +72,7 @@ impl Space {
         let is_centered = kernel.is_radial()
             || (kernel.form == Form::Linear && linear_origin == LinearOrigin::Mean);
         let origin = if is_centered { summary.means } else { vec![0.0; n_features] };
-        Ok(Self::new(kernel, n_features, packs_densely(x).then_some(origin)))
+        Self::new(kernel, n_features, packs_densely(x).then_some(origin)).named(x.column_names())
     }
 
     /// The space in which rows like these have their true kernel values. It checks them.

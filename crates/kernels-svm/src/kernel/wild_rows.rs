@@ -83,7 +83,7 @@ pub(crate) fn describe_largest_value(x: Features<'_>) -> String {
         }
     });
     let (row, column) = position;
-    format!("x reaches {largest:.1e} in column {column}, at row {row}")
+    format!("x reaches {largest:.1e} in {}, at row {row}", x.column_names().mention(column))
 }
 
 #[cfg(test)]

@@ -141,7 +141,7 @@ impl LinearSvc {
     pub fn fit_with<L: Label>(&self, data: Data<'_, L>) -> Result<LinearSvcModel<L>> {
         let (coded, classes) = Coded::new("LinearSvc", data)?;
         let (planes, objectives, report) = self.fit_codes(&coded)?;
-        LinearSvcModel::assemble(classes, planes, objectives, report)
+        LinearSvcModel::assemble(classes, planes, objectives, report, data.x().column_names())
     }
 
     /// The hyperplanes, the objective of each, and the report.

@@ -5,7 +5,8 @@ use std::fmt;
 use statlearn_compute::{arg_max, flatten};
 use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{
-    Accepts, Error, ErrorKind, Features, Label, Report, Result, brief_debug, check, impl_model,
+    Accepts, Error, ErrorKind, Features, Label, Names, Report, Result, brief_debug, check,
+    impl_model,
 };
 
 use crate::classes::{decode, to_matrix};
@@ -24,6 +25,7 @@ pub struct LinearSvcModel<L> {
     pub(crate) planes: Hyperplanes,
     pub(crate) objectives: Vec<f64>,
     pub(crate) report: Report,
+    names: Names,
 }
 
 brief_debug!(LinearSvcModel<L> { classes, planes, objectives, report });
@@ -45,6 +47,7 @@ impl<L: Label> LinearSvcModel<L> {
             Hyperplanes::new(weights, intercepts.to_vec(), None)?,
             Vec::new(),
             Report::new(0, true),
+            coefficients.column_names(),
         )
     }
 
@@ -53,6 +56,7 @@ impl<L: Label> LinearSvcModel<L> {
         planes: Hyperplanes,
         objectives: Vec<f64>,
         report: Report,
+        names: &Names,
     ) -> Result<Self> {
         if classes.len() < 2 || !classes.is_sorted_by(|a, b| a < b) {
             return Err(Error::new(
@@ -61,7 +65,8 @@ impl<L: Label> LinearSvcModel<L> {
             ));
         }
         check::length("intercepts", planes.n_planes(), n_planes(classes.len()))?;
-        Ok(Self { classes, planes, objectives, report })
+        names.check_length(planes.n_features())?;
+        Ok(Self { classes, planes, objectives, report, names: names.clone() })
     }
 
     /// The class of each row.
@@ -99,6 +104,11 @@ impl<L: Label> LinearSvcModel<L> {
         &self.objectives
     }
 
+    /// The names of the features, if they had any in training.
+    pub fn names(&self) -> &Names {
+        &self.names
+    }
+
     /// The number of columns that it takes.
     pub fn n_features(&self) -> usize {
         self.planes.n_features()
@@ -111,6 +121,7 @@ impl<L: Label> LinearSvcModel<L> {
 
     fn map_rows(&self, x: Features<'_>, output: Output<'_>) -> Result<Vec<f64>> {
         Accepts::any_layout("LinearSvc").prediction(x, self.n_features())?;
+        self.names.check(x)?;
         self.planes.map_rows(x, output)
     }
 }

@@ -2,8 +2,8 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use statlearn_core::saved::{Classes, ClassesV1};
-use statlearn_core::{Label, Result, check, saved_model};
+use statlearn_core::saved::{Classes, ClassesV1, Named};
+use statlearn_core::{Label, Names, Result, check, saved_model};
 use statlearn_linalg_utils::calibration::Sigmoid;
 
 use super::expansion::require;
@@ -13,7 +13,7 @@ use crate::svm::machine::Machines;
 use crate::svm::svc_model::SvcModel;
 
 /// In each classifier's layout, the classes are bare labels in version 1, and [`ClassesV1`] after it.
-/// The machines are [`MachinesV1`] up to version 2.
+/// The machines are [`MachinesV1`] up to version 2. From version 4, it stands beside the names.
 #[derive(Serialize, Deserialize)]
 struct SvcLayout<C, M = MachinesV2> {
     classes: C,
@@ -36,7 +36,19 @@ impl SvcLayout<ClassesV1, MachinesV1> {
 }
 
 impl<L: Label> SvcModel<L> {
-    fn to_wire(&self) -> SvcLayout<Classes<'_, L>> {
+    fn to_wire(&self) -> Named<SvcLayout<Classes<'_, L>>> {
+        Named::new(self.names(), self.to_layout())
+    }
+
+    fn from_wire(wire: Named<SvcLayout<ClassesV1>>) -> Result<Self>
+    where
+        L: DeserializeOwned,
+    {
+        let (names, layout) = wire.split()?;
+        Self::from_layout(layout, &names)
+    }
+
+    fn to_layout(&self) -> SvcLayout<Classes<'_, L>> {
         SvcLayout {
             classes: Classes(&self.classes),
             machines: self.machines.to_wire(),
@@ -44,24 +56,28 @@ impl<L: Label> SvcModel<L> {
         }
     }
 
-    fn from_wire(wire: SvcLayout<ClassesV1>) -> Result<Self>
+    fn from_layout(layout: SvcLayout<ClassesV1>, names: &Names) -> Result<Self>
     where
         L: DeserializeOwned,
     {
-        let SvcLayout { classes, machines, support_share } = wire;
+        let SvcLayout { classes, machines, support_share } = layout;
         let classes: Vec<L> = classes.labels()?;
         require(classes.len() >= 2 && classes.is_sorted_by(|a, b| a < b), "the classes")?;
         check::probability("the share of support vectors", support_share)?;
-        let machines = Machines::from_wire(machines, classes.len() * (classes.len() - 1) / 2)?;
+        let machines =
+            Machines::from_wire(machines, classes.len() * (classes.len() - 1) / 2, names)?;
         Ok(Self { classes, machines, support_fraction: support_share })
     }
 }
 
 saved_model!(
     SvcModel<L: Label> as "SvcModel",
-    version 3 as SvcLayout<ClassesV1>,
-    version 2 as SvcLayout<ClassesV1, MachinesV1> => SvcLayout::migrate_v2,
-    version 1 as SvcLayout<Vec<L>, MachinesV1> => SvcLayout::migrate_v1,
+    version 4 as Named<SvcLayout<ClassesV1>>,
+    version 3 as SvcLayout<ClassesV1> => Named::unnamed,
+    version 2 as SvcLayout<ClassesV1, MachinesV1> =>
+        |old| Named::unnamed(SvcLayout::migrate_v2(old)?),
+    version 1 as SvcLayout<Vec<L>, MachinesV1> =>
+        |old| Named::unnamed(SvcLayout::migrate_v1(old)?),
 );
 
 #[derive(Serialize, Deserialize)]
@@ -89,19 +105,18 @@ impl CalibratedLayout<ClassesV1, MachinesV1> {
 }
 
 impl<L: Label> CalibratedSvcModel<L> {
-    fn to_wire(&self) -> CalibratedLayout<Classes<'_, L>> {
+    fn to_wire(&self) -> Named<CalibratedLayout<Classes<'_, L>>> {
         let save = |&Sigmoid { slope, intercept }| SigmoidV1 { slope, intercept };
-        CalibratedLayout {
-            svc: self.svc.to_wire(),
-            sigmoids: self.sigmoids.iter().map(save).collect(),
-        }
+        let sigmoids = self.sigmoids.iter().map(save).collect();
+        Named::new(self.names(), CalibratedLayout { svc: self.svc.to_layout(), sigmoids })
     }
 
-    fn from_wire(CalibratedLayout { svc, sigmoids }: CalibratedLayout<ClassesV1>) -> Result<Self>
+    fn from_wire(wire: Named<CalibratedLayout<ClassesV1>>) -> Result<Self>
     where
         L: DeserializeOwned,
     {
-        let svc = SvcModel::from_wire(svc)?;
+        let (names, CalibratedLayout { svc, sigmoids }) = wire.split()?;
+        let svc = SvcModel::from_layout(svc, &names)?;
         let are_finite = sigmoids
             .iter()
             .all(|sigmoid| sigmoid.slope.is_finite() && sigmoid.intercept.is_finite());
@@ -113,7 +128,10 @@ impl<L: Label> CalibratedSvcModel<L> {
 
 saved_model!(
     CalibratedSvcModel<L: Label> as "CalibratedSvcModel",
-    version 3 as CalibratedLayout<ClassesV1>,
-    version 2 as CalibratedLayout<ClassesV1, MachinesV1> => CalibratedLayout::migrate_v2,
-    version 1 as CalibratedLayout<Vec<L>, MachinesV1> => CalibratedLayout::migrate_v1,
+    version 4 as Named<CalibratedLayout<ClassesV1>>,
+    version 3 as CalibratedLayout<ClassesV1> => Named::unnamed,
+    version 2 as CalibratedLayout<ClassesV1, MachinesV1> =>
+        |old| Named::unnamed(CalibratedLayout::migrate_v2(old)?),
+    version 1 as CalibratedLayout<Vec<L>, MachinesV1> =>
+        |old| Named::unnamed(CalibratedLayout::migrate_v1(old)?),
 );

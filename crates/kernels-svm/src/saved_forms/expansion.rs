@@ -1,8 +1,9 @@
 //! The saved form of support vectors and their coefficients, which all kernel models share.
 
 use serde::{Deserialize, Serialize};
+use statlearn_core::saved::Named;
 use statlearn_core::{
-    Axis, Compressed, Error, ErrorKind, OwnedFeatures, Result, check, saved_model,
+    Axis, Compressed, Error, ErrorKind, Names, OwnedFeatures, Result, check, saved_model,
 };
 
 use crate::kernel::expansion::Expansion;
@@ -109,7 +110,11 @@ impl Expansion {
     }
 
     /// `planes` has an entry for each function.
-    pub(super) fn from_wire(wire: ExpansionV1, planes: Vec<Option<Vec<f64>>>) -> Result<Self> {
+    pub(super) fn from_wire(
+        wire: ExpansionV1,
+        planes: Vec<Option<Vec<f64>>>,
+        names: &Names,
+    ) -> Result<Self> {
         let n_functions = planes.len();
         let ExpansionV1 { gamma, offset, n_features, origin, rows, functions, .. } = wire;
         let form = match wire.form {
@@ -129,7 +134,7 @@ impl Expansion {
         });
         require(n_features > 0 && fits, "the numbers of features")?;
         check::finite("the origin", origin.as_deref().unwrap_or_default())?;
-        let space = Space::new(kernel, n_features, origin);
+        let space = Space::new(kernel, n_features, origin).named(names)?;
 
         let vectors = match wire.vectors {
             VectorsV1::None => None,
@@ -148,6 +153,7 @@ impl Expansion {
                 Some(vectors.into())
             }
         };
+        let vectors = vectors.map(|vectors| vectors.with_names(names.clone()));
         let has_rows = match &vectors {
             None => space.is_precomputed() && rows.iter().all(|&row| row < n_features),
             Some(vectors) => !space.is_precomputed() && vectors.n_rows() == rows.len(),
@@ -174,16 +180,21 @@ impl Expansion {
 }
 
 impl KernelFunction {
-    fn to_wire(&self) -> ExpansionV1 {
-        self.expansion.to_wire()
+    fn to_wire(&self) -> Named<ExpansionV1> {
+        Named::new(self.names(), self.expansion.to_wire())
     }
 
-    fn from_wire(wire: ExpansionV1) -> Result<Self> {
-        let expansion = Expansion::from_wire(wire, vec![None])?;
+    fn from_wire(wire: Named<ExpansionV1>) -> Result<Self> {
+        let (names, wire) = wire.split()?;
+        let expansion = Expansion::from_wire(wire, vec![None], &names)?;
         let is_whole = expansion.functions[0].vectors.len() == expansion.rows.len();
         require(is_whole && expansion.vectors.is_some(), "the centers and their coefficients")?;
         Ok(Self { expansion })
     }
 }
 
-saved_model!(KernelFunction as "KernelFunction", version 1 as ExpansionV1);
+saved_model!(
+    KernelFunction as "KernelFunction",
+    version 2 as Named<ExpansionV1>,
+    version 1 as ExpansionV1 => Named::unnamed,
+);

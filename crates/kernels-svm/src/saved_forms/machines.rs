@@ -1,7 +1,8 @@
 //! The saved form of a model's machines, and of the models that are one machine.
 
 use serde::{Deserialize, Serialize};
-use statlearn_core::{Report, Result, check, saved_model};
+use statlearn_core::saved::Named;
+use statlearn_core::{Names, Report, Result, check, saved_model};
 
 use super::expansion::{ExpansionV1, require};
 use crate::kernel::expansion::Expansion;
@@ -53,6 +54,7 @@ impl Machines {
     pub(super) fn from_wire(
         MachinesV2 { machines, planes }: MachinesV2,
         count: usize,
+        names: &Names,
     ) -> Result<Self> {
         let MachinesV1 { expansion, figures, report } = machines;
         check::length("the hyperplanes", planes.len(), count)?;
@@ -64,7 +66,7 @@ impl Machines {
             "the objectives",
         )?;
         Ok(Self {
-            expansion: Expansion::from_wire(expansion, planes)?,
+            expansion: Expansion::from_wire(expansion, planes, names)?,
             objectives: figures,
             report,
         })
@@ -74,19 +76,21 @@ impl Machines {
 macro_rules! one_machine {
     ($($model:ident as $name:literal),*) => {$(
         impl $model {
-            fn to_wire(&self) -> MachinesV2 {
-                self.machines.to_wire()
+            fn to_wire(&self) -> Named<MachinesV2> {
+                Named::new(self.names(), self.machines.to_wire())
             }
 
-            fn from_wire(wire: MachinesV2) -> Result<Self> {
-                Ok(Self { machines: Machines::from_wire(wire, 1)? })
+            fn from_wire(wire: Named<MachinesV2>) -> Result<Self> {
+                let (names, wire) = wire.split()?;
+                Ok(Self { machines: Machines::from_wire(wire, 1, &names)? })
             }
         }
 
         saved_model!(
             $model as $name,
-            version 2 as MachinesV2,
-            version 1 as MachinesV1 => MachinesV1::migrate,
+            version 3 as Named<MachinesV2>,
+            version 2 as MachinesV2 => Named::unnamed,
+            version 1 as MachinesV1 => |old: MachinesV1| Named::unnamed(old.migrate()?),
         );
     )*};
 }

@@ -4,4 +4,5 @@ mod classifiers;
 mod expansion;
 mod linear;
 mod machines;
+mod mostly_zero;
 mod polynomial;

@@ -5,8 +5,8 @@ use std::fmt;
 use statlearn_compute::arg_max;
 use statlearn_core::faer::Mat;
 use statlearn_core::{
-    Class, DEFAULT_SEED, Data, Features, KFold, Label, Result, Step, Takes, brief_debug, check,
-    impl_fit, impl_model,
+    Class, DEFAULT_SEED, Data, Features, KFold, Label, Names, Result, Step, Takes, brief_debug,
+    check, impl_fit, impl_model,
 };
 use statlearn_linalg_utils::calibration::Sigmoid;
 use statlearn_linalg_utils::calibration::couple;
@@ -159,6 +159,11 @@ impl<L: Label> CalibratedSvcModel<L> {
     /// The sorted classes.
     pub fn classes(&self) -> &[L] {
         self.svc.classes()
+    }
+
+    /// The names of the features, if they had any in training.
+    pub fn names(&self) -> &Names {
+        self.svc.names()
     }
 
     /// The number of columns that it takes.

@@ -151,6 +151,11 @@ macro_rules! kernel_machine_methods {
             &self.machines.expansion.rows
         }
 
+        /// The names of the features, if they had any in training.
+        pub fn names(&self) -> &$crate::Names {
+            &self.machines.expansion.space.names
+        }
+
         /// The number of columns that it takes.
         pub fn n_features(&self) -> usize {
             self.machines.expansion.space.n_features

@@ -89,5 +89,16 @@ pub fn all() -> Vec<Subject> {
         .with_common_unit()
         .single_pass()
         .exempt(&[Check::Shift], ORIGIN),
+        Subject::new("plain PolynomialFeatures", Target::None, |input| {
+            Outcome::applying(
+                PolynomialFeatures::plain(2).fit_with(input.data.without_y())?,
+                |model, x| by_rows(model.transform(x), 1.0),
+            )
+        })
+        .single_pass()
+        .exempt(
+            &[Check::Shift, Check::Units, Check::UnitsByColumn],
+            "its monomials are those of the columns as they are",
+        ),
     ]
 }

@@ -120,10 +120,10 @@ impl Component for Bernoulli {
         let p = rows.n_features();
         // `Debug` gives a very large or small number an exponent, in place of hundreds of digits.
         let message = format!(
-            "x is {:?} at row {}, column {}; Bernoulli components take only 0 and 1",
+            "x is {:?} at row {}, {}; Bernoulli components take only 0 and 1",
             rows.values()[at],
             at / p,
-            at % p
+            rows.names.mention(at % p)
         );
         Err(Error::new(ErrorKind::InvalidData, message))
     }

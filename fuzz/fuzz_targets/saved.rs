@@ -8,7 +8,8 @@ use serde::de::DeserializeOwned;
 use statlearn::clustering::*;
 use statlearn::data::Encoding;
 use statlearn::decomposition::{KernelPcaModel, PcaModel, SvdModel};
-use statlearn::evaluation::Binormal;
+use statlearn::evaluation::{Binormal, CalibratedModel};
+use statlearn::formula::TableModel;
 use statlearn::kernels_svm::{
     CalibratedSvcModel, KernelFunction, LinearSvcModel, OneClassModel, PolynomialMap, SvcModel,
     SvrModel,
@@ -109,5 +110,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     check::<Moments>("Moments", bytes, |moments, _| drop(moments.correlation()));
     check::<Binormal>("Binormal", bytes, only_load);
     check::<Encoding>("Encoding", bytes, encode);
+    check::<statlearn::RowMap>("RowMap", bytes, transform);
+    check::<statlearn::ForColumnsModel<StandardizeModel>>("ForColumnsModel", bytes, transform);
+    check::<CalibratedModel<String, Logistic>>("CalibratedModel", bytes, classify);
+    check::<TableModel<LinearModel>>("TableModel", bytes, |model, _| {
+        let table = model.reader().parse("y,x,g,note\n1,2,a,good\n2,NA,new,\n");
+        let _ = table.map(|table| (model.predict(&table), model.response(&table)));
+    });
     check::<Piped>("PipelineModel", bytes, classify);
 });

@@ -74,6 +74,7 @@ mod manual {
         decomposition = "docs/decomposition.md",
         evaluation = "docs/evaluation.md",
         extending = "docs/extending.md",
+        formulas = "docs/formulas.md",
         kernels_svm = "docs/kernels-svm.md",
         linear_models = "docs/linear-models.md",
         plot = "docs/plot.md",

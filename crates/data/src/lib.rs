@@ -35,6 +35,8 @@ mod blocks;
 mod brief;
 mod column;
 mod delimited;
+#[doc(hidden)]
+pub mod design;
 mod encoding;
 pub mod generate;
 mod libsvm;
@@ -52,15 +54,19 @@ mod xlsx;
 pub use arrow::features_from_arrow;
 pub use column::{Column, Kind};
 pub use delimited::Delimiter;
-pub use encoding::{Encoder, Encoding, Missing};
+pub use design::Missing;
+pub use encoding::{Encoder, Encoding, TfIdf};
 pub use jiff;
 pub use libsvm::{LibsvmChunks, LibsvmData, LibsvmReader, write_libsvm};
 pub use reader::{TableChunks, TableReader};
 #[cfg(feature = "serde")]
 pub use statlearn_core::saved;
 pub use statlearn_core::{
-    Data, Error, ErrorKind, Features, OwnedFeatures, Progress, Result, faer, labels_from_floats,
+    Data, Error, ErrorKind, Features, Names, OwnedFeatures, Progress, Result, faer,
+    labels_from_floats,
 };
-pub use table::{Group, Row, Table};
+#[doc(hidden)]
+pub use table::nearest;
+pub use table::{Group, Row, Table, Value};
 #[cfg(feature = "arrow")]
 pub use {arrow_array, arrow_schema};

@@ -8,7 +8,7 @@
 //! assert_eq!((iris.feature_names[0], iris.y[0]), ("sepal_length", "setosa"));
 //! ```
 
-use statlearn_core::{Data, OwnedFeatures};
+use statlearn_core::{Data, Names, OwnedFeatures};
 
 use crate::brief;
 
@@ -16,7 +16,7 @@ use crate::brief;
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Sample<Y> {
-    /// The features, dense and `f64`.
+    /// The features, dense and `f64`, with their names.
     pub x: OwnedFeatures,
     /// The target of each row; empty if the data set has none.
     pub y: Vec<Y>,
@@ -45,7 +45,8 @@ impl<Y> Sample<Y> {
 
     fn parse(csv: &'static str, n_features: usize, target: fn(&'static str) -> Y) -> Self {
         let mut lines = csv.lines().map(|line| line.split(','));
-        let feature_names = lines.next().into_iter().flatten().take(n_features).collect();
+        let feature_names: Vec<&str> =
+            lines.next().into_iter().flatten().take(n_features).collect();
         let mut values = Vec::<f64>::new();
         let mut y = Vec::new();
         for mut fields in lines {
@@ -53,7 +54,7 @@ impl<Y> Sample<Y> {
             y.extend(fields.map(target));
         }
         let x = OwnedFeatures::row_major(values, n_features).expect("the shipped rows are whole");
-        Self { x, y, feature_names, csv }
+        Self { x: x.with_names(Names::new(&feature_names)), y, feature_names, csv }
     }
 }
 

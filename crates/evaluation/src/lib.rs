@@ -27,7 +27,7 @@
 //! | predicted numbers | [`mse`], [`mae`], [`r_squared`] |
 //! | one clustering | [`silhouette`], [`SilhouetteSweep`], [`calinski_harabasz`] |
 //! | two clusterings | [`compare_clusterings`] |
-//! | an estimator | [`cross_validate`], [`cross_predict`], [`GridSearch`] |
+//! | an estimator | [`cross_validate`], [`cross_validate_metrics`], [`cross_predict`], [`GridSearch`] |
 //!
 //! Each metric has a [`weighted`] form. A value that the data do not define, such as the precision
 //! of a class that is never predicted, is an error of kind [`ErrorKind::Degenerate`], never a 0.
@@ -56,7 +56,7 @@ pub use statlearn_core::saved;
 pub use statlearn_core::{
     Assignments, Bootstrap, Data, DecisionValues, Error, ErrorKind, Features, Fit, Float, HoldOut,
     KFold, Label, LeaveOneOut, Metric, Number, Pipeline, PipelineModel, Predict, Probabilities,
-    Progress, Result, Series, Split, Splits, faer,
+    Progress, Result, Series, Split, Splits, Step, TimeSeriesSplit, faer,
 };
 pub use statlearn_linalg_utils::{Distances, Standardize, StandardizeModel};
 pub use weighted::{Weighted, weighted};

@@ -1,6 +1,8 @@
 //! The algebra that statlearn's users and solvers share.
 //!
-//! - [`Standardize`], and [`Moments`], which lets data larger than memory be fitted in one pass.
+//! - Steps for pipelines: [`Standardize`], [`RobustScale`], [`MinMaxScale`], [`Normalize`], [`Log1p`], and
+//!   [`ForColumns`], which applies one to some columns.
+//! - [`Moments`], which lets data larger than memory be fitted in one pass.
 //! - Decompositions that hold at any scale: [`Cholesky`], [`PivotedQr`], [`Svd`], [`SymmetricEigen`].
 //! - [`Distances`] between rows, and the [`distributions`] that tests and intervals need.
 //!
@@ -22,18 +24,20 @@ mod dense;
 mod distances;
 pub mod distributions;
 mod moments;
+mod quantile;
 mod roots;
 mod spectrum;
-mod standardize;
+mod transformers;
 
 pub use dense::{Cholesky, PivotedQr, Svd, SymmetricEigen, UpdatableCholesky};
 pub use distances::Distances;
 pub use moments::{ColumnSummary, Moments, Rows, sample_divisor};
+pub use quantile::interpolated_quantile;
 pub use roots::{find_root, least_where};
 pub use spectrum::{Spectrum, Weighted};
-pub use standardize::{Standardize, StandardizeModel};
 #[cfg(feature = "ndarray")]
 pub use statlearn_core::ToNdarray;
 pub use statlearn_core::{
     Data, Error, ErrorKind, Features, Fit, Float, Number, OwnedFeatures, Result, Transform, faer,
 };
+pub use transformers::*;

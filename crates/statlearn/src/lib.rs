@@ -45,9 +45,14 @@ pub use statlearn_data as data;
 pub use statlearn_decomposition as decomposition;
 #[cfg(feature = "evaluation")]
 pub use statlearn_evaluation as evaluation;
+#[cfg(feature = "formula")]
+pub use statlearn_formula as formula;
 #[cfg(feature = "kernels-svm")]
 pub use statlearn_kernels_svm as kernels_svm;
-pub use statlearn_linalg_utils::{Moments, Standardize, StandardizeModel};
+pub use statlearn_linalg_utils::{
+    ForColumns, ForColumnsModel, Log1p, MinMaxScale, Moments, Norm, Normalize, RobustScale, RowMap,
+    Standardize, StandardizeModel,
+};
 #[cfg(feature = "linear-models")]
 pub use statlearn_linear_models as linear_models;
 #[cfg(feature = "plot")]
@@ -60,14 +65,17 @@ pub mod prelude {
         Agglomerative, Covariance, Divisive, Gaussian, KMeans, Linkage, Mixture,
     };
     #[cfg(feature = "data")]
-    pub use crate::data::{Encoder, Missing, Table, TableReader};
+    pub use crate::data::{Encoder, Missing, Table, TableReader, TfIdf};
     #[cfg(feature = "decomposition")]
     pub use crate::decomposition::{KernelPca, Pca, TruncatedSvd};
     #[cfg(feature = "evaluation")]
     pub use crate::evaluation::{
-        GridSearch, SilhouetteSweep, accuracy, auc, confusion_matrix, cross_predict,
-        cross_probabilities, cross_validate, f1, mae, mse, r_squared, rmse, roc, silhouette,
+        Calibrated, GridSearch, SilhouetteSweep, accuracy, auc, confusion_matrix, cross_predict,
+        cross_probabilities, cross_validate, cross_validate_metrics, f1, mae, mse, r_squared, rmse,
+        roc, silhouette,
     };
+    #[cfg(feature = "formula")]
+    pub use crate::formula::{Formula, Then, WithFormula};
     #[cfg(feature = "kernels-svm")]
     pub use crate::kernels_svm::{Kernel, LinearSvc, OneClassSvm, Svc, Svr};
     #[cfg(feature = "linear-models")]
@@ -76,6 +84,7 @@ pub mod prelude {
         RidgePath, WeightsAre,
     };
     pub use crate::{
-        Assignments, Data, Features, HoldOut, KFold, Metric, Moments, Pipeline, Standardize,
+        Assignments, Data, Features, ForColumns, HoldOut, KFold, Log1p, Metric, MinMaxScale,
+        Moments, Normalize, Pipeline, RobustScale, Standardize, TimeSeriesSplit,
     };
 }

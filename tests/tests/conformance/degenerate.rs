@@ -33,7 +33,7 @@ impl Excuse {
             Self::OutOfRange => true,
             Self::NeedsRows => {
                 is_any(&["KMeans", "Mixture", "Pca", "Svd", "Pipeline", "Cv", "cross_validate"])
-                    || is_any(&["inference", "RidgePath", "BayesianRidge"])
+                    || is_any(&["inference", "RidgePath", "BayesianRidge", "RobustScale"])
             }
             Self::NeedsColumns => {
                 is_any(&["Pca", "Svd", "Pipeline", "correlation", "cosine", "Bernoulli"])

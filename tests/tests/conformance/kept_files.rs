@@ -10,9 +10,11 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use statlearn::clustering::{BinaryProfile, Distances, Mixture, Read};
-use statlearn::data::{Encoder, TableReader};
+use statlearn::data::{Encoder, Missing, TableReader, TfIdf};
 use statlearn::evaluation::Binormal;
+use statlearn::formula::{Formula, Then};
 use statlearn::kernels_svm::{Kernel, KernelFunction};
+use statlearn::linear_models::Ols;
 use statlearn::{ErrorKind, Result, saved};
 use statlearn_tests::{assert_all_close, assert_close};
 
@@ -21,8 +23,15 @@ use crate::saving::figures;
 use crate::{agree, refused, subjects};
 
 /// The saved types that are no subject's model.
-const OTHER_NAMES: [&str; 5] =
-    ["encoding", "binormal", "distances", "kernel function", "profile mixture"];
+const OTHER_NAMES: [&str; 7] = [
+    "formula model",
+    "table pipeline",
+    "encoding",
+    "binormal",
+    "distances",
+    "kernel function",
+    "profile mixture",
+];
 
 /// One version of a model, as JSON and as bytes.
 struct Kept {
@@ -122,6 +131,20 @@ fn files_of_the_other_saved_types_still_open() -> Result<()> {
     let encoding = Encoder::new().fit(&TableReader::new().parse("age,doors\n1,few\n3,many\n")?)?;
     for old in kept("encoding", &encoding)? {
         assert_eq!(old, encoding);
+    }
+    // Each fit is exact, so it predicts the response of its table.
+    let text = "y,x,g,note\n3,1,a,good good\n1,2,b,\n4,NA,a,so good\n1,4,b,so so\n5,8,c,bad\n9,9,a,good\n2,7,d,\n";
+    let table = TableReader::new().parse(text)?;
+    let formula =
+        Formula::new("y ~ ns(x, 2) + C(g, sum) + I(scale(x) > 0.3)").missing(Missing::Median);
+    let encoder =
+        Encoder::new().target("y").indicate_missing(true).pool_rare(2).text("note", TfIdf::new());
+    let fits =
+        [("formula model", formula.then(Ols::new())), ("table pipeline", encoder.then(Ols::new()))];
+    for (name, pipeline) in fits {
+        for old in kept(name, &pipeline.fit(&table)?)? {
+            assert_all_close(&old.predict(&table)?, &old.response(&table)?, 1e-9);
+        }
     }
     let binormal = Binormal::new((0.0, 1.0), (2.0, 1.5))?;
     for old in kept("binormal", &binormal)? {

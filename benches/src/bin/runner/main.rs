@@ -7,6 +7,8 @@ mod evaluation;
 mod job;
 mod kernels_svm;
 mod linear_models;
+mod regression;
+mod tables;
 
 use std::process::ExitCode;
 
@@ -21,6 +23,8 @@ fn run() -> Result {
         evaluation::TASKS,
         kernels_svm::TASKS,
         linear_models::TASKS,
+        regression::TASKS,
+        tables::TASKS,
     ]
     .concat();
     let task = tasks.iter().find(|(name, _)| *name == job.task());

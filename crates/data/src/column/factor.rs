@@ -72,7 +72,20 @@ impl Factor {
     }
 
     pub fn pick(&self, rows: &[usize]) -> Self {
-        rows.iter().map(|&row| self.get(row)).collect()
+        if rows.len() < self.levels().len() {
+            return rows.iter().map(|&row| self.get(row)).collect();
+        }
+        // Each level is looked up once.
+        let mut picked = Self { codes: Vec::with_capacity(rows.len()), ..Self::default() };
+        let mut new_codes = vec![None; self.levels().len()];
+        for &row in rows {
+            let code = match new_codes.get_mut(self.codes[row] as usize) {
+                Some(code) => *code.get_or_insert_with(|| picked.code(self.get(row))),
+                None => Self::MISSING,
+            };
+            picked.codes.push(code);
+        }
+        picked
     }
 }
 

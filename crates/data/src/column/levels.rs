@@ -36,12 +36,11 @@ impl Levels {
         }
         counts
     }
+}
 
-    /// The place of the level that most rows have; of several, the first.
-    pub fn commonest(&self) -> Option<usize> {
-        let counts = self.counts();
-        (0..counts.len()).rev().max_by_key(|&place| counts[place])
-    }
+/// The place of the greatest count; of several, the first.
+pub(crate) fn commonest(counts: &[usize]) -> Option<usize> {
+    (0..counts.len()).rev().max_by_key(|&place| counts[place])
 }
 
 /// An `f64` or a level, and then what is too fine for either.

@@ -20,7 +20,7 @@ pub(crate) use factor::Factor;
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
 pub use kind::Kind;
-pub(crate) use levels::{Levels, SortKey};
+pub(crate) use levels::{Levels, SortKey, commonest};
 pub(crate) use numbers::{FIRST_INEXACT_INTEGER, Numbers};
 use statlearn_core::{Error, ErrorKind};
 pub(crate) use times::Times;
@@ -66,6 +66,11 @@ impl Column {
     /// What stood beside its numbers, such as `$`, `%` or `kg`. `12%` is the number 12.
     pub fn unit(&self) -> Option<&str> {
         self.unit.as_deref()
+    }
+
+    /// Whether it is a factor: text, booleans, or anything whose levels have been set.
+    pub fn is_categorical(&self) -> bool {
+        self.level_order.is_some() || matches!(*self.values, Values::Text(_) | Values::Booleans(_))
     }
 
     /// Whether it holds numbers or large integers. A column that was read without any value does.
@@ -151,6 +156,14 @@ impl Column {
 
     pub(crate) fn error(&self, cause: impl fmt::Display) -> Error {
         Error::new(ErrorKind::InvalidData, format!("column {} {cause}", quoted(&self.name)))
+    }
+
+    pub(crate) fn degenerate(&self, cause: &str) -> Error {
+        Error::new(ErrorKind::Degenerate, format!("column {} {cause}", quoted(&self.name)))
+    }
+
+    pub(crate) fn without_values(&self) -> Error {
+        self.degenerate("has no values; exclude it")
     }
 
     pub(crate) fn wrong_kind(&self, needed: &str) -> Error {

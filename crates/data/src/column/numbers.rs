@@ -92,6 +92,9 @@ impl Numbers {
     }
 
     pub fn pick(&self, rows: &[usize]) -> Self {
+        if self.spelled_rows.is_empty() {
+            return Vec::from_iter(rows.iter().map(|&row| self.values[row])).into();
+        }
         let mut picked = Self::from(Vec::with_capacity(rows.len()));
         for &row in rows {
             match self.spelling(row) {

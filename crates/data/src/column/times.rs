@@ -33,8 +33,7 @@ impl Times {
     }
 
     pub fn days(&self, row: usize) -> Option<f64> {
-        let nanos = self.get(row)?;
-        Some(nanos.div_euclid(DAY) as f64 + nanos.rem_euclid(DAY) as f64 / DAY as f64)
+        self.get(row).map(days)
     }
 
     /// The value in ISO 8601.
@@ -47,6 +46,10 @@ impl Times {
             _ => civil.to_string(),
         })
     }
+}
+
+pub(crate) fn days(nanos: Nanos) -> f64 {
+    nanos.div_euclid(DAY) as f64 + nanos.rem_euclid(DAY) as f64 / DAY as f64
 }
 
 pub(crate) fn of_civil(civil: DateTime) -> Nanos {

@@ -1,41 +1,19 @@
 //! Learns an encoding from the training rows.
 
-use statlearn_compute::selection;
-use statlearn_core::{Error, ErrorKind, OwnedFeatures, Result, check};
+use statlearn_core::{OwnedFeatures, Result, check};
 
-use super::rule::{Categories, Matching, Quantity, Rule, Scale};
-use super::{Encoding, Options};
-use crate::Kind;
-use crate::brief::quoted;
-use crate::column::{Column, Levels};
-use crate::delimited::could_be_code;
-use crate::reader::{Conventions, Role};
-use crate::table::{Table, mean};
-
-/// In a shorter table, even true categories may differ in every row.
-const LEAST_ROWS_OF_IDENTIFIERS: usize = 21;
-
-/// What becomes of a missing feature. To drop its row instead, use [`Table::drop_missing`].
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
-#[non_exhaustive]
-pub enum Missing {
-    /// It is an error that names the line and the column.
-    #[default]
-    Refuse,
-    /// It becomes the training column's mean, or its commonest category.
-    Mean,
-    /// It becomes the training column's median, or its commonest category.
-    Median,
-    /// It becomes this number, or the training column's commonest category.
-    Value(f64),
-}
+use super::{Encoding, Options, Rule, TfIdf};
+use crate::design::{
+    Categories, Layout, Missing, Quantity, Reading, average_level, refuse_identifier,
+};
+use crate::{Column, Table};
 
 /// Learns how to turn a table into features: numbers as they are, dates and times in days, and text,
 /// booleans and columns with set levels as indicator columns.
 ///
 /// Categories are in the order of [`Column::levels`], and the first has no column, as in R's
-/// `model.matrix`; that keeps a model with an intercept at full rank. Fit it on the training rows
-/// only, if it fills missing values.
+/// `model.matrix`; that keeps a model with an intercept at full rank. With `statlearn-formula` it can
+/// start a pipeline, and is then fitted inside each fold.
 ///
 /// ```
 /// use statlearn_data::{Encoder, TableReader};
@@ -51,10 +29,16 @@ pub enum Missing {
 #[derive(Debug, Clone, Default)]
 pub struct Encoder {
     columns: Option<Vec<String>>,
+    target: Option<String>,
     excluded: Vec<String>,
     categorical: Vec<String>,
+    texts: Vec<(String, TfIdf)>,
     missing: Missing,
-    options: Options,
+    indicates_missing: bool,
+    least_rows: usize,
+    keeps_first: bool,
+    allows_unseen: bool,
+    is_sparse: Option<bool>,
     is_numbers_only: bool,
 }
 
@@ -70,10 +54,12 @@ impl Encoder {
         Self { columns: Some(names.into_iter().map(Into::into).collect()), ..self }
     }
 
-    /// Leaves the target out. [`Table::numbers`] or [`Table::labels`] gives its values.
+    /// Names the target, which is no feature. A pipeline learns to predict it; otherwise
+    /// [`Table::numbers`] or [`Table::labels`] gives its values.
     #[must_use]
     pub fn target(self, name: impl Into<String>) -> Self {
-        self.exclude(name)
+        let name = name.into();
+        Self { target: Some(name.clone()), ..self.exclude(name) }
     }
 
     /// Leaves a column out.
@@ -96,10 +82,31 @@ impl Encoder {
         Self { missing, ..self }
     }
 
+    /// With `true`, a column that has gaps in training gets one more feature, which is 1 where its
+    /// value is missing. The gaps are filled as [`missing`](Self::missing) says, or else with the mean.
+    #[must_use]
+    pub fn indicate_missing(self, indicate: bool) -> Self {
+        Self { indicates_missing: indicate, ..self }
+    }
+
+    /// Pools the categories that have fewer training rows than this into one, `(other)`. New
+    /// categories join it or, if there is none, are [allowed](Self::allow_unseen).
+    #[must_use]
+    pub fn pool_rare(self, least_rows: usize) -> Self {
+        Self { least_rows, ..self }
+    }
+
+    /// Makes a column free text, with a feature for each word.
+    #[must_use]
+    pub fn text(mut self, name: impl Into<String>, tf_idf: TfIdf) -> Self {
+        self.texts.push((name.into(), tf_idf));
+        self
+    }
+
     /// With `false`, the first category has a column too, which suits penalties and distances.
     #[must_use]
     pub fn drop_first(mut self, drop_first: bool) -> Self {
-        self.options.keeps_first = !drop_first;
+        self.keeps_first = !drop_first;
         self
     }
 
@@ -108,14 +115,15 @@ impl Encoder {
     /// they are zeros.
     #[must_use]
     pub fn allow_unseen(mut self, allow: bool) -> Self {
-        self.options.allows_unseen = allow;
+        self.allows_unseen = allow;
         self
     }
 
-    /// With `true`, the features are sparse, which suits thousands of categories.
+    /// With `true`, the features are sparse, which suits thousands of categories. Unless this is set, they are
+    /// sparse if there is free text, and a pipeline picks whichever is faster.
     #[must_use]
     pub fn sparse(mut self, sparse: bool) -> Self {
-        self.options.is_sparse = sparse;
+        self.is_sparse = Some(sparse);
         self
     }
 
@@ -124,7 +132,8 @@ impl Encoder {
         if let Missing::Value(value) = self.missing {
             check::number("the value for missing entries", value)?;
         }
-        for name in self.excluded.iter().chain(&self.categorical) {
+        let texts = self.texts.iter().map(|(name, _)| name);
+        for name in self.excluded.iter().chain(&self.categorical).chain(texts) {
             table.column(name)?;
         }
         let mut columns: Vec<&Column> = match &self.columns {
@@ -132,50 +141,59 @@ impl Encoder {
             None => table.columns().iter().collect(),
         };
         columns.retain(|column| !self.excluded.contains(&column.name));
-        let rule = |column: &&Column| Ok((column.name.clone(), self.rule(column)?));
-        let rules: Vec<(String, Rule)> = columns.iter().map(rule).collect::<Result<_>>()?;
-        let conventions = conventions_for_new_rows(table, &rules)?;
-        Encoding::new(rules, self.options, conventions)
-    }
-
-    fn rule(&self, column: &Column) -> Result<Rule> {
-        let is_declared = self.categorical.contains(&column.name) || column.level_order.is_some();
-        let has_categories = is_declared || matches!(column.kind(), Kind::Text | Kind::Boolean);
-        if self.is_numbers_only || !has_categories {
-            return self.quantity(column).map(Rule::Number);
-        }
-        let levels = Levels::of(column);
-        let n_levels = levels.names.len();
-        if n_levels >= LEAST_ROWS_OF_IDENTIFIERS && n_levels == column.len() && !is_declared {
-            let cause = "has other text in every row, like an identifier; exclude it";
-            return Err(degenerate(column, cause));
-        }
-        let commonest = levels.commonest().ok_or_else(|| without_values(column))?;
-        let fill = (self.missing != Missing::Refuse).then_some(commonest);
-        let has_means = self.options.allows_unseen && !self.options.keeps_first;
-        Ok(Rule::Indicators(Categories {
-            unseen: if has_means {
-                indicator_means(&levels, commonest, fill.is_some())
-            } else {
-                Vec::new()
-            },
-            levels: levels.names,
-            fill,
-            matching: Matching::of(column),
-        }))
-    }
-
-    fn quantity(&self, column: &Column) -> Result<Quantity> {
-        let numbers = column.to_numbers()?;
-        let present = || -> Vec<f64> { numbers.iter().copied().filter(|x| !x.is_nan()).collect() };
-        let learnt = |value: Option<f64>| value.ok_or_else(|| without_values(column));
-        let fill = match self.missing {
-            Missing::Refuse => None,
-            Missing::Value(value) => Some(value),
-            Missing::Median => Some(learnt(selection::median(&present(), None))?),
-            Missing::Mean => Some(learnt(mean(&present()))?),
+        let options = Options {
+            keeps_first: self.keeps_first,
+            allows_unseen: self.allows_unseen || self.least_rows > 1,
+            is_sparse: self.is_sparse.unwrap_or(!self.texts.is_empty()),
         };
-        Ok(Quantity { fill, scale: Scale::of(column), unit: column.unit.clone() })
+        let mut reading = Reading::of(table);
+        let mut rules = Vec::new();
+        for column in columns {
+            let rule = self.rule(column, options)?;
+            if let Rule::Indicators { categories, .. } = &rule {
+                reading.note(column, categories);
+            }
+            rules.push((column.name.clone(), rule));
+            if self.indicates_missing && column.n_missing() > 0 {
+                rules.push((column.name.clone(), Rule::IsMissing));
+            }
+        }
+        Encoding::new(rules, options, reading)
+    }
+
+    fn rule(&self, column: &Column, options: Options) -> Result<Rule> {
+        if let Some((_, tf_idf)) = self.texts.iter().rfind(|(name, _)| *name == column.name) {
+            return tf_idf.learn(column).map(Rule::Words);
+        }
+        let missing = match self.missing {
+            Missing::Refuse if self.indicates_missing => Missing::Mean,
+            missing => missing,
+        };
+        let is_declared = self.categorical.contains(&column.name);
+        if self.is_numbers_only || !(is_declared || column.is_categorical()) {
+            return Quantity::learn(column, missing).map(Rule::Number);
+        }
+        let (categories, counts) = Categories::learn(column, missing, self.least_rows)?;
+        if !is_declared {
+            refuse_identifier(column, categories.levels().len())?;
+        }
+        let has_average = options.allows_unseen && !options.keeps_first;
+        let unseen = if has_average { average_level(&counts) } else { Vec::new() };
+        Rule::indicators(categories, unseen, options)
+    }
+
+    #[doc(hidden)]
+    pub fn target_name(&self) -> Option<&str> {
+        self.target.as_deref()
+    }
+
+    #[doc(hidden)]
+    pub fn layout(&self) -> Layout {
+        match self.is_sparse {
+            Some(true) => Layout::Sparse,
+            Some(false) => Layout::Dense,
+            None => Layout::Faster,
+        }
     }
 }
 
@@ -189,40 +207,4 @@ impl Table {
         };
         encoder.fit(self)?.transform(self)
     }
-}
-
-fn degenerate(column: &Column, cause: &str) -> Error {
-    Error::new(ErrorKind::Degenerate, format!("column {} {cause}", quoted(&column.name)))
-}
-
-fn without_values(column: &Column) -> Error {
-    degenerate(column, "has no values; exclude it")
-}
-
-/// The share of the training rows that are encoded as each level.
-fn indicator_means(levels: &Levels, commonest: usize, is_filled: bool) -> Vec<f64> {
-    let mut counts = levels.counts();
-    if is_filled {
-        counts[commonest] += levels.places.len() - counts.iter().sum::<usize>();
-    }
-    let n_rows: usize = counts.iter().sum();
-    counts.iter().map(|&count| count as f64 / n_rows as f64).collect()
-}
-
-fn conventions_for_new_rows(table: &Table, rules: &[(String, Rule)]) -> Result<Conventions> {
-    let mut conventions = table.conventions().clone();
-    // A column that training left out, such as an ID, may be wanted beside the predictions.
-    for role in conventions.roles.values_mut().filter(|role| **role == Role::Skipped) {
-        *role = Role::Text;
-    }
-    // Among two-letter codes that were never missing, a first NA is a new code.
-    for (name, rule) in rules {
-        if let Rule::Indicators(Categories { levels, matching: Matching::Text, .. }) = rule
-            && could_be_code("NA", levels.iter().map(String::as_str))
-            && table.column(name)?.n_missing() == 0
-        {
-            conventions.roles.insert(name.clone(), Role::Codes);
-        }
-    }
-    Ok(conventions)
 }

@@ -1,52 +1,48 @@
 //! From a table's columns to features, in a way that can be repeated on new rows.
 
+#[cfg(feature = "serde")]
+mod config;
 mod encoder;
 mod rule;
 #[cfg(feature = "serde")]
 mod saved;
-mod transform;
+mod tf_idf;
 
-use std::collections::HashSet;
 use std::fmt;
 
-pub use encoder::{Encoder, Missing};
-use rule::{Categories, Matching, Rule};
-use statlearn_core::{Error, ErrorKind, Result, check};
+pub use encoder::Encoder;
+use rule::{Options, Read, Rule};
+use statlearn_core::{DesignTerm, Error, ErrorKind, Names, OwnedFeatures, Result, check};
+pub use tf_idf::TfIdf;
 
 use crate::brief::{self, quoted};
-use crate::reader::{Conventions, Role};
-use crate::{TableReader, limits};
-
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
-struct Options {
-    keeps_first: bool,
-    allows_unseen: bool,
-    is_sparse: bool,
-}
+use crate::design::{Layout, Matching, Products, Reading};
+use crate::{Table, TableReader, limits};
 
 /// A fitted [`Encoder`]. Save it beside its model, to encode new tables in the same way.
 #[derive(Clone, PartialEq)]
 pub struct Encoding {
     rules: Vec<(String, Rule)>,
     options: Options,
-    conventions: Conventions,
-    n_features: usize,
+    reading: Reading,
+    names: Names,
 }
 
 impl Encoding {
-    fn new(rules: Vec<(String, Rule)>, options: Options, conventions: Conventions) -> Result<Self> {
-        let mut n_numbers = 0;
+    fn new(rules: Vec<(String, Rule)>, options: Options, mut reading: Reading) -> Result<Self> {
+        let mut columns = Vec::new();
+        let mut terms = Vec::new();
         let mut n_indicators = 0;
-        for (name, rule) in &rules {
+        for (index, (name, rule)) in rules.iter().enumerate() {
             match rule {
-                Rule::Number(quantity) => {
-                    check::finite(name, quantity.fill.as_slice())?;
-                    n_numbers += 1;
+                Rule::Indicators { categories, coding, .. } => {
+                    n_indicators += coding.line_length();
+                    if categories.matching == Matching::Text {
+                        reading.keep_text(name);
+                    }
                 }
-                Rule::Indicators(categories) => {
-                    check_categories(name, categories)?;
-                    n_indicators += categories.levels.len() - usize::from(!options.keeps_first);
-                }
+                Rule::Words(_) => reading.keep_text(name),
+                Rule::Number(_) | Rule::IsMissing => {}
             }
             if n_indicators > limits::INDICATOR_COLUMNS {
                 let message = format!(
@@ -56,25 +52,51 @@ impl Encoding {
                 );
                 return Err(Error::new(ErrorKind::TooLarge, message));
             }
+            let first = columns.len();
+            columns.extend(rule.feature_names(name));
+            terms.push(DesignTerm {
+                name: rule.term_name(name),
+                columns: first..columns.len(),
+                variables: vec![index],
+            });
         }
-        check::at_least("the number of features", n_numbers + n_indicators, 1)?;
-        Ok(Self { rules, options, conventions, n_features: n_numbers + n_indicators })
+        check::at_least("the number of features", columns.len(), 1)?;
+        Ok(Self { rules, options, reading, names: Names::with_terms(columns, terms)? })
     }
 
     /// The number of features.
     pub fn n_features(&self) -> usize {
-        self.n_features
+        self.names.columns().unwrap_or_default().len()
     }
 
-    /// The name of each feature: a column's own, or `column=category`.
+    /// The name of each feature: a column's own, `column=category`, `column is missing` or
+    /// `column[word]`.
     pub fn feature_names(&self) -> Vec<String> {
-        let names = |(name, rule): &(String, Rule)| match rule {
-            Rule::Number(_) => vec![name.clone()],
-            Rule::Indicators(Categories { levels, .. }) => {
-                levels[self.n_dropped()..].iter().map(|level| format!("{name}={level}")).collect()
-            }
-        };
-        self.rules.iter().flat_map(names).collect()
+        self.names.columns().unwrap_or_default().to_vec()
+    }
+
+    /// Those names with their terms, as the features carry them.
+    pub fn names(&self) -> &Names {
+        &self.names
+    }
+
+    /// The features of a table that has the same columns, in any order and among any others.
+    pub fn transform(&self, table: &Table) -> Result<OwnedFeatures> {
+        self.transform_as(
+            table,
+            if self.options.is_sparse { Layout::Sparse } else { Layout::Dense },
+        )
+    }
+
+    #[doc(hidden)]
+    pub fn transform_as(&self, table: &Table, layout: Layout) -> Result<OwnedFeatures> {
+        let mut columns: Vec<Read<'_>> = Vec::with_capacity(self.rules.len());
+        for (name, rule) in &self.rules {
+            columns.push(rule.read(table, table.column(name)?, self.options)?);
+        }
+        let mut products = Products::new(table.n_rows(), columns.len());
+        columns.iter().for_each(|column| products.push([column.variable()]));
+        Ok(products.write(layout)?.with_names(self.names.clone()))
     }
 
     /// A reader that reads new rows as the training rows were read.
@@ -84,29 +106,9 @@ impl Encoding {
     /// day and month in doubt, it takes the training file's. It keeps empty rows, so that
     /// predictions line up with the records.
     pub fn reader<'a>(&self) -> TableReader<'a> {
-        let mut conventions = self.conventions.clone();
-        for (name, rule) in &self.rules {
-            if matches!(rule, Rule::Indicators(Categories { matching: Matching::Text, .. })) {
-                conventions.roles.entry(name.clone()).or_insert(Role::Text);
-            }
-        }
-        let expected_columns = self.rules.iter().map(|(name, _)| name.clone()).collect();
-        TableReader { conventions, expected_columns, keeps_empty_rows: true, ..TableReader::new() }
+        let read = self.rules.iter().filter(|(_, rule)| *rule != Rule::IsMissing);
+        self.reading.reader(read.map(|(name, _)| name.clone()).collect())
     }
-
-    fn n_dropped(&self) -> usize {
-        usize::from(!self.options.keeps_first)
-    }
-}
-
-fn check_categories(name: &str, categories: &Categories) -> Result<()> {
-    let Categories { levels, fill, unseen, .. } = categories;
-    let is_sound = levels.iter().collect::<HashSet<_>>().len() == levels.len()
-        && fill.unwrap_or(0) < levels.len()
-        && (unseen.is_empty() || unseen.len() == levels.len())
-        && unseen.iter().all(|mean| (0.0..=1.0).contains(mean));
-    let message = || format!("the categories of {} are inconsistent", quoted(name));
-    if is_sound { Ok(()) } else { Err(Error::new(ErrorKind::InvalidData, message())) }
 }
 
 impl fmt::Debug for Encoding {
@@ -114,7 +116,7 @@ impl fmt::Debug for Encoding {
         let columns = brief::list(self.rules.iter().map(|(name, _)| quoted(name)), brief::FEW);
         f.debug_struct("Encoding")
             .field("columns", &format_args!("[{columns}]"))
-            .field("n_features", &self.n_features)
+            .field("n_features", &self.n_features())
             .field("options", &self.options)
             .finish_non_exhaustive()
     }

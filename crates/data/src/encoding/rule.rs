@@ -1,153 +1,104 @@
 //! How one column becomes features.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
 
-use crate::column::FIRST_INEXACT_INTEGER;
-use crate::{Column, Kind};
+use statlearn_core::{Compressed, Result, check};
+
+use super::tf_idf::Vocabulary;
+use crate::design::{Categories, Quantity, Variable, indicators, with_unseen};
+use crate::{Column, Table};
+
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub(super) struct Options {
+    pub keeps_first: bool,
+    pub allows_unseen: bool,
+    pub is_sparse: bool,
+}
 
 #[derive(Clone, PartialEq)]
-pub enum Rule {
+pub(super) enum Rule {
     Number(Quantity),
-    Indicators(Categories),
+    Indicators {
+        categories: Categories,
+        /// Each level's share in an unseen category. If it is empty, that has no indicator.
+        unseen: Vec<f64>,
+        coding: Compressed,
+    },
+    IsMissing,
+    Words(Vocabulary),
 }
 
-#[derive(Clone, PartialEq)]
-pub struct Quantity {
-    pub fill: Option<f64>,
-    pub scale: Scale,
-    pub unit: Option<String>,
+/// A column of a table, as its rule has read it.
+pub(super) enum Read<'a> {
+    Numbers(Cow<'a, [f64]>),
+    Coded(Vec<u32>, Cow<'a, Compressed>),
 }
 
-/// Columns on one scale give numbers that mean the same.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Scale {
-    Plain,
-    Calendar,
-    Utc,
-    TimeOfDay,
-}
-
-impl Scale {
-    pub fn of(column: &Column) -> Self {
-        match column.kind() {
-            Kind::Number | Kind::LargeInteger | Kind::Boolean | Kind::Text => Self::Plain,
-            Kind::Date | Kind::DateTime => Self::Calendar,
-            Kind::Timestamp => Self::Utc,
-            Kind::Time => Self::TimeOfDay,
-        }
-    }
-
-    fn values(self) -> &'static str {
+impl Read<'_> {
+    pub fn variable(&self) -> Variable<'_> {
         match self {
-            Self::Plain => "numbers",
-            Self::Calendar => "dates without a time zone",
-            Self::Utc => "timestamps with a time zone",
-            Self::TimeOfDay => "times of day",
+            Self::Numbers(values) => Variable::Numbers { values, width: 1 },
+            Self::Coded(codes, coding) => Variable::Coded { codes, coding },
         }
     }
 }
 
-impl Quantity {
-    /// Requires that a new column's numbers mean what the training column's did.
-    pub fn check(&self, column: &Column) -> statlearn_core::Result<()> {
-        // A bare number may stand for dollars or kilograms, but 12% may be written 12 or 0.12.
-        let is_other_unit = match (self.unit.as_deref(), column.unit()) {
-            (Some(trained), Some(unit)) => trained != unit,
-            (Some(unit), None) | (None, Some(unit)) => unit == "%",
-            (None, None) => false,
-        };
-        if column.values.are_all_missing() {
-            Ok(())
-        } else if Scale::of(column) != self.scale || column.kind() == Kind::Text {
-            Err(column.wrong_kind(self.scale.values()))
-        } else if is_other_unit {
-            let [unit, trained] =
-                [column.unit(), self.unit.as_deref()].map(|u| u.unwrap_or("none"));
-            Err(column.error(format_args!(
-                "has the unit {unit}, but in training it had {trained}; write it as it was then"
-            )))
-        } else {
-            Ok(())
+impl Rule {
+    pub fn indicators(categories: Categories, unseen: Vec<f64>, options: Options) -> Result<Self> {
+        let n_levels = categories.levels().len();
+        if !unseen.is_empty() {
+            check::length("the shares of the levels", unseen.len(), n_levels)?;
         }
-    }
-}
-
-#[derive(Clone, PartialEq)]
-pub struct Categories {
-    pub levels: Vec<String>,
-    pub fill: Option<usize>,
-    /// The value of each level's indicator for an unseen category. If it is empty, they are zero.
-    pub unseen: Vec<f64>,
-    pub matching: Matching,
-}
-
-/// When a new label is a training level that is written otherwise.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Matching {
-    /// Never.
-    Text,
-    /// `7.0` is `7`, but `3.10` is not `3.1`.
-    Code,
-    /// If it is the same number.
-    Number,
-    /// In any letter case.
-    Boolean,
-    /// With or without midnight.
-    Date,
-}
-
-impl Matching {
-    pub fn of(column: &Column) -> Self {
-        match column.kind() {
-            Kind::Text => Self::Text,
-            Kind::Number | Kind::LargeInteger if column.has_spellings => Self::Code,
-            Kind::Number | Kind::LargeInteger => Self::Number,
-            Kind::Boolean => Self::Boolean,
-            Kind::Date | Kind::Time | Kind::DateTime | Kind::Timestamp => Self::Date,
-        }
+        check::each("the shares of the levels", &unseen, "from 0 to 1", |x| {
+            (0.0..=1.0).contains(&x)
+        })?;
+        let coding =
+            with_unseen(indicators(n_levels, usize::from(!options.keeps_first))?, &unseen)?;
+        Ok(Self::Indicators { categories, unseen, coding })
     }
 
-    /// What the labels that match have in common.
-    fn key(self, label: &str) -> String {
-        let number = label.parse().ok().filter(|x: &f64| x.abs() < FIRST_INEXACT_INTEGER);
-        match (self, number, label.split_once('.')) {
-            (Self::Number, Some(number), _) => (number + 0.0).to_string(),
-            (Self::Code, _, Some((whole, zeros))) if zeros.bytes().all(|byte| byte == b'0') => {
-                whole.into()
+    /// The names of the features that it makes of this column.
+    pub fn feature_names(&self, column: &str) -> Vec<String> {
+        match self {
+            Self::Number(_) => vec![column.to_owned()],
+            Self::Indicators { categories, coding, .. } => {
+                let levels = categories.levels();
+                let coded = &levels[levels.len() - coding.line_length()..];
+                coded.iter().map(|level| format!("{column}={level}")).collect()
             }
-            (Self::Boolean, ..) => label.to_ascii_lowercase(),
-            (Self::Date, ..) => label.trim_end_matches("T00:00:00").into(),
-            _ => label.into(),
+            Self::IsMissing => vec![self.term_name(column)],
+            Self::Words(words) => {
+                words.terms.iter().map(|term| format!("{column}[{term}]")).collect()
+            }
         }
     }
-}
 
-impl Categories {
-    /// The place among the levels of each of a new column's labels, unless it is unseen.
-    pub fn places<'a>(
-        &self,
-        column: &Column,
-        labels: impl Iterator<Item = &'a str>,
-    ) -> Vec<Option<usize>> {
-        // A number that was not read from text has no spelling to tell it by.
-        let matching = match (self.matching, Matching::of(column)) {
-            (Matching::Code, Matching::Number) => Matching::Number,
-            (trained, _) => trained,
-        };
-        let exact: HashMap<&str, usize> = self.levels.iter().map(String::as_str).zip(0..).collect();
-        let by_key = std::cell::LazyCell::new(|| {
-            let mut by_key = HashMap::new();
-            for (place, level) in self.levels.iter().enumerate() {
-                by_key
-                    .entry(matching.key(level))
-                    .and_modify(|shared| *shared = None)
-                    .or_insert(Some(place));
+    pub fn term_name(&self, column: &str) -> String {
+        match self {
+            Self::IsMissing => format!("{column} is missing"),
+            Self::Number(_) | Self::Indicators { .. } | Self::Words(_) => column.to_owned(),
+        }
+    }
+
+    pub fn read<'a>(
+        &'a self,
+        table: &Table,
+        column: &'a Column,
+        options: Options,
+    ) -> Result<Read<'a>> {
+        Ok(match self {
+            Self::Number(quantity) => Read::Numbers(quantity.read(table, column)?),
+            Self::Indicators { categories, coding, .. } => Read::Coded(
+                categories.read(table, column, options.allows_unseen)?,
+                Cow::Borrowed(coding),
+            ),
+            Self::IsMissing => Read::Numbers(
+                (0..table.n_rows()).map(|row| f64::from(column.is_missing(row))).collect(),
+            ),
+            Self::Words(vocabulary) => {
+                let (codes, documents) = vocabulary.read(column)?;
+                Read::Coded(codes, Cow::Owned(documents))
             }
-            by_key
-        });
-        let place = |label: &str| {
-            exact.get(label).copied().or_else(|| *by_key.get(&matching.key(label))?)
-        };
-        labels.map(place).collect()
+        })
     }
 }

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use statlearn_core::Result;
 
-use super::rule::{Categories, Matching, Quantity, Rule, Scale};
-use super::{Encoding, Options};
-use crate::reader::{Conventions, Precedent, Role};
+use super::tf_idf::{Counting, Vocabulary};
+use super::{Encoding, Options, Rule};
+use crate::design::saved::{CategoriesV3, ConventionsV2, MatchingV2, QuantityV2, ScaleV2};
 
 #[derive(Serialize, Deserialize)]
 struct V1 {
@@ -39,55 +39,25 @@ enum RuleV2 {
     Indicators { levels: Vec<String>, fill: Option<usize>, unseen: Vec<f64>, matching: MatchingV2 },
 }
 
-#[derive(Serialize, Deserialize, Default)]
-struct ConventionsV2 {
-    encoding: Option<String>,
-    missing_values: Vec<String>,
-    keeps_usual_markers: bool,
-    drops_flags: bool,
-    roles: Vec<(String, RoleV2)>,
-    date_formats: Vec<(String, String)>,
-    sheet: Option<String>,
-    has_no_header: bool,
-    row_names: Option<bool>,
-    decimal_comma: Option<bool>,
-    day_first: Vec<(String, bool)>,
+#[derive(Serialize, Deserialize)]
+struct V3 {
+    rules: Vec<(String, RuleV3)>,
+    options: OptionsV1,
+    conventions: ConventionsV2,
 }
 
-/// Defines the saved form of an enum without fields, and the conversions both ways.
-macro_rules! saved_enum {
-    ($saved:ident for $live:ident: $($variant:ident),+) => {
-        #[derive(Serialize, Deserialize)]
-        enum $saved {
-            $($variant),+
-        }
-
-        impl From<$live> for $saved {
-            fn from(value: $live) -> Self {
-                match value {
-                    $($live::$variant => Self::$variant),+
-                }
-            }
-        }
-
-        impl From<$saved> for $live {
-            fn from(value: $saved) -> Self {
-                match value {
-                    $($saved::$variant => Self::$variant),+
-                }
-            }
-        }
-    };
+#[derive(Serialize, Deserialize)]
+enum RuleV3 {
+    Number(QuantityV2),
+    Indicators { categories: CategoriesV3, unseen: Vec<f64> },
+    IsMissing,
+    Words { terms: Vec<String>, weights: Vec<f64>, longest_phrase: usize, is_sublinear: bool },
 }
-
-saved_enum!(ScaleV2 for Scale: Plain, Calendar, Utc, TimeOfDay);
-saved_enum!(MatchingV2 for Matching: Text, Code, Number, Boolean, Date);
-saved_enum!(RoleV2 for Role: Text, Codes, Numeric, Skipped);
 
 impl V1 {
     /// Version 1 read a column as numbers if its levels were printed numbers, and gave an unseen
     /// category zeros.
-    fn migrate(self) -> Result<V2> {
+    fn migrate(self) -> Result<V3> {
         let is_printed = |level: &String| level.parse().is_ok_and(|x: f64| x.to_string() == *level);
         let migrate = |rule| match rule {
             RuleV1::Number { fill } => RuleV2::Number { fill, scale: ScaleV2::Plain, unit: None },
@@ -98,97 +68,79 @@ impl V1 {
             }
         };
         let rules = self.rules.into_iter().map(|(name, rule)| (name, migrate(rule))).collect();
-        Ok(V2 { rules, options: self.options, conventions: ConventionsV2::default() })
+        V2 { rules, options: self.options, conventions: ConventionsV2::default() }.migrate()
     }
 }
 
-impl From<Rule> for RuleV2 {
-    fn from(rule: Rule) -> Self {
-        match rule {
-            Rule::Number(Quantity { fill, scale, unit }) => {
-                Self::Number { fill, scale: scale.into(), unit }
-            }
-            Rule::Indicators(Categories { levels, fill, unseen, matching }) => {
-                Self::Indicators { levels, fill, unseen, matching: matching.into() }
-            }
-        }
-    }
-}
-
-impl From<RuleV2> for Rule {
-    fn from(rule: RuleV2) -> Self {
-        match rule {
+impl V2 {
+    fn migrate(self) -> Result<V3> {
+        let migrate = |rule| match rule {
             RuleV2::Number { fill, scale, unit } => {
-                Self::Number(Quantity { fill, scale: scale.into(), unit })
+                RuleV3::Number(QuantityV2 { fill, scale, unit })
             }
-            RuleV2::Indicators { levels, fill, unseen, matching } => {
-                Self::Indicators(Categories { levels, fill, unseen, matching: matching.into() })
-            }
-        }
+            RuleV2::Indicators { levels, fill, unseen, matching } => RuleV3::Indicators {
+                categories: CategoriesV3 { levels, fill, other: None, matching },
+                unseen,
+            },
+        };
+        let rules = self.rules.into_iter().map(|(name, rule)| (name, migrate(rule))).collect();
+        Ok(V3 { rules, options: self.options, conventions: self.conventions })
     }
 }
 
-impl From<Conventions> for ConventionsV2 {
-    fn from(live: Conventions) -> Self {
-        let Precedent { sheet, has_no_header, row_names, decimal_comma, day_first } =
-            live.precedent;
-        Self {
-            encoding: live.encoding,
-            missing_values: live.missing_values,
-            keeps_usual_markers: live.keeps_usual_markers,
-            drops_flags: live.drops_flags,
-            roles: converted(live.roles),
-            date_formats: converted(live.date_formats),
-            sheet,
-            has_no_header,
-            row_names,
-            decimal_comma,
-            day_first: converted(day_first),
-        }
-    }
-}
-
-impl From<ConventionsV2> for Conventions {
-    fn from(saved: ConventionsV2) -> Self {
-        Self {
-            encoding: saved.encoding,
-            missing_values: saved.missing_values,
-            keeps_usual_markers: saved.keeps_usual_markers,
-            drops_flags: saved.drops_flags,
-            roles: converted(saved.roles),
-            date_formats: converted(saved.date_formats),
-            precedent: Precedent {
-                sheet: saved.sheet,
-                has_no_header: saved.has_no_header,
-                row_names: saved.row_names,
-                decimal_comma: saved.decimal_comma,
-                day_first: converted(saved.day_first),
+impl RuleV3 {
+    fn of(rule: &Rule) -> Self {
+        match rule {
+            Rule::Number(quantity) => Self::Number(quantity.into()),
+            Rule::Indicators { categories, unseen, .. } => {
+                Self::Indicators { categories: categories.into(), unseen: unseen.clone() }
+            }
+            Rule::IsMissing => Self::IsMissing,
+            Rule::Words(Vocabulary { terms, weights, counting, .. }) => Self::Words {
+                terms: terms.clone(),
+                weights: weights.clone(),
+                longest_phrase: counting.longest_phrase,
+                is_sublinear: counting.is_sublinear,
             },
         }
     }
-}
 
-fn converted<A: Into<B>, B, C: FromIterator<(String, B)>>(
-    by_column: impl IntoIterator<Item = (String, A)>,
-) -> C {
-    by_column.into_iter().map(|(name, value)| (name, value.into())).collect()
+    fn into_rule(self, options: Options) -> Result<Rule> {
+        match self {
+            Self::Number(quantity) => Ok(Rule::Number(quantity.try_into()?)),
+            Self::Indicators { categories, unseen } => {
+                Rule::indicators(categories.try_into()?, unseen, options)
+            }
+            Self::IsMissing => Ok(Rule::IsMissing),
+            Self::Words { terms, weights, longest_phrase, is_sublinear } => {
+                Vocabulary::new(terms, weights, Counting { longest_phrase, is_sublinear })
+                    .map(Rule::Words)
+            }
+        }
+    }
 }
 
 impl Encoding {
-    fn to_wire(&self) -> V2 {
+    fn to_wire(&self) -> V3 {
         let Options { keeps_first, allows_unseen, is_sparse } = self.options;
-        V2 {
-            rules: converted(self.rules.clone()),
+        V3 {
+            rules: self.rules.iter().map(|(name, rule)| (name.clone(), RuleV3::of(rule))).collect(),
             options: OptionsV1 { keeps_first, allows_unseen, is_sparse },
-            conventions: self.conventions.clone().into(),
+            conventions: (&self.reading).into(),
         }
     }
 
-    fn from_wire(wire: V2) -> Result<Self> {
+    fn from_wire(wire: V3) -> Result<Self> {
         let OptionsV1 { keeps_first, allows_unseen, is_sparse } = wire.options;
         let options = Options { keeps_first, allows_unseen, is_sparse };
-        Self::new(converted(wire.rules), options, wire.conventions.into())
+        let rules = wire.rules.into_iter().map(|(name, rule)| Ok((name, rule.into_rule(options)?)));
+        Self::new(rules.collect::<Result<_>>()?, options, wire.conventions.into())
     }
 }
 
-statlearn_core::saved_model!(Encoding as "Encoding", version 2 as V2, version 1 as V1 => V1::migrate);
+statlearn_core::saved_model!(
+    Encoding as "Encoding",
+    version 3 as V3,
+    version 2 as V2 => V2::migrate,
+    version 1 as V1 => V1::migrate,
+);

@@ -1,7 +1,7 @@
 //! A summary of each column.
 
 use super::{Origin, Table};
-use crate::column::{Column, Factor, Levels, Values};
+use crate::column::{Column, Factor, Levels, Values, commonest};
 
 const STATISTICS: [&str; 7] = ["mean", "sd", "min", "q1", "median", "q3", "max"];
 
@@ -77,7 +77,7 @@ fn note(column: &Column) -> Option<String> {
         Values::Booleans(_) => None,
         Values::Text(_) => {
             let levels = Levels::of(column);
-            let place = levels.commonest()?;
+            let place = commonest(&levels.counts())?;
             Some(format!("commonest: {} ({})", levels.names[place], levels.counts()[place]))
         }
         Values::Times(times) => {

@@ -3,13 +3,15 @@
 mod columns;
 mod describe;
 mod preview;
+mod record;
 mod row;
 mod rows;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 pub(crate) use describe::mean;
+use hashbrown::HashMap;
+pub use record::Value;
 pub use row::Row;
 pub use rows::Group;
 use statlearn_core::{Error, ErrorKind, Result, check};
@@ -69,9 +71,30 @@ impl PartialEq for Table {
 
 pub(crate) fn no_such_column<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Error {
     const MOST_NAMES: usize = 40;
-    let known = brief::list(known.collect::<Vec<_>>().into_iter().map(quoted), MOST_NAMES);
-    let message = format!("there is no column {}; the columns are {known}", quoted(name));
+    let known = Vec::from_iter(known);
+    let guess = nearest(name, &known).map(|near| format!(" (did you mean {}?)", quoted(near)));
+    let known = brief::list(known.into_iter().map(quoted), MOST_NAMES);
+    let message = format!(
+        "there is no column {}{}; the columns are {known}",
+        quoted(name),
+        guess.unwrap_or_default()
+    );
     Error::new(ErrorKind::InvalidSetting, message)
+}
+
+/// The known name that is fewest edits away, if it is near enough to be what was meant.
+#[doc(hidden)]
+pub fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
+    /// The distance takes quadratic time, and nobody types a longer name.
+    const LONGEST: usize = 100;
+    /// One letter in so many may be wrong.
+    const LETTERS_PER_EDIT: usize = 3;
+    let name = name.to_lowercase();
+    let edits = |other: &str| strsim::osa_distance(&name, &other.to_lowercase());
+    let candidates = known.iter().filter(|other| other.len().max(name.len()) <= LONGEST);
+    let (edits, other) =
+        candidates.map(|&other| (edits(other), other)).min_by_key(|pair| pair.0)?;
+    (edits * LETTERS_PER_EDIT <= name.chars().count()).then_some(other)
 }
 
 fn check_finite(column: &Column) -> Result<()> {
@@ -168,13 +191,17 @@ impl Table {
 
     /// An error that names the line and the column.
     pub(crate) fn error_at(&self, row: usize, column: &Column, cause: &str) -> Error {
+        let message = format!("{}, column {}: {cause}", self.mention(row), quoted(&column.name));
+        Error::new(ErrorKind::InvalidData, message)
+    }
+
+    /// A row as a message names it: by its line in its file or else by its first number, and by its name.
+    pub fn mention(&self, row: usize) -> String {
         let unit = if self.origin.has_lines { "line" } else { "row" };
-        let position = self.origin.positions[row];
+        let position = self.origin.positions.get(row).unwrap_or(&row);
         let row_name = self.row_names.as_ref().and_then(|names| names.label(row));
         let row_name = row_name.map_or(String::new(), |name| format!(" ({})", quoted(&name)));
-        let message =
-            format!("{unit} {position}{row_name}, column {}: {cause}", quoted(&column.name));
-        Error::new(ErrorKind::InvalidData, message)
+        format!("{unit} {position}{row_name}")
     }
 
     pub(crate) fn require_complete(&self, column: &Column) -> Result<()> {
@@ -182,8 +209,8 @@ impl Table {
             return Ok(());
         };
         let cause = format!(
-            "the value is missing ({} in all); drop such rows with drop_missing, or fill them with \
-             Encoder::missing",
+            "the value is missing ({} in all); drop such rows with drop_missing, or fill them by \
+             setting missing",
             column.n_missing()
         );
         Err(self.error_at(row, column, &cause))

@@ -1,11 +1,17 @@
 //! Choosing, sorting and grouping rows.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use statlearn_core::{Error, ErrorKind, Result};
+use statlearn_compute::parallel;
+use statlearn_core::dataset::{Frame, Watched};
+use statlearn_core::{Error, ErrorKind, Progress, Result};
 
 use super::{Origin, Row, Table};
 use crate::column::{Column, Levels, SortKey};
+
+/// What copying one value costs, in multiply-adds.
+const COPY_WORK: usize = 16;
 
 /// The rows that agree in the columns of [`Table::group_by`].
 #[derive(Debug, Clone, PartialEq)]
@@ -17,7 +23,25 @@ pub struct Group {
     pub table: Table,
 }
 
+impl Frame for Table {
+    fn n_rows(&self) -> usize {
+        Table::n_rows(self)
+    }
+
+    fn select_rows(&self, rows: &[usize]) -> Result<Self> {
+        Table::select_rows(self, rows)
+    }
+}
+
 impl Table {
+    /// The table with a callback, for a long fit or a cross-validation. `ControlFlow::Break` cancels it.
+    pub fn progress<'a>(
+        &'a self,
+        callback: &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync),
+    ) -> Watched<'a, Self> {
+        Watched::new(self, callback)
+    }
+
     /// A copy of the given rows, which may repeat.
     pub fn select_rows(&self, rows: &[usize]) -> Result<Self> {
         if let Some(row) = rows.iter().find(|&&row| row >= self.n_rows()) {
@@ -115,7 +139,7 @@ impl Table {
         let pick = |column: &Column| column.with_values(column.values.pick(rows));
         let positions = rows.iter().map(|&row| self.origin.positions[row]).collect();
         Self {
-            columns: self.columns.iter().map(pick).collect(),
+            columns: parallel::map_sized(self.columns.iter(), rows.len() * COPY_WORK, pick),
             places: self.places.clone(),
             row_names: self.row_names.as_ref().map(pick),
             origin: Origin { positions: Arc::new(positions), ..self.origin.clone() },

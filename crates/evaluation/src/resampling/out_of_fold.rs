@@ -1,38 +1,44 @@
 //! A prediction for each row, from the model that did not see it.
 
+use statlearn_core::dataset::{Dataset, Lends, PredictedBy, Trains};
 use statlearn_core::faer::Mat;
 use statlearn_core::{
-    Data, EncodedLabels, Error, ErrorKind, Features, Fit, Label, Predict, Probabilities, Result,
-    Splits, check, try_mat,
+    Data, EncodedLabels, Error, ErrorKind, Fit, Label, Probabilities, Result, Splits, check,
+    try_mat,
 };
 
-use super::folds::{map_folds, run_folds};
+use super::folds::{Fold, run_folds};
 
 /// Each row's prediction by the model of the fold that held it out, as scikit-learn's
 /// `cross_val_predict` gives. The splits must hold out every row exactly once.
-pub fn cross_predict<Y: Clone + Sync, E, T: Send>(
-    estimator: &E,
-    data: Data<'_, Y>,
-    splits: &Splits,
-) -> Result<Vec<T>>
+pub fn cross_predict<D, E: Sync, T: Send>(estimator: &E, data: D, splits: &Splits) -> Result<Vec<T>>
 where
-    E: Fit<Y, Model: Predict<Output = Vec<T>>> + Sync,
+    D: Trains<E> + PredictedBy<<D as Trains<E>>::Model, Output = Vec<T>>,
 {
-    cross_predict_with(estimator, data, splits, |model, x| model.predict(x))
+    by_row(&data, splits, |fold| fold.data.predicted(&fold.fit(estimator)?, fold.test))
 }
 
 /// [`cross_predict`] for any value that a model gives for each row, such as decision values.
-pub fn cross_predict_with<Y: Clone + Sync, E: Fit<Y> + Sync, T: Send>(
+pub fn cross_predict_with<D: Trains<E>, E: Sync, T: Send>(
     estimator: &E,
-    data: Data<'_, Y>,
+    data: D,
     splits: &Splits,
-    predict: impl Fn(&E::Model, Features<'_>) -> Result<Vec<T>> + Sync,
+    predict: impl Fn(&D::Model, <D as Lends<'_>>::Input) -> Result<Vec<T>> + Sync,
 ) -> Result<Vec<T>> {
-    let held_out = held_out_once(splits, data.n_rows())?;
-    let folds = map_folds(estimator, data, splits, |model, test| {
-        let values = predict(model, test.x())?;
-        check::length("the prediction", values.len(), test.n_rows()).map(|()| values)
-    })?;
+    by_row(&data, splits, |fold| predict(&fold.fit(estimator)?, fold.data.input(fold.test)))
+}
+
+/// The values of each fold's held-out rows, in the order of the rows.
+fn by_row<D: Dataset, T: Send>(
+    data: &D,
+    splits: &Splits,
+    predict: impl Fn(Fold<'_, D>) -> Result<Vec<T>> + Sync,
+) -> Result<Vec<T>> {
+    let held_out = held_out_once(splits, data.checked_rows()?)?;
+    let folds = run_folds(data, splits, 1, |_, fold| predict(fold))?;
+    for (values, split) in folds.iter().zip(splits.iter()) {
+        check::length("a fold's prediction", values.len(), split.test.len())?;
+    }
     let mut by_row = Vec::from_iter(held_out.into_iter().zip(folds.into_iter().flatten()));
     by_row.sort_unstable_by_key(|&(row, _)| row);
     Ok(by_row.into_iter().map(|(_, value)| value).collect())
@@ -51,7 +57,7 @@ where
     let held_out = held_out_once(splits, data.n_rows())?;
     let classes_of =
         |data: Data<'_, L>| EncodedLabels::weighted(data.y(), data.sample_weights()).classes;
-    let folds = run_folds(data, splits, 1, |_, train, test| {
+    let folds = run_folds(&data, splits, 1, |_, Fold { train, test, .. }| {
         let probabilities = estimator.fit_with(train)?.probabilities(test.x())?;
         let seen = classes_of(train);
         check::length("each row of probabilities", probabilities.ncols(), seen.len())?;

@@ -1,32 +1,19 @@
 //! Choosing settings by cross-validation.
 
-use std::fmt;
-
 use statlearn_compute::{arg_max, arg_min};
-use statlearn_core::{Brief, Data, Fit, Result, Splits, check};
+use statlearn_core::dataset::{Part, Rows, Trains};
+use statlearn_core::{Error, ErrorKind, Result, Splits, check};
 
-use super::folds::run_folds;
+use super::folds::{Fold, explained, run_folds};
 use super::scores::{Resampling, Scores};
-
-/// Every pair of an item of `first` and one of `second`. Nest it for more settings.
-///
-/// ```
-/// let pairs = statlearn_evaluation::grid([1, 2], ["a", "b"]);
-/// assert_eq!(pairs, [(1, "a"), (1, "b"), (2, "a"), (2, "b")]);
-/// ```
-pub fn grid<A: Clone, B: Clone>(
-    first: impl IntoIterator<Item = A>,
-    second: impl IntoIterator<Item = B>,
-) -> Vec<(A, B)> {
-    let second: Vec<B> = second.into_iter().collect();
-    first.into_iter().flat_map(|a| second.iter().map(move |b| (a.clone(), b.clone()))).collect()
-}
+use super::search_result::Search;
 
 /// Cross-validates an estimator for each candidate setting on the same splits, and refits the best
 /// on all rows, as scikit-learn's `GridSearchCV` does.
 ///
-/// A candidate is any value from which a closure builds the estimator. The first wins a tie. The
-/// winner's score is optimistic, because it was chosen for it: judge the result on other rows.
+/// A candidate is any value from which a closure builds the estimator: see [`grid`](crate::grid) and
+/// [`random_candidates`](crate::random_candidates). The first wins a tie. The winner's score is optimistic, because it
+/// was chosen for it: to judge the search, cross-validate its [`estimator`](Self::estimator).
 ///
 /// ```
 /// use statlearn_evaluation::{Data, Fit, GridSearch, KFold, Result, mse};
@@ -73,93 +60,78 @@ impl<C: Sync> GridSearch<C> {
     }
 
     /// Runs the folds of all candidates in parallel, as [`cross_validate`](crate::cross_validate)
-    /// does. An error names the candidate and the fold.
-    pub fn fit<Y: Clone + Sync, E: Fit<Y>>(
+    /// does, on [`Data`](crate::Data) or on a table. A candidate that fails in any fold cannot win, and is among
+    /// the result's [`failures`](Search::failures).
+    ///
+    /// # Errors
+    ///
+    /// If every candidate fails, the first one's.
+    pub fn fit<D: Trains<E>, E>(
         self,
         estimator: impl Fn(&C) -> E + Sync,
-        data: Data<'_, Y>,
+        data: D,
         splits: &Splits,
-        score: impl Fn(&E::Model, Data<'_, Y>) -> Result<f64> + Sync,
-    ) -> Result<Search<C, E::Model>> {
+        score: impl Fn(&D::Model, Part<'_, D>) -> Result<f64> + Sync,
+    ) -> Result<Search<C, D::Model>> {
+        self.fit_rows(estimator, &data, Rows::All, splits, score)
+    }
+
+    pub(super) fn fit_rows<D: Trains<E>, E>(
+        self,
+        estimator: impl Fn(&C) -> E + Sync,
+        data: &D,
+        rows: Rows,
+        splits: &Splits,
+        score: impl Fn(&D::Model, Part<'_, D>) -> Result<f64> + Sync,
+    ) -> Result<Search<C, D::Model>> {
         let Self { candidates, goal } = self;
         check::at_least("the number of candidates", candidates.len(), 1)?;
-        let values = run_folds(data, splits, candidates.len(), |index, train, test| {
-            score(&estimator(&candidates[index]).fit_with(train)?, test)
-        })?;
+        let trial = |index: usize, fold: Fold<'_, D>| {
+            score(&fold.fit(&estimator(&candidates[index]))?, fold.test)
+        };
+        let values =
+            run_folds(data, splits, candidates.len(), |index, fold| match trial(index, fold) {
+                Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
+                value => Ok(value),
+            })?;
+
         let resampling = Resampling::of(splits);
-        let summarize = |(index, values): (usize, &[f64])| {
-            Scores::with_resampling(values.to_vec(), resampling)
-                .map_err(|error| error.within(format_args!("candidate {index}")))
+        let summarize = |(index, values): (usize, &[Result<f64>])| {
+            let of_fold = |(fold, value): (usize, &Result<f64>)| {
+                value.clone().map_err(|error| {
+                    explained(error, fold, data, |all_rows| trial(index, all_rows))
+                })
+            };
+            Scores::with_resampling(
+                values.iter().enumerate().map(of_fold).collect::<Result<_>>()?,
+                resampling,
+            )
         };
-        let scores: Vec<Scores> =
-            values.chunks(splits.len()).enumerate().map(summarize).collect::<Result<_>>()?;
-        let means = scores.iter().map(Scores::mean);
-        let best = match goal {
-            Goal::Maximize => arg_max(means),
-            Goal::Minimize => arg_min(means),
-        };
-        let model = estimator(&candidates[best])
-            .fit_with(data)
+        let outcomes = Vec::from_iter(values.chunks(splits.len()).enumerate().map(summarize));
+        let best = goal.best(&outcomes)?;
+        let model = data
+            .train(&estimator(&candidates[best]), data.whole(), rows, data.monitor())
             .map_err(|error| error.within("the final fit"))?;
-        Ok(Search { candidates, scores, best, model })
+        Ok(Search { candidates, outcomes, best, model })
+    }
+
+    pub(super) fn candidates(&self) -> &[C] {
+        &self.candidates
     }
 }
 
-/// The result of a [`GridSearch`]. It prints a line for each candidate.
-#[derive(Clone, PartialEq)]
-pub struct Search<C, M> {
-    candidates: Vec<C>,
-    scores: Vec<Scores>,
-    best: usize,
-    model: M,
-}
-
-impl<C, M> Search<C, M> {
-    /// The candidate of the best mean score.
-    pub fn best(&self) -> &C {
-        &self.candidates[self.best]
-    }
-
-    /// Its scores.
-    pub fn best_scores(&self) -> &Scores {
-        &self.scores[self.best]
-    }
-
-    /// Each candidate with its scores.
-    pub fn results(&self) -> impl ExactSizeIterator<Item = (&C, &Scores)> {
-        self.candidates.iter().zip(&self.scores)
-    }
-
-    /// The best candidate, fitted on all rows.
-    pub fn model(&self) -> &M {
-        &self.model
-    }
-
-    /// Takes that model.
-    pub fn into_model(self) -> M {
-        self.model
-    }
-}
-
-impl<C: fmt::Debug, M: fmt::Debug> fmt::Debug for Search<C, M> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Search")
-            .field("best", &Brief(self.best()))
-            .field("best_scores", self.best_scores())
-            .field("model", &Brief(&self.model))
-            .finish_non_exhaustive()
-    }
-}
-
-impl<C: fmt::Debug, M> fmt::Display for Search<C, M> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, (candidate, scores)) in self.results().enumerate() {
-            if index > 0 {
-                writeln!(f)?;
-            }
-            scores.fmt(f)?;
-            write!(f, "  {candidate:?}{}", if index == self.best { "  best" } else { "" })?;
-        }
-        Ok(())
+impl Goal {
+    fn best(self, outcomes: &[Result<Scores>]) -> Result<usize> {
+        let means = |worst: f64| {
+            outcomes.iter().map(move |outcome| outcome.as_ref().map_or(worst, Scores::mean))
+        };
+        let best = match self {
+            Self::Maximize => arg_max(means(f64::NEG_INFINITY)),
+            Self::Minimize => arg_min(means(f64::INFINITY)),
+        };
+        let of_all = |error: &Error| {
+            error.clone().within(format_args!("every candidate failed; candidate {best}"))
+        };
+        outcomes[best].as_ref().map(|_| best).map_err(of_all)
     }
 }

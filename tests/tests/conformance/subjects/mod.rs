@@ -4,6 +4,7 @@ mod clustering;
 mod decomposition;
 mod evaluation;
 mod linear_models;
+mod steps;
 mod svm;
 
 use statlearn::faer::Mat;
@@ -13,7 +14,7 @@ use statlearn_compute::flatten;
 use crate::subject::Subject;
 
 pub fn all() -> Vec<Subject> {
-    [linear_models::all, decomposition::all, clustering::all, svm::all, evaluation::all]
+    [linear_models::all, decomposition::all, clustering::all, steps::all, svm::all, evaluation::all]
         .iter()
         .flat_map(|all| all())
         .collect()

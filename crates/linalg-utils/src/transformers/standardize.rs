@@ -109,7 +109,7 @@ fn cannot_center() -> Error {
     Error::new(ErrorKind::Unsupported, message)
 }
 
-/// A fitted [`Standardize`], which maps x to (x − mean)/scale.
+/// A fitted [`Standardize`], [`RobustScale`](crate::RobustScale) or [`MinMaxScale`](crate::MinMaxScale), which maps x to (x − mean)/scale.
 #[derive(Clone, PartialEq)]
 pub struct StandardizeModel {
     frame: Frame,

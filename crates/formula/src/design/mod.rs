@@ -1,0 +1,12 @@
+//! From a formula and a table to a design matrix.
+
+mod absorbed;
+mod coding;
+mod fitted;
+mod frame;
+mod plan;
+
+pub use fitted::Design;
+#[cfg(feature = "serde")]
+pub(crate) use plan::Plan;
+pub(crate) use plan::{Context, columns_used};

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -24,7 +25,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 NUMBERS = ["month", "day", "dep_delay", "distance", "hour", "air_time"]
 FACTORS = ["carrier", "origin", "dest"]
-LATE = "arr_delay > 15 ~ " + " + ".join(NUMBERS + FACTORS)
+LATE = "arr_delay > 15 ~ " + " + ".join([f"scale({name})" for name in NUMBERS] + FACTORS)
 DESIGNS = {
     "design-factors": "~ " + " + ".join(NUMBERS + FACTORS),
     "design-crossed": "~ carrier * dep_delay + origin:log(distance) + poly(hour, 3)",
@@ -63,7 +64,7 @@ def statlearn(runner: list[str], folder: Path, task: str, formula: str) -> Timed
 def scikit_learn(path: Path, solver: str) -> float:
     used = [*NUMBERS, *FACTORS, "arr_delay"]
     flights = pd.read_csv(path, usecols=used, dtype=dict.fromkeys(FACTORS, "category")).dropna()
-    columns = make_column_transformer((StandardScaler(), NUMBERS), (OneHotEncoder(handle_unknown="ignore"), FACTORS))
+    columns = make_column_transformer((StandardScaler(), NUMBERS), (OneHotEncoder(drop="first", handle_unknown="ignore"), FACTORS))
     pipeline = make_pipeline(columns, LogisticRegression(solver=solver))
     folds = PredefinedSplit(np.arange(len(flights)) % 5)
     return cross_val_score(pipeline, flights, flights["arr_delay"] > 15, cv=folds, scoring="roc_auc", n_jobs=-1).mean()
@@ -95,6 +96,7 @@ def report(name: str, ours: Timed, peers: dict[str, Timed], tolerance: float, ta
 
 
 def main() -> int:
+    os.environ["PYTHONWARNINGS"] = "ignore"  # for scikit-learn's workers
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runner", required=True, help="the command to time")
     runner = shlex.split(parser.parse_args().runner)

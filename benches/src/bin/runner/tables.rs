@@ -4,7 +4,7 @@ use statlearn_core::Splits;
 use statlearn_data::{Table, Value};
 use statlearn_evaluation::{auc, cross_validate};
 use statlearn_formula::{Formula, Then};
-use statlearn_linear_models::{Logistic, Standardize};
+use statlearn_linear_models::Logistic;
 
 use crate::job::{Job, Result, Task};
 
@@ -21,7 +21,7 @@ fn design(job: &Job) -> Result {
 /// From a file to the mean AUC of a logistic regression, on five folds that take the rows in turn.
 fn table_cv(job: &Job) -> Result {
     let formula = Formula::new(job.text("formula")?);
-    let pipeline = formula.clone().then(Standardize::new()).then(Logistic::new().l2(1.0));
+    let pipeline = formula.clone().then(Logistic::new().l2(1.0));
     let scores = job.time(|| {
         let table = formula.complete_rows(&Table::read(job.file("table.csv"))?)?;
         let splits = Splits::from_folds(&Vec::from_iter((0..table.n_rows()).map(|row| row % 5)))?;
@@ -36,7 +36,7 @@ fn table_cv(job: &Job) -> Result {
 fn record(job: &Job) -> Result {
     let formula = Formula::new(job.text("formula")?);
     let table = formula.complete_rows(&Table::read(job.file("table.csv"))?)?;
-    let model = formula.then(Standardize::new()).then(Logistic::new().l2(1.0)).fit(&table)?;
+    let model = formula.then(Logistic::new().l2(1.0)).fit(&table)?;
     let mut fields = Vec::new();
     for name in model.design().map_or(&[][..], |design| design.columns()) {
         let column = table.column(name)?;

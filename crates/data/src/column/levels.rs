@@ -1,6 +1,7 @@
 //! Any column as a factor: its distinct values in order, and each row's place among them.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
@@ -27,6 +28,14 @@ impl Levels {
             names: order.iter().map(|&code| factor.levels().get(code).to_owned()).collect(),
             places: factor.spread(&place_of_code, Factor::MISSING).collect(),
         }
+    }
+
+    /// Each level's name and number of rows, without the rows' places.
+    pub fn counted(column: &Column) -> Vec<(String, usize)> {
+        let factor = column.as_factor();
+        let counts = factor.counts();
+        let level = |code: usize| (factor.levels().get(code).to_owned(), counts[code]);
+        order_of_levels(&factor, column).into_iter().map(level).collect()
     }
 
     pub fn counts(&self) -> Vec<usize> {
@@ -110,12 +119,15 @@ impl Column {
 fn order_of_levels(labels: &Factor, column: &Column) -> Vec<usize> {
     let level = |code: usize| labels.levels().get(code);
     let mut codes: Vec<usize> = (0..labels.levels().len()).collect();
-    let mut row_of_code = vec![0; codes.len()];
-    for (row, &code) in labels.codes.iter().enumerate() {
-        if code != Factor::MISSING {
-            row_of_code[code as usize] = row;
+    let row_of_code = LazyCell::new(|| {
+        let mut row_of_code = vec![0; labels.levels().len()];
+        for (row, &code) in labels.codes.iter().enumerate() {
+            if code != Factor::MISSING {
+                row_of_code[code as usize] = row;
+            }
         }
-    }
+        row_of_code
+    });
     if let Some(order) = &column.level_order {
         let places: HashMap<&str, usize> = order.iter().map(String::as_str).zip(0..).collect();
         codes.sort_by_key(|&code| places.get(level(code)).copied().unwrap_or(order.len()));

@@ -100,14 +100,13 @@ impl Categories {
     /// Learns a column's levels, of which those with fewer than `least_rows` rows are pooled. It
     /// also gives the number of rows that are read as each.
     pub fn learn(column: &Column, missing: Missing, least_rows: usize) -> Result<(Self, Vec<f64>)> {
-        let levels = Levels::of(column);
-        let counts = levels.counts();
-        let n_present: usize = counts.iter().sum();
-        let has_rare = counts.iter().any(|&count| count < least_rows);
-        let (mut names, mut counts): (Vec<String>, Vec<usize>) =
-            std::iter::zip(levels.names, counts)
-                .filter(|(name, count)| !has_rare || (*count >= least_rows && name != POOLED))
-                .unzip();
+        let mut levels = Levels::counted(column);
+        let n_present: usize = levels.iter().map(|(_, count)| count).sum();
+        let has_rare = levels.iter().any(|&(_, count)| count < least_rows);
+        if has_rare {
+            levels.retain(|(name, count)| *count >= least_rows && name != POOLED);
+        }
+        let (mut names, mut counts): (Vec<String>, Vec<usize>) = levels.into_iter().unzip();
         let other = has_rare.then_some(names.len());
         if has_rare {
             names.push(POOLED.to_owned());

@@ -86,10 +86,14 @@ impl Variable<'_> {
 fn for_each_product(variables: &[Variable<'_>], row: usize, mut visit: impl FnMut(usize, f64)) {
     match variables {
         [only] => only.for_each_entry(row, visit),
-        [first, second] => second.for_each_entry(row, |outer, factor| {
-            let start = outer * first.width();
-            first.for_each_entry(row, |j, value| visit(start + j, factor * value));
-        }),
+        [first, second] => second.for_each_entry(
+            row,
+            #[inline(always)]
+            |outer, factor| {
+                let start = outer * first.width();
+                first.for_each_entry(row, |j, value| visit(start + j, factor * value));
+            },
+        ),
         _ => for_each_long_product(variables, row, 0, 1.0, &mut visit),
     }
 }
@@ -105,6 +109,11 @@ fn for_each_long_product(
     last.for_each_entry(row, |j, value| {
         for_each_long_product(earlier, row, outer * last.width() + j, factor * value, visit);
     });
+}
+
+#[inline(always)]
+fn write_row(variables: &[Variable<'_>], row: usize, line: &mut [f64]) {
+    for_each_product(variables, row, |j, value| line[j] = value);
 }
 
 struct Term {
@@ -189,11 +198,21 @@ impl<'a> Products<'a> {
         let block_rows = (BLOCK_ENTRIES / width).max(LEAST_BLOCK_ROWS);
         parallel::for_each_chunk(&mut values, block_rows * width, |start, block| {
             for term in &self.terms {
-                let variables = self.of_term(term);
-                for (row, line) in (start / width..).zip(block.chunks_exact_mut(width)) {
-                    for_each_product(variables, row, |j, value| {
-                        line[term.first_column + j] = value
-                    });
+                let lines =
+                    block.chunks_exact_mut(width).map(|line| &mut line[term.first_column..]);
+                let rows = (start / width..).zip(lines);
+                // The commonest terms are told apart once for a block, and not in every row.
+                match *self.of_term(term) {
+                    [Variable::Numbers { values, width: 1 }] => {
+                        rows.for_each(|(row, line)| line[0] = values[row])
+                    }
+                    [only @ Variable::Numbers { .. }] => {
+                        rows.for_each(|(row, line)| write_row(&[only], row, line))
+                    }
+                    [only @ Variable::Coded { .. }] => {
+                        rows.for_each(|(row, line)| write_row(&[only], row, line))
+                    }
+                    ref variables => rows.for_each(|(row, line)| write_row(variables, row, line)),
                 }
             }
         });

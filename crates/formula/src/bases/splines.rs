@@ -29,27 +29,41 @@ impl BSplines {
         self.knots.len() - self.degree - 1
     }
 
-    /// A derivative of each spline at x, by the recurrence of Cox and de Boor.
-    pub fn evaluate(&self, x: f64, derivative: usize, values: &mut Vec<f64>) {
-        let n_below = self.knots.partition_point(|&knot| knot <= x);
-        let interval = n_below.saturating_sub(1).clamp(self.first_interval, self.last_interval);
-        values.clear();
-        values.resize(self.len(), 0.0);
-        let nonzero = &mut values[interval - self.degree..=interval];
-        nonzero[0] = 1.0;
-        for degree in 1..=self.degree {
+    /// A derivative of the degree + 1 splines that are not zero at x, by the recurrence of Cox and de
+    /// Boor. It returns the number of the first.
+    #[inline(always)]
+    fn nonzero_at(&self, x: f64, derivative: usize, values: &mut [f64]) -> usize {
+        let later_starts = &self.knots[self.first_interval + 1..=self.last_interval];
+        let first =
+            self.first_interval + later_starts.partition_point(|&knot| knot <= x) - self.degree;
+        let (below, above) = self.knots[first + 1..][..2 * self.degree].split_at(self.degree);
+        values[0] = 1.0;
+        for degree in 1..self.degree + 1 {
             let differentiates = degree + derivative > self.degree;
+            let supports = below[self.degree - degree..].iter().zip(above);
             let mut carried = 0.0;
-            for r in 0..degree {
-                let left = self.knots[interval + 1 + r - degree];
-                let right = self.knots[interval + 1 + r];
-                let scaled = nonzero[r] / (right - left);
+            for (value, (&left, &right)) in values.iter_mut().zip(supports) {
+                let scaled = *value * (right - left).recip();
                 let falling = if differentiates { -(degree as f64) } else { right - x };
                 let rising = if differentiates { degree as f64 } else { x - left };
-                nonzero[r] = carried + falling * scaled;
+                *value = carried + falling * scaled;
                 carried = rising * scaled;
             }
-            nonzero[degree] = carried;
+            values[degree] = carried;
+        }
+        first
+    }
+
+    /// Writes a derivative of the last `row.len()` splines at x into a row of zeros.
+    #[inline(always)]
+    pub fn evaluate(&self, x: f64, derivative: usize, row: &mut [f64], scratch: &mut [f64]) {
+        let nonzero = &mut scratch[..self.degree + 1];
+        let first = self.nonzero_at(x, derivative, nonzero);
+        let n_dropped = self.len() - row.len();
+        for (spline, &value) in (first..).zip(&*nonzero) {
+            if let Some(column) = spline.checked_sub(n_dropped) {
+                row[column] = value;
+            }
         }
     }
 }
@@ -77,9 +91,9 @@ impl NaturalSplines {
         let cubic = BSplines::new(breaks, Self::DEGREE)?;
         let boundaries = [breaks[0], breaks[breaks.len() - 1]];
         let [lower, mut upper] = boundaries.map(|boundary| {
-            let mut curvatures = Vec::new();
-            cubic.evaluate(boundary, 2, &mut curvatures);
-            curvatures.split_off(n_dropped)
+            let mut curvatures = vec![0.0; cubic.len() - n_dropped];
+            cubic.evaluate(boundary, 2, &mut curvatures, &mut [0.0; Self::DEGREE + 1]);
+            curvatures
         });
         let first = Reflection::onto_first_axis(&lower);
         first.apply(&mut upper);
@@ -92,7 +106,7 @@ impl NaturalSplines {
     }
 
     /// The value of each spline at x.
-    pub fn evaluate(&self, x: f64, row: &mut [f64], scratch: &mut Vec<f64>) {
+    pub fn evaluate(&self, x: f64, row: &mut [f64], scratch: &mut [f64]) {
         let nearest = x.clamp(self.boundaries[0], self.boundaries[1]);
         row.copy_from_slice(self.derivative(nearest, 0, scratch));
         if x != nearest {
@@ -101,9 +115,10 @@ impl NaturalSplines {
         }
     }
 
-    fn derivative<'a>(&self, x: f64, derivative: usize, scratch: &'a mut Vec<f64>) -> &'a [f64] {
-        self.cubic.evaluate(x, derivative, scratch);
-        let values = &mut scratch[self.n_dropped..];
+    fn derivative<'a>(&self, x: f64, derivative: usize, scratch: &'a mut [f64]) -> &'a [f64] {
+        let values = &mut scratch[..self.cubic.len() - self.n_dropped];
+        values.fill(0.0);
+        self.cubic.evaluate(x, derivative, values, &mut [0.0; Self::DEGREE + 1]);
         self.reflections[0].apply(values);
         self.reflections[1].apply(&mut values[1..]);
         &values[2..]

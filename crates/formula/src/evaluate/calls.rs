@@ -58,14 +58,24 @@ const OTHERS: [&str; 18] = [
     "ns",
 ];
 
+fn sum_of(x: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    /// Sums side by side vectorise, and gather less rounding.
+    const N_SUMS: usize = 8;
+    let mut sums = [0.0; N_SUMS];
+    for chunk in x.chunks(N_SUMS) {
+        sums.iter_mut().zip(chunk).for_each(|(sum, &x)| *sum += term(x));
+    }
+    sums.iter().sum()
+}
+
 fn mean(x: &[f64]) -> f64 {
     // The second pass makes the mean of a constant column exact.
     let rough = sum(x) / x.len() as f64;
-    rough + x.iter().map(|x| x - rough).sum::<f64>() / x.len() as f64
+    rough + sum_of(x, |x| x - rough) / x.len() as f64
 }
 
 fn root_mean_square(x: &[f64], center: f64) -> Result<f64> {
-    let squares: f64 = x.iter().map(|x| (x - center).powi(2)).sum();
+    let squares: f64 = sum_of(x, |x| (x - center).powi(2));
     Ok((squares / sample_divisor(x.len() as f64)?).sqrt())
 }
 

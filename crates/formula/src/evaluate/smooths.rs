@@ -60,10 +60,7 @@ impl<'a> Evaluator<'a> {
             self.breaks(&x, Placement { df, knots, boundaries, least_df: degree + 1 - n_dropped })?;
         let splines = BSplines::new(&breaks, degree).map_err(|error| self.at(call, &error))?;
         let width = splines.len() - n_dropped;
-        let values = tabulate(&x, width, |x, row, all| {
-            splines.evaluate(x, 0, all);
-            row.copy_from_slice(&all[n_dropped..]);
-        })?;
+        let values = tabulate(&x, width, |x, row, scratch| splines.evaluate(x, 0, row, scratch))?;
         Ok(Value::Basis { values, width })
     }
 

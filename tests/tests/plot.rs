@@ -69,7 +69,7 @@ fn gallery() -> Result<Vec<(&'static str, Picture, Vec<&'static str>)>> {
         (
             "mixture",
             plot::mixture_clusters(&mixture, &faithful.x, 0.95)?,
-            vec!["trimmed", "column 1"],
+            vec!["trimmed", "waiting"],
         ),
         (
             "em",

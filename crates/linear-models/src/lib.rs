@@ -42,6 +42,7 @@ mod testing;
 
 pub use estimators::DebugLabel;
 pub use estimators::bayesian_ridge::BayesianRidge;
+pub use estimators::best_subsets::{BestSubsets, SubsetSearch};
 pub use estimators::elastic_net::{ElasticNet, ElasticNetClassifier, Lasso};
 pub use estimators::elastic_net_cv::{ElasticNetCv, ElasticNetCvClassifier};
 pub use estimators::elastic_net_path::ElasticNetPath;
@@ -61,6 +62,7 @@ pub use models::logistic_model::LogisticModel;
 pub use models::path::{Path, PathModel};
 pub use models::path_cv::{PathCv, Selection};
 pub use models::ridge_path_model::RidgePathModel;
+pub use models::subsets::Subsets;
 pub use objective::family::{CustomDistribution, Distribution, ExponentialFamily, Family, Link};
 pub use objective::penalty::Penalty;
 #[cfg(feature = "serde")]

@@ -23,7 +23,8 @@ fn ascending(lambdas: &[f64]) -> Vec<usize> {
 
 /// Each slope along a path: the 12 that grow largest by name, and up to 100 more in grey.
 ///
-/// `names` has one for each column, or is empty. A multinomial path adds the class's number.
+/// `names` has one for each column, or is empty to take the features' own. A multinomial path adds the
+/// class's number.
 pub fn coefficient_path<M: PathModel>(path: &Path<M>, names: &[impl Display]) -> Result<Picture> {
     let p = path.n_features();
     if !names.is_empty() {
@@ -48,7 +49,9 @@ pub fn coefficient_path<M: PathModel>(path: &Path<M>, names: &[impl Display]) ->
     let has_classes = by_peak.iter().any(|&position| position >= p);
     let name = |position: usize| {
         let column = position % p;
-        let name = names.get(column).map_or(format!("x{column}"), ToString::to_string);
+        let name = names
+            .get(column)
+            .map_or_else(|| path.names().label(column).into(), ToString::to_string);
         if has_classes { format!("{name} ({})", position / p) } else { name }
     };
 

@@ -28,7 +28,12 @@ pub(crate) fn plane_points(x: Features<'_>) -> Result<Vec<Point>> {
 
 /// An empty figure with the axes of [`plane_points`].
 pub(crate) fn plane_figure(title: &str, x: Features<'_>) -> Figure {
-    Figure::new(title, "column 0", if x.n_columns() > 1 { "column 1" } else { "row" })
+    let label = |j: usize| match x.column_names().columns() {
+        _ if j >= x.n_columns() => "row".to_owned(),
+        Some(_) => x.column_names().label(j).into(),
+        None => format!("column {j}"),
+    };
+    Figure::new(title, label(0), label(1))
 }
 
 /// Adds the rows of `x`, each in its group's style. A code past the `names` marks a trimmed row.

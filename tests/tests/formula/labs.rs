@@ -3,7 +3,7 @@
 use serde_json::Value;
 use statlearn::evaluation::map_folds;
 use statlearn::formula::TableModel;
-use statlearn::linear_models::{Inference, LinearModel, Selection};
+use statlearn::linear_models::{BestSubsets, Inference, LinearModel, Selection, SubsetSearch};
 use statlearn::prelude::*;
 use statlearn::{Bootstrap, LeaveOneOut, Result, Splits};
 use statlearn_tests::{assert_all_close, assert_close, assert_relative, numbers};
@@ -89,6 +89,27 @@ fn chapter_5_resampling() -> Result<()> {
     let spreads = Standardize::new().fit(&statlearn::OwnedFeatures::from_rows(&fits)?)?;
     // Three standard errors of a deviation from 2,000 samples.
     assert_relative(spreads.scales(), &numbers(&r["bootstrap"]), 0.05);
+    Ok(())
+}
+
+#[test]
+fn chapter_6_subsets() -> Result<()> {
+    use SubsetSearch::*;
+    let hitters = islr("Hitters").drop_missing();
+    for (search, name) in [(Exhaustive, "exhaustive"), (Forward, "forward"), (Backward, "backward")]
+    {
+        let r = &reference("islr.json")["subsets"][name];
+        let subsets = BestSubsets::new().search(search).formula("Salary ~ .").fit(&hitters)?;
+        assert_relative(&subsets.rss()[1..], &numbers(&r["rss"]), 1e-10);
+        assert_relative(&subsets.cp().unwrap()[1..], &numbers(&r["cp"]), 1e-9);
+        assert_relative(&subsets.adjusted_r_squared()[1..], &numbers(&r["adjusted"]), 1e-10);
+        assert_eq!(Some(subsets.best()), subsets.model(numbers(&r["bic"])[0] as usize));
+        let mut seven = coefficients(subsets.model(7).unwrap());
+        seven.retain(|&coefficient| coefficient != 0.0);
+        assert_relative(&seven, &numbers(&r["seven"]), 1e-9);
+    }
+    let dependent = BestSubsets::new().formula("Salary ~ Hits + I(2 * Hits)").fit(&hitters);
+    statlearn_tests::assert_error(dependent, &["I(2 * Hits)", "search forward"]);
     Ok(())
 }
 

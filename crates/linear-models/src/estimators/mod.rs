@@ -1,6 +1,7 @@
 //! The builders that users call. Each checks its input and hands it to a solver.
 
 pub(crate) mod bayesian_ridge;
+pub(crate) mod best_subsets;
 pub(crate) mod elastic_net;
 pub(crate) mod elastic_net_cv;
 pub(crate) mod elastic_net_path;

@@ -8,3 +8,4 @@ pub(crate) mod logistic_model;
 pub(crate) mod path;
 pub(crate) mod path_cv;
 pub(crate) mod ridge_path_model;
+pub(crate) mod subsets;

@@ -14,3 +14,4 @@ pub(crate) mod ridge;
 pub(crate) mod shape;
 pub(crate) mod spectral;
 pub(crate) mod state;
+pub(crate) mod subsets;

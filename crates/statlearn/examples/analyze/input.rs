@@ -124,5 +124,5 @@ impl Options {
 /// Replaces the library's remedies for missing values with this program's.
 fn with_our_options(error: Error) -> Error {
     let message = error.to_string().replace("with drop_missing", "with --missing drop");
-    Error::new(error.kind(), message.replace("with Encoder::missing", "with --missing fill"))
+    Error::new(error.kind(), message.replace("by setting missing", "with --missing fill"))
 }

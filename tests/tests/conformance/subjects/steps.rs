@@ -1,5 +1,5 @@
 use statlearn::evaluation::Calibrated;
-use statlearn::linear_models::Logistic;
+use statlearn::linear_models::{BestSubsets, Logistic, SubsetSearch};
 use statlearn::{
     Fit, ForColumns, Log1p, MinMaxScale, Normalize, RobustScale, Standardize, Transform,
 };
@@ -42,6 +42,10 @@ pub fn all() -> Vec<Subject> {
             &[Check::Shift, Check::Units, Check::UnitsByColumn],
             "it leaves the other columns as they are",
         ),
+        Subject::new("BestSubsets", Target::Real, |input| {
+            let subsets = BestSubsets::new().search(SubsetSearch::Forward).fit_with(input.data)?;
+            Outcome::applying(subsets, |model, x| model.predict(x))
+        }),
         Subject::new("Calibrated", Target::Classes(3), |input| {
             let renamed = input.renamed;
             let calibrated = Calibrated::new(Logistic::new().l2(input.unit.powi(2)));

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Deserializer};
 use statlearn_core::{Metric, configurable};
 
-use crate::{Agglomerative, Covariance, Divisive, Gaussian, KMeans, Linkage, Mixture, Trimming};
+use crate::{
+    Agglomerative, Covariance, Dbscan, Divisive, Gaussian, Hdbscan, KMeans, KMedoids, Linkage,
+    Mixture, Selection, SphericalKMeans, Trimming,
+};
 
 configurable!(Agglomerative::new(linkage: Linkage), metric: Metric);
 configurable!(Divisive::new(), metric: Metric);
@@ -14,6 +17,29 @@ configurable!(
     tolerance: f64,
     trim: f64,
     seed: u64,
+);
+configurable!(
+    SphericalKMeans::new(k: usize),
+    restarts: usize,
+    max_iterations: usize,
+    tolerance: f64,
+    seed: u64,
+);
+configurable!(
+    KMedoids::new(k: usize),
+    metric: Metric,
+    restarts: usize,
+    sample_size: usize,
+    max_iterations: usize,
+    seed: u64,
+);
+configurable!(Dbscan::new(radius: f64), min_points: usize, metric: Metric);
+configurable!(
+    Hdbscan::new(min_cluster_size: usize),
+    min_points: usize,
+    metric: Metric,
+    selection: Selection,
+    allow_single_cluster: bool,
 );
 
 /// A mixture of Gaussians, with the family's settings beside the mixture's own.

@@ -1,4 +1,4 @@
-//! k-means, robust mixtures and hierarchical clustering.
+//! k-means, k-medoids, robust mixtures, and hierarchical and density clustering.
 //!
 //! ```
 //! use statlearn_clustering::{Agglomerative, KMeans, Linkage, Mixture};
@@ -23,6 +23,9 @@
 //! | to do this | use |
 //! |---|---|
 //! | find k centers, in memory or from a stream | [`KMeans`], [`KMeansStream`] |
+//! | cluster by angle, as for text and embeddings | [`SphericalKMeans`] |
+//! | find k typical rows, under any metric or from [`Distances`] | [`KMedoids`] |
+//! | find clusters of any shape, and noise | [`Hdbscan`], or [`Dbscan`] with [`KDistances`] |
 //! | fit a mixture, hard or soft, trimmed or not | [`Mixture`] |
 //! | choose its components | [`Gaussian`], [`Laplace`], [`EllipticalLaplace`], [`Bernoulli`], [`BinaryProfile`], or a [`Component`] of your own |
 //! | choose k | [`KMeans::inertia_curve`], [`KMeans::gap_statistic`], [`Mixture::bic_sweep`] |
@@ -31,18 +34,30 @@
 mod choosing;
 #[cfg(feature = "serde")]
 mod config;
+mod density;
 mod hierarchy;
 mod kmeans;
+mod medoids;
 mod mixture;
 mod neighbors;
 mod restarts;
+#[cfg(feature = "serde")]
+mod saved_rows;
 mod sketch;
 #[cfg(test)]
 mod testing;
 mod trimming;
 
+pub use density::{
+    CondensedCluster, CondensedTree, Dbscan, DbscanModel, Departure, Hdbscan, HdbscanModel,
+    KDistances, Selection,
+};
 pub use hierarchy::{Agglomerative, Dendrogram, Divisive, Linkage, Merge};
-pub use kmeans::{GapStatistic, InertiaCurve, KMeans, KMeansModel, KMeansStream};
+pub use kmeans::{
+    GapStatistic, InertiaCurve, KMeans, KMeansModel, KMeansStream, SphericalKMeans,
+    SphericalKMeansModel,
+};
+pub use medoids::{KMedoids, KMedoidsModel};
 pub use mixture::{
     Bernoulli, BernoulliParameters, BicEntry, BicSweep, BinaryProfile, Component, Covariance, Draw,
     Ellipse, EllipticalLaplace, EllipticalLaplaceParameters, Gaussian, GaussianParameters,

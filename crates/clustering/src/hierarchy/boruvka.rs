@@ -25,18 +25,43 @@ pub(super) fn spanning_tree(
     search: &mut dyn ForeignNeighbors,
     monitor: Monitor<'_>,
 ) -> Result<Vec<Link>> {
+    grow(vec![0.0; n_points], f64::INFINITY, search, monitor)
+}
+
+/// The same for a forest of the edges below `bound`, where no edge costs less than the floor of
+/// either of its points.
+pub(crate) fn spanning_forest(
+    floors: &[f64],
+    bound: f64,
+    search: &mut dyn ForeignNeighbors,
+    monitor: Monitor<'_>,
+) -> Result<Vec<Link>> {
+    search.set_floors(floors);
+    grow(floors.to_vec(), bound, search, monitor)
+}
+
+fn grow(
+    floors: Vec<f64>,
+    bound: f64,
+    search: &mut dyn ForeignNeighbors,
+    monitor: Monitor<'_>,
+) -> Result<Vec<Link>> {
+    let n_points = floors.len();
     let mut components = Components::singletons(n_points);
-    let mut lists = NeighborLists::new(&components, search, monitor)?;
+    let mut lists = NeighborLists::new(&components, floors, bound, search, monitor)?;
     let mut links = with_huge_capacity(n_points);
     let mut shortest = with_huge_capacity(n_points);
     while components.count() > 1 {
         monitor.step("merge", links.len(), Some(n_points - 1))?;
         shortest.clear();
-        shortest.resize(components.count(), Edge::none(f64::INFINITY));
+        shortest.resize(components.count(), Edge::none(bound));
         lists.offer_listed_edges(&components, &mut shortest);
         // The largest component need not search: the others will find it.
         shortest[components.largest()] = Edge::none(0.0);
         lists.offer_unlisted_edges(&components, &mut shortest, search, monitor)?;
+        if shortest.iter().all(|edge| edge.to == NOBODY) {
+            break;
+        }
         components.join(&shortest, &mut links);
     }
     sort_by_key(&mut links, Link::height_bits);
@@ -138,15 +163,17 @@ struct NeighborLists {
 impl NeighborLists {
     fn new(
         singletons: &Components,
+        lower_bounds: Vec<f64>,
+        bound: f64,
         search: &mut dyn ForeignNeighbors,
         monitor: Monitor<'_>,
     ) -> Result<Self> {
         let points = &singletons.labels;
         let mut lists = with_huge_capacity(points.len());
-        lists.resize(points.len(), List::UNBOUNDED);
+        lists.resize(points.len(), List::below(bound));
         search.search(points, points, &mut lists, monitor)?;
         let useful = points.chunks(RUN).map(<[u32]>::to_vec).collect();
-        Ok(Self { lists, lower_bounds: vec![0.0; points.len()], useful })
+        Ok(Self { lists, lower_bounds, useful })
     }
 
     fn offer_listed_edges(&mut self, components: &Components, shortest: &mut [Edge]) {

@@ -4,18 +4,18 @@
 //! `fast` chooses among them, and holds the routes for many points.
 
 mod agglomerative;
-mod boruvka;
+pub(crate) mod boruvka;
 mod cophenetic;
 mod dendrogram;
 mod divisive;
 mod fast;
 mod lance_williams;
-mod link;
+pub(crate) mod link;
 mod linkage;
 mod newick;
 mod prim;
 mod stored_matrix;
-mod union_find;
+pub(crate) mod union_find;
 
 pub use agglomerative::Agglomerative;
 pub use dendrogram::{Dendrogram, Merge};

@@ -1,6 +1,6 @@
 //! Disjoint sets.
 
-pub(super) struct UnionFind {
+pub(crate) struct UnionFind {
     /// Each item's parent, or for a root minus the size of its set.
     parents: Vec<i32>,
 }
@@ -20,12 +20,18 @@ impl UnionFind {
         item
     }
 
+    /// The size of a root's set.
+    #[inline]
+    pub fn size(&self, root: usize) -> usize {
+        -self.parents[root] as usize
+    }
+
     /// Joins the sets of two different roots, and returns the new root and its size.
     #[inline]
     pub fn join(&mut self, a: usize, b: usize) -> (usize, usize) {
         let (root, child) = if self.parents[a] <= self.parents[b] { (a, b) } else { (b, a) };
         self.parents[root] += std::mem::replace(&mut self.parents[child], root as i32);
-        (root, -self.parents[root] as usize)
+        (root, self.size(root))
     }
 }
 

@@ -5,6 +5,17 @@ use statlearn_compute::slices::add_scaled;
 
 use super::centers::Centers;
 
+/// Where the centers may lie.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Geometry {
+    Flat,
+    /// On the unit sphere, as the rows do.
+    Spherical,
+}
+
+/// A mean of unit vectors that is shorter than this has no direction but that of its rounding.
+const SHORTEST_MEAN: f64 = 1e-12;
+
 /// Sums over the rows x of each cluster, with weights w. Sums about the same centers c can be merged.
 ///
 /// They are taken about the centers, and not about 0, so that a large mean costs no digits.
@@ -45,9 +56,9 @@ impl ClusterSums {
         (0..self.weights.len()).filter(|&cluster| self.weights[cluster] == 0.0).collect()
     }
 
-    /// Moves each center to the mean of its rows, and returns the decrease in the inertia. The sums
-    /// are then about the new centers.
-    pub fn move_centers(&mut self, centers: &mut Centers) -> f64 {
+    /// Moves each center to the mean of its rows, or to the point of the sphere that is nearest to
+    /// that. Returns the decrease in the inertia. The sums are then about the new centers.
+    pub fn move_centers(&mut self, centers: &mut Centers, geometry: Geometry) -> f64 {
         let mut decrease = 0.0;
         for cluster in 0..centers.k() {
             let weight = self.weights[cluster];
@@ -55,10 +66,22 @@ impl ClusterSums {
                 continue;
             }
             let center = centers.get_mut(cluster);
-            for (position, deviation) in center.iter_mut().zip(self.deviations_mut(cluster)) {
-                let mean = *position + *deviation / weight;
+            let deviations = self.deviations_mut(cluster);
+            let length = match geometry {
+                Geometry::Flat => 1.0,
+                Geometry::Spherical => {
+                    let means = center.iter().zip(&*deviations).map(|(c, sum)| c + sum / weight);
+                    means.map(|mean| mean * mean).sum::<f64>().sqrt()
+                }
+            };
+            if length < SHORTEST_MEAN {
+                continue;
+            }
+            let factor = length.recip();
+            for (position, deviation) in center.iter_mut().zip(deviations) {
+                let mean = (*position + *deviation / weight) * factor;
                 let step = mean - *position;
-                // It would be 0, but for the rounding of the mean.
+                // In flat space it would be 0, but for the rounding of the mean.
                 let remainder = *deviation - weight * step;
                 decrease += step * (*deviation + remainder);
                 *position = mean;
@@ -84,7 +107,7 @@ mod tests {
         sums.weights[0] = 4.0;
         sums.deviations_mut(0)[0] = 8.0;
         sums.inertia = 28.0;
-        assert_eq!(sums.move_centers(&mut centers), 16.0);
+        assert_eq!(sums.move_centers(&mut centers, Geometry::Flat), 16.0);
         assert_eq!([centers.get(0), centers.get(1)], [[2.0], [9.0]]);
         assert_eq!(sums.inertia, 12.0);
         assert_eq!(sums.empty_clusters(), [1]);

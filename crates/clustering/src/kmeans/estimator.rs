@@ -7,6 +7,7 @@ use statlearn_core::{
 };
 
 use super::centers::Centers;
+use super::cluster_sums::Geometry;
 use super::fast::Route;
 use super::in_memory::InMemory;
 use super::lloyd::{Stopping, lloyd};
@@ -47,6 +48,7 @@ pub struct KMeans {
     tolerance: f64,
     pub(super) trim: f64,
     pub(super) seed: u64,
+    pub(super) geometry: Geometry,
 }
 
 impl KMeans {
@@ -60,6 +62,7 @@ impl KMeans {
             tolerance: 1e-6,
             trim: 0.0,
             seed: DEFAULT_SEED,
+            geometry: Geometry::Flat,
         }
     }
 
@@ -150,7 +153,7 @@ impl KMeans {
     ) -> Result<KMeansModel> {
         let stopping = Stopping { max_iterations: self.max_iterations, tolerance: self.tolerance };
         let mut rows = InMemory::new(points, route, self.trim, monitor);
-        let solution = lloyd(&mut rows, centers, stopping, monitor)?;
+        let solution = lloyd(&mut rows, centers, self.geometry, stopping, monitor)?;
         solution.centers.check_resolved()?;
         let squared_cutoff = rows.squared_cutoff();
         let assignments = rows.into_assignments(self.k)?;

@@ -4,7 +4,7 @@
 use statlearn_core::{Monitor, Report, Result};
 
 use super::centers::Centers;
-use super::cluster_sums::ClusterSums;
+use super::cluster_sums::{ClusterSums, Geometry};
 
 /// The rows as Lloyd's algorithm sees them: centers go in, and sums come out.
 pub(super) trait Observations {
@@ -43,6 +43,7 @@ pub(super) struct Solution {
 pub(super) fn lloyd(
     rows: &mut impl Observations,
     mut centers: Centers,
+    geometry: Geometry,
     stopping: Stopping,
     monitor: Monitor<'_>,
 ) -> Result<Solution> {
@@ -57,7 +58,7 @@ pub(super) fn lloyd(
             sums = rows.relocate(&mut centers, &empty)?;
             relocations += empty.len();
         }
-        let decrease = sums.move_centers(&mut centers);
+        let decrease = sums.move_centers(&mut centers, geometry);
         let assigned = rows.assign(&centers, Some(sums))?;
         sums = assigned.sums;
         iterations += 1;
@@ -115,7 +116,8 @@ mod tests {
         let mut chunks = Chunks(&[&[0.0, 10.0], &[1.0, 14.0, 2.0]]);
         let start = Centers::from_features(Features::column(&[0.0, 1.0])).unwrap();
         let stopping = Stopping { max_iterations: 10, tolerance: 1e-9 };
-        let solution = lloyd(&mut chunks, start, stopping, Monitor::default()).unwrap();
+        let solution =
+            lloyd(&mut chunks, start, Geometry::Flat, stopping, Monitor::default()).unwrap();
         assert_eq!([solution.centers.get(0), solution.centers.get(1)], [[1.0], [12.0]]);
         assert_eq!(solution.inertia, 10.0);
         assert!(solution.report.converged());

@@ -15,10 +15,12 @@ mod plus_plus;
 mod points;
 #[cfg(feature = "serde")]
 mod saved;
+mod spherical;
 mod stream;
 
 pub use estimator::KMeans;
 pub use gap_statistic::GapStatistic;
 pub use inertia_curve::InertiaCurve;
 pub use model::KMeansModel;
+pub use spherical::{SphericalKMeans, SphericalKMeansModel};
 pub use stream::KMeansStream;

@@ -24,7 +24,7 @@ use super::points::{ACCEPTS, Points};
 #[derive(Clone)]
 pub struct KMeansModel {
     pub(super) centers: Centers,
-    assignments: Assignments,
+    pub(super) assignments: Assignments,
     inertia: f64,
     pub(super) squared_cutoff: Option<f64>,
     report: Report,

@@ -3,6 +3,7 @@
 use statlearn_compute::ByRows;
 use statlearn_core::{Data, Error, ErrorKind, Features, Result};
 
+use super::cluster_sums::Geometry;
 use super::estimator::KMeans;
 use super::fast::sum_rows;
 use super::model::KMeansModel;
@@ -83,7 +84,7 @@ impl KMeansStream {
         for (weight, earlier) in sums.weights.iter_mut().zip(earlier_weights) {
             *weight += earlier;
         }
-        if !sums.move_centers(&mut centers).is_finite() {
+        if !sums.move_centers(&mut centers, Geometry::Flat).is_finite() {
             return Err(data.x().non_finite_error());
         }
         let model = KMeansModel::from_centers(centers.as_mat())?.named(model.names())?;

@@ -7,7 +7,8 @@ use statlearn_compute::simd::{Aligned, Mask, Simd, Vector};
 use statlearn_compute::{dispatch, parallel};
 use statlearn_core::{Monitor, Result};
 
-use super::list::{ForeignNeighbors, List, Neighbors};
+use super::collector::Collector;
+use super::list::{Neighbors, greater};
 use super::screen::Screen;
 use crate::sketch::TILE;
 
@@ -21,17 +22,22 @@ const WORDS_PER_VECTOR: usize = 16;
 /// Above this share of queries among the points, it is cheaper to visit each pair once, for both its
 /// points.
 const MOST_QUERIES_ALONE: f64 = 2.0 / 3.0;
+/// Tasks grow as if at least this share of their lists stayed open.
+const LEAST_SHARE_OPEN: f64 = 0.125;
+/// Queries whose lists have closed are dropped after every so many panels.
+const PANELS_PER_DROP: usize = 8;
 /// With more pairs left in a panel, screening again under a lowered limit is cheaper than measuring them.
 const MOST_PAIRS_UNSCREENED: u32 = 2;
 
 /// Finds each point's nearest neighbours outside its own component. The cost of a pair is the sum of
-/// [`MetricPoints`], over the sum of the two points' divisors. At first each divisor is ½, and each
-/// point a component.
+/// [`MetricPoints`], over the sum of the two points' divisors, and at least either's floor. At first
+/// each divisor is ½, each floor 0, and each point a component.
 pub(crate) struct AllPairs {
     screen: Screen,
     divisors: Vec<f64>,
     /// The same, for the screen.
     rounded_divisors: Vec<f32>,
+    floors: Vec<f64>,
     /// Each point's [`component_code`].
     components: Vec<f32>,
 }
@@ -43,13 +49,19 @@ impl AllPairs {
             screen: Screen::new(points)?,
             divisors: vec![0.5; points.n_points()],
             rounded_divisors: vec![0.5; padded],
+            floors: vec![0.0; points.n_points()],
             components: (0..padded as u32).map(component_code).collect(),
         })
     }
 
-    /// The search among the points that it was made from.
-    pub fn of(self, points: &MetricPoints) -> impl ForeignNeighbors {
-        Among { all_pairs: self, points }
+    pub fn set_components(&mut self, components: &[u32]) {
+        for (code, &component) in self.components.iter_mut().zip(components) {
+            *code = component_code(component);
+        }
+    }
+
+    pub fn set_floors(&mut self, floors: &[f64]) {
+        self.floors.copy_from_slice(floors);
     }
 
     pub fn set_divisor(&mut self, point: usize, divisor: f64) {
@@ -67,25 +79,33 @@ impl AllPairs {
         self.screen.note_move(points, point)
     }
 
-    /// Fills the lists of the `queries`, which hold their bounds.
-    pub fn search<const K: usize>(
+    /// Fills the lists of the ascending `queries`, which hold their bounds.
+    pub fn search<C: Collector>(
         &self,
         points: &MetricPoints,
         queries: &[u32],
-        lists: &mut [Neighbors<K>],
+        lists: &mut [C],
         monitor: Monitor<'_>,
     ) -> Result<()> {
         let n = points.n_points();
         let search = PairSearch { all_pairs: self, points, monitor };
-        if queries.len() as f64 > MOST_QUERIES_ALONE * n as f64 {
-            let mut all = vec![Neighbors::below(0.0); n];
-            queries.iter().zip(&*lists).for_each(|(&query, list)| all[query as usize] = *list);
-            search.within(Run { start: 0, lists: &mut all })?;
-            queries.iter().zip(lists).for_each(|(&query, list)| *list = all[query as usize]);
-            return Ok(());
+        // Of many queries, the first few show how soon lists close.
+        let are_many = n > BLOCK && queries.len() as f64 > MOST_QUERIES_ALONE * n as f64;
+        let n_trials = if are_many { QUERIES } else { 0 };
+        let (trials, queries) = queries.split_at(n_trials);
+        let (trial_lists, lists) = lists.split_at_mut(n_trials);
+        let n_compared = search.compare(trials, trial_lists, 0..n, &mut []);
+        let share_compared = (n_compared + 1) as f64 / (n_trials * n.div_ceil(TILE) + 1) as f64;
+        if share_compared * queries.len() as f64 > MOST_QUERIES_ALONE * n as f64 {
+            let mut all: Vec<Option<&mut C>> = (0..n).map(|_| None).collect();
+            queries.iter().zip(lists).for_each(|(&query, list)| all[query as usize] = Some(list));
+            return search.within(Run { start: 0, lists: &mut all });
         }
         let work = n * (self.screen.n_words + WORDS_OVERHEAD) / WORDS_PER_VECTOR;
-        let length = parallel::block_length(work).next_multiple_of(QUERIES);
+        // Where most lists close early, a task needs more queries to keep its batches full.
+        let length = parallel::block_length(work)
+            .max((QUERIES as f64 / share_compared.max(LEAST_SHARE_OPEN)) as usize)
+            .next_multiple_of(QUERIES);
         let tasks = queries.chunks(length).zip(lists.chunks_mut(length));
         let outcomes = parallel::map(tasks.enumerate(), |(index, (queries, lists))| {
             monitor.step("neighbour search", index * length, None)?;
@@ -103,10 +123,11 @@ impl AllPairs {
         list[0]
     }
 
-    /// A list's limit in the screen's units. Nothing is below that of a list which is closed at 0.
+    /// The limit of a point's list in the screen's units. Nothing is below that of a list which is
+    /// closed, at the point's floor.
     #[inline(always)]
-    fn limit<const K: usize>(&self, list: &Neighbors<K>) -> f32 {
-        if list.limit() > 0.0 {
+    fn limit(&self, point: usize, list: &impl Collector) -> f32 {
+        if list.limit() > self.floors[point] {
             (list.limit() * self.screen.unit) as f32
         } else {
             f32::NEG_INFINITY
@@ -119,33 +140,28 @@ fn component_code(component: u32) -> f32 {
     f32::from_bits(f32::MIN_POSITIVE.to_bits() + component)
 }
 
-struct Among<'a> {
-    all_pairs: AllPairs,
-    points: &'a MetricPoints,
-}
+/// The list of a point that may be no query.
+impl<C: Collector> Collector for Option<&mut C> {
+    #[inline(always)]
+    fn limit(&self) -> f64 {
+        self.as_ref().map_or(0.0, |list| list.limit())
+    }
 
-impl ForeignNeighbors for Among<'_> {
-    fn search(
-        &mut self,
-        components: &[u32],
-        queries: &[u32],
-        lists: &mut [List],
-        monitor: Monitor<'_>,
-    ) -> Result<()> {
-        for (code, &component) in self.all_pairs.components.iter_mut().zip(components) {
-            *code = component_code(component);
+    #[inline(always)]
+    fn take(&mut self, point: usize, cost: f64) {
+        if let Some(list) = self {
+            list.take(point, cost);
         }
-        self.all_pairs.search(self.points, queries, lists, monitor)
     }
 }
 
 /// The lists of consecutive points, from the start of a panel.
-struct Run<'a, const K: usize> {
+struct Run<'a, C: Collector> {
     start: usize,
-    lists: &'a mut [Neighbors<K>],
+    lists: &'a mut [C],
 }
 
-impl<const K: usize> Run<'_, K> {
+impl<C: Collector> Run<'_, C> {
     fn points(&self) -> Range<usize> {
         self.start..self.start + self.lists.len()
     }
@@ -154,7 +170,7 @@ impl<const K: usize> Run<'_, K> {
         self.points().map(|point| point as u32).collect()
     }
 
-    fn reborrow(&mut self) -> Run<'_, K> {
+    fn reborrow(&mut self) -> Run<'_, C> {
         Run { start: self.start, lists: self.lists }
     }
 
@@ -185,7 +201,7 @@ struct PairSearch<'a> {
 impl PairSearch<'_> {
     /// Visits all pairs of a run. Tasks that run at once share no list, and each list is offered its
     /// candidates in a fixed order.
-    fn within<const K: usize>(&self, run: Run<'_, K>) -> Result<()> {
+    fn within<C: Collector>(&self, run: Run<'_, C>) -> Result<()> {
         if run.lists.len() <= BLOCK {
             let points = run.points();
             self.compare(&run.as_queries(), run.lists, points, &mut []);
@@ -197,7 +213,7 @@ impl PairSearch<'_> {
     }
 
     /// Visits the pairs of a point from each run.
-    fn between<const K: usize>(&self, a: Run<'_, K>, b: Run<'_, K>) -> Result<()> {
+    fn between<C: Collector>(&self, a: Run<'_, C>, b: Run<'_, C>) -> Result<()> {
         if a.lists.len().max(b.lists.len()) <= BLOCK {
             self.compare(&a.as_queries(), a.lists, b.points(), b.lists);
             return Ok(());
@@ -213,18 +229,36 @@ impl PairSearch<'_> {
     }
 
     /// Offers the `others` to the lists of the `queries`, and the reverse if the others have lists too.
-    fn compare<const K: usize>(
+    /// Returns the number of times that a query was compared with a panel.
+    fn compare<C: Collector>(
         &self,
         queries: &[u32],
-        lists: &mut [Neighbors<K>],
+        lists: &mut [C],
         others: Range<usize>,
-        other_lists: &mut [Neighbors<K>],
-    ) {
+        other_lists: &mut [C],
+    ) -> usize {
         let all_pairs = self.all_pairs;
         let mut sums = Aligned::zeros(TILE * QUERIES.min(queries.len()));
         let sums = sums.as_chunks_mut().0;
-        let mut limits: Vec<f32> = lists.iter().map(|list| all_pairs.limit(list)).collect();
-        for offset in bit_reversed(others.len().div_ceil(TILE)) {
+        let mut queries = queries.to_vec();
+        let mut lists: Vec<&mut C> = lists.iter_mut().collect();
+        let limit = |(&query, list): (&u32, &&mut C)| all_pairs.limit(query as usize, &**list);
+        let mut limits: Vec<f32> = queries.iter().zip(&lists).map(limit).collect();
+        let mut n_compared = 0;
+        for (step, offset) in bit_reversed(others.len().div_ceil(TILE)).enumerate() {
+            if other_lists.is_empty() && step % PANELS_PER_DROP == 0 {
+                for index in (0..limits.len()).rev() {
+                    if limits[index] == f32::NEG_INFINITY {
+                        queries.swap_remove(index);
+                        lists.swap_remove(index);
+                        limits.swap_remove(index);
+                    }
+                }
+                if queries.is_empty() {
+                    break;
+                }
+            }
+            n_compared += queries.len();
             let index = others.start / TILE + offset;
             let panel_lists = other_lists.get_mut(offset * TILE..).unwrap_or_default();
             let mut panel = Panel::new(self, index * TILE, panel_lists);
@@ -238,6 +272,7 @@ impl PairSearch<'_> {
                 });
             }
         }
+        n_compared
     }
 }
 
@@ -249,7 +284,7 @@ fn bit_reversed(count: usize) -> impl Iterator<Item = usize> {
 }
 
 /// The points of one panel, which queries are compared with.
-struct Panel<'a, const K: usize> {
+struct Panel<'a, C: Collector> {
     all_pairs: &'a AllPairs,
     points: &'a MetricPoints,
     first: usize,
@@ -258,7 +293,7 @@ struct Panel<'a, const K: usize> {
     divisors: &'a [f32; TILE],
     components: &'a [f32; TILE],
     /// Their own lists, if they have any, and the limits of those.
-    lists: &'a mut [Neighbors<K>],
+    lists: &'a mut [C],
     limits: [f32; TILE],
 }
 
@@ -269,13 +304,15 @@ struct Query<'a> {
     sums: &'a [f32; TILE],
 }
 
-impl<'a, const K: usize> Panel<'a, K> {
+impl<'a, C: Collector> Panel<'a, C> {
     #[inline(always)]
-    fn new(search: &PairSearch<'a>, first: usize, lists: &'a mut [Neighbors<K>]) -> Self {
+    fn new(search: &PairSearch<'a>, first: usize, lists: &'a mut [C]) -> Self {
         let PairSearch { all_pairs, points, .. } = *search;
         let of_panel = |values: &'a [f32]| &values.as_chunks::<TILE>().0[first / TILE];
         let mut limits = [f32::NEG_INFINITY; TILE];
-        limits.iter_mut().zip(&*lists).for_each(|(limit, list)| *limit = all_pairs.limit(list));
+        for ((limit, list), point) in limits.iter_mut().zip(&*lists).zip(first..) {
+            *limit = all_pairs.limit(point, list);
+        }
         Self {
             all_pairs,
             points,
@@ -334,7 +371,7 @@ impl<'a, const K: usize> Panel<'a, K> {
         &mut self,
         simd: S,
         queries: &[u32],
-        lists: &mut [Neighbors<K>],
+        lists: &mut [&mut C],
         limits: &mut [f32],
         sums: &[[f32; TILE]],
     ) {
@@ -351,17 +388,21 @@ impl<'a, const K: usize> Panel<'a, K> {
         }
         for index in passing[..count].iter().map(|&index| usize::from(index)) {
             let query = Query { point: queries[index] as usize, sums: &sums[index] };
-            let list = &mut lists[index];
+            let list = &mut *lists[index];
             let mut left = self.foreign_passing(simd, query, limits[index]);
             while left != 0 {
                 let lane = left.trailing_zeros() as usize;
                 left &= left - 1;
                 let other = self.first + lane;
+                let floor = greater(all_pairs.floors[query.point], all_pairs.floors[other]);
+                if floor >= greater(list.limit(), self.lists.get(lane).map_or(0.0, C::limit)) {
+                    continue;
+                }
                 let divisor = all_pairs.divisors[query.point] + all_pairs.divisors[other];
-                let cost = self.points.sum(simd, query.point, other) / divisor;
+                let cost = greater(self.points.sum(simd, query.point, other) / divisor, floor);
                 if cost < list.limit() {
-                    list.offer(other, cost);
-                    limits[index] = all_pairs.limit(list);
+                    list.take(other, cost);
+                    limits[index] = all_pairs.limit(query.point, list);
                     if left.count_ones() > MOST_PAIRS_UNSCREENED {
                         left &= self.foreign_passing(simd, query, limits[index]);
                     }
@@ -369,8 +410,8 @@ impl<'a, const K: usize> Panel<'a, K> {
                 if let Some(other_list) = self.lists.get_mut(lane)
                     && cost < other_list.limit()
                 {
-                    other_list.offer(query.point, cost);
-                    self.limits[lane] = all_pairs.limit(other_list);
+                    other_list.take(query.point, cost);
+                    self.limits[lane] = all_pairs.limit(other, other_list);
                 }
             }
         }

@@ -6,9 +6,11 @@ use statlearn_compute::distance::MetricPoints;
 use statlearn_compute::{parallel, try_huge_zeros};
 use statlearn_core::Result;
 
-use super::list::NOBODY;
+use super::list::{NOBODY, lesser};
 use super::morton::{self, KEY_BITS, widen};
 
+/// A tree prunes well only with this many points for each of the 2ᵖ orthants.
+const FEWEST_POINTS_PER_ORTHANT: usize = 32;
 /// The most points in a leaf.
 pub(super) const LEAF: usize = 32;
 /// Below this depth, nodes split their points in half, whatever their places.
@@ -56,9 +58,18 @@ pub(crate) struct KdTree {
     pub(super) boxes: Vec<f64>,
     pub(super) n_features: usize,
     pub(super) is_manhattan: bool,
+    /// Each point's floor, and the least of each node. Both are empty until they are set.
+    pub(super) floors: Vec<f64>,
+    pub(super) node_floors: Vec<f64>,
 }
 
 impl KdTree {
+    /// Whether a tree would rule out most pairs of these points.
+    pub fn suits(points: &MetricPoints) -> bool {
+        let n_features = points.n_features().try_into().unwrap_or(u32::MAX);
+        points.n_points().unbounded_shr(n_features) >= FEWEST_POINTS_PER_ORTHANT
+    }
+
     pub fn new(points: &MetricPoints) -> Result<Self> {
         let (n, p) = points.as_mat().shape();
         let (order, nodes) = split(points);
@@ -70,7 +81,34 @@ impl KdTree {
         });
         let boxes = bounding_boxes(&nodes, &coordinates, p);
         let is_manhattan = points.is_manhattan();
-        Ok(Self { order, coordinates, nodes, boxes, n_features: p, is_manhattan })
+        Ok(Self {
+            order,
+            coordinates,
+            nodes,
+            boxes,
+            n_features: p,
+            is_manhattan,
+            floors: Vec::new(),
+            node_floors: Vec::new(),
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn point(&self, place: u32) -> &[f64] {
+        &self.coordinates[place as usize * self.n_features..][..self.n_features]
+    }
+
+    pub(super) fn mark_floors(&mut self, floors: &[f64]) {
+        self.floors = floors.to_vec();
+        self.node_floors = vec![0.0; self.nodes.len()];
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            let parts = if node.is_leaf() {
+                &floors[node.points()]
+            } else {
+                &self.node_floors[node.child as usize..][..2]
+            };
+            self.node_floors[index] = parts.iter().copied().fold(f64::INFINITY, lesser);
+        }
     }
 
     /// Marks the nodes whose points are all of one component. Components only grow from call to call.

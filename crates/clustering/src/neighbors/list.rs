@@ -10,6 +10,9 @@ pub(crate) type List = Neighbors<LISTED>;
 
 /// A search for each point's nearest neighbours in other components than its own.
 pub(crate) trait ForeignNeighbors {
+    /// From now on, no pair costs less than the floor of either point.
+    fn set_floors(&mut self, floors: &[f64]);
+
     /// Fills the lists of the ascending `queries`, which hold their bounds. A list may stop short of its
     /// bound, at the cost of a neighbour that another point of its component has found.
     fn search(
@@ -63,6 +66,12 @@ impl<const K: usize> Neighbors<K> {
 #[inline(always)]
 pub(crate) fn lesser(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
+}
+
+/// Unlike `f64::max`, this is one instruction.
+#[inline(always)]
+pub(crate) fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
 }
 
 #[cfg(test)]

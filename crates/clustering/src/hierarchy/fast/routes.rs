@@ -15,14 +15,12 @@ use super::rounds;
 use crate::hierarchy::link::{Forest, Link};
 use crate::hierarchy::linkage::Linkage;
 use crate::hierarchy::{boruvka, prim, stored_matrix};
-use crate::neighbors::{AllPairs, GivenDistances, KdTree};
+use crate::neighbors::{Index, KdTree};
 
 /// With more points, the square matrix outgrows the cache.
 const MOST_POINTS_FOR_STORED_MATRIX: usize = 700;
 /// With more, Prim's reading down the columns costs more than Borůvka's rounds along the rows.
 const MOST_POINTS_FOR_PRIM: usize = 2000;
-/// A k-d tree prunes well only with this many points for each of the 2ᵖ orthants.
-const FEWEST_POINTS_PER_ORTHANT: usize = 32;
 /// With fewer points, the whole matrix costs less than the lists of neighbours that would shrink it.
 const FEWEST_POINTS_FOR_EARLY_MERGES: usize = 3000;
 /// A hierarchy takes at least this many multiply-adds for each pair of points.
@@ -52,8 +50,7 @@ impl PointsRoute {
         if n <= MOST_POINTS_FOR_STORED_MATRIX {
             Self::Distances
         } else if linkage == Linkage::Single {
-            let per_orthant = n.unbounded_shr(points.n_features().try_into().unwrap_or(u32::MAX));
-            if per_orthant >= FEWEST_POINTS_PER_ORTHANT { Self::KdTree } else { Self::AllPairs }
+            if KdTree::suits(points) { Self::KdTree } else { Self::AllPairs }
         } else if linkage.has_centers() {
             Self::Centroids
         } else if n < FEWEST_POINTS_FOR_EARLY_MERGES {
@@ -76,7 +73,7 @@ impl PointsRoute {
             let mut links = match self {
                 Self::KdTree => link_by_kd_tree(&points, monitor)?,
                 Self::AllPairs => {
-                    boruvka::spanning_tree(n, &mut AllPairs::new(&points)?.of(&points), monitor)?
+                    boruvka::spanning_tree(n, &mut Index::all_pairs(&points)?, monitor)?
                 }
                 Self::Centroids => {
                     let (forest, sizes) = merge_copies(linkage, &mut points);
@@ -179,7 +176,7 @@ impl DistancesRoute {
         let mut links = match self {
             Self::Prim => prim::spanning_tree(distances),
             Self::Boruvka => {
-                boruvka::spanning_tree(n, &mut GivenDistances(distances), Monitor::default())?
+                boruvka::spanning_tree(n, &mut Index::given(distances), Monitor::default())?
             }
             Self::StoredMatrix => stored_matrix::agglomerate(linkage, distances, |d| costs.of(d)),
             Self::Condensed => parallel::enter(WORK_PER_PAIR * given.len(), || {

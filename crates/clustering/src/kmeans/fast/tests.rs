@@ -8,6 +8,7 @@ use statlearn_core::{Axis, Compressed, Features, Monitor};
 use super::sketch::SketchedRows;
 use super::*;
 use crate::kmeans::centers::Centers;
+use crate::kmeans::cluster_sums::Geometry;
 use crate::kmeans::points::{Points, Row, UNLABELED};
 use crate::testing::{assert_close, uniform};
 
@@ -59,7 +60,7 @@ fn every_route_gives_the_labels_and_moves_of_the_direct_one() {
             };
             assert_eq!(relabel(&mut fast, &mut labels), relabel(&mut plain, &mut expected));
             assert_eq!(labels, expected);
-            sum_rows(points, &centers, &labels).move_centers(&mut centers);
+            sum_rows(points, &centers, &labels).move_centers(&mut centers, Geometry::Flat);
         }
     });
 }

@@ -107,9 +107,27 @@ fn hierarchies(criterion: &mut Criterion) {
     time(criterion, "Single/points/200000x3".into(), || Agglomerative::new(Single).fit(&x));
 }
 
+fn other_shapes(criterion: &mut Criterion) {
+    for (n, p) in [(100_000, 2), (20_000, 10), (5000, 100)] {
+        let x = clusters(n, p, 12).0;
+        let curve = || KDistances::new(&x, 10, Metric::Euclidean);
+        let dbscan = Dbscan::new(curve().expect("the rows are finite").knee()).min_points(10);
+        let hdbscan = Hdbscan::new(10).fit(&x).expect("the rows are finite");
+        time(criterion, format!("density/k-distances/{n}x{p}"), curve);
+        time(criterion, format!("density/dbscan/{n}x{p}"), || dbscan.fit(&x));
+        time(criterion, format!("density/hdbscan/{n}x{p}"), || Hdbscan::new(10).fit(&x));
+        time(criterion, format!("density/predict/{n}x{p}"), || hdbscan.predict(&x));
+        time(criterion, format!("kmedoids/{n}x{p}"), || KMedoids::new(12).fit(&x));
+    }
+    let counts = sparse_counts();
+    time(criterion, "spherical/sparse".into(), || {
+        SphericalKMeans::new(20).restarts(1).fit(&counts)
+    });
+}
+
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10);
-    targets = kmeans, mixtures, hierarchies
+    targets = kmeans, mixtures, hierarchies, other_shapes
 }
 criterion_main!(benches);

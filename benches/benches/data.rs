@@ -38,6 +38,12 @@ fn mixed(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("files/mixed");
     group.throughput(Throughput::Bytes(csv.len() as u64));
     group.bench_function("csv", |bencher| bencher.iter(|| TableReader::new().parse(&csv).unwrap()));
+    group.finish();
+    let first: String = csv.split_inclusive('\n').take(5001).collect();
+    let table = TableReader::new().parse(&first).unwrap();
+    criterion.bench_function("gower/5000", |bencher| {
+        bencher.iter(|| statlearn_data::Gower::new().distances(&table).unwrap())
+    });
 }
 
 criterion_group! {

@@ -56,5 +56,27 @@ fn sparse_wide(criterion: &mut Criterion) {
     });
 }
 
-criterion_group!(benches, decompositions, sparse_wide);
+fn parts_and_maps(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("decomposition/10000x50");
+    let mut bench = |name: &str, call: &dyn Fn() -> Result<()>| {
+        group.sample_size(10).bench_function(name, |bencher| bencher.iter(|| call().unwrap()));
+    };
+    let (x, labels) = clusters(10_000, 50, 8);
+    let y: Vec<f64> = labels.iter().map(|&label| label as f64).collect();
+    let positive = faer::Mat::from_fn(10_000, 50, |i, j| x.get(i, j).unwrap().max(0.0));
+    for loss in [NmfLoss::Squared, NmfLoss::KullbackLeibler] {
+        let nmf = Nmf::new(8).loss(loss).max_iterations(50);
+        let model = nmf.fit(&positive).unwrap();
+        bench(&format!("Nmf/{loss:?}"), &|| nmf.fit(&positive).map(drop));
+        bench(&format!("Nmf/{loss:?}/scores"), &|| model.transform(&positive).map(drop));
+    }
+    bench("Pls", &|| Pls::new(10).fit(&x, &y).map(drop));
+    bench("Pls/cross-validated", &|| Pls::new(10).cross_validate(10).fit(&x, &y).map(drop));
+    let distances = Distances::new(positive.subrows(0, 2000), Metric::Manhattan).unwrap();
+    bench("ClassicalScaling/2000", &|| {
+        ClassicalScaling::new(3).fit_distances(&distances).map(drop)
+    });
+}
+
+criterion_group!(benches, decompositions, parts_and_maps, sparse_wide);
 criterion_main!(benches);

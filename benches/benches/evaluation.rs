@@ -56,6 +56,9 @@ fn of_features(criterion: &mut Criterion) {
         group.bench_function("davies_bouldin", |bencher| {
             bencher.iter(|| davies_bouldin(&x, &labels).unwrap())
         });
+        group.bench_function("describe_clusters", |bencher| {
+            bencher.iter(|| describe_clusters(&x, &labels).unwrap())
+        });
         let search = || {
             GridSearch::minimize([0.1, 1.0, 10.0]).fit(
                 |&penalty| Ridge::new(penalty),

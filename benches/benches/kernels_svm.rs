@@ -46,6 +46,8 @@ fn large_problems(criterion: &mut Criterion) {
     time("200000x50/linear_svc", &|| linear.fit(&x, &odd).map(drop));
     time("200000x50/linear_predict", &|| model.predict(&x).map(drop));
 
+    time("200000x50/nystrom", &|| Nystrom::new(200).fit(&x)?.transform(&x).map(drop));
+
     let (x, _) = clusters(200_000, 5, 10);
     let map = PolynomialFeatures::new(2).fit(&x).unwrap();
     time("200000x5/polynomial_features", &|| map.transform(&x).map(drop));

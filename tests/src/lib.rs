@@ -46,6 +46,13 @@ pub fn numbers(value: &serde_json::Value) -> Vec<f64> {
     }
 }
 
+/// What R and scikit-learn give for density clustering, k-medoids and the decompositions by parts.
+pub fn shapes_and_parts() -> [serde_json::Value; 2] {
+    let r = include_str!("../reference/shapes_and_parts_r.json");
+    let python = include_str!("../reference/shapes_and_parts.json");
+    [r, python].map(|text| serde_json::from_str(text).expect("the reference should be JSON"))
+}
+
 /// Independent standard normal values.
 pub fn normal(seed: u64, length: usize) -> Vec<f64> {
     random_stream(seed, 0).sample_iter(StandardNormal).take(length).collect()

@@ -17,6 +17,7 @@
 //! |---|---|
 //! | a file, whole or in chunks | [`TableReader`], which gives a [`Table`] |
 //! | features from a table, now and later | [`Encoder`], which gives an [`Encoding`] |
+//! | distances between the rows of a mixed table | [`Gower`] |
 //! | LIBSVM's sparse format | [`LibsvmReader`], [`write_libsvm`] |
 //! | real data to try things on | [`samples`] |
 //! | data with a known answer | [`generate`] |
@@ -39,6 +40,7 @@ mod delimited;
 pub mod design;
 mod encoding;
 pub mod generate;
+mod gower;
 mod libsvm;
 pub mod limits;
 #[cfg(feature = "parquet")]
@@ -56,6 +58,7 @@ pub use column::{Column, Kind};
 pub use delimited::Delimiter;
 pub use design::Missing;
 pub use encoding::{Encoder, Encoding, TfIdf};
+pub use gower::Gower;
 pub use jiff;
 pub use libsvm::{LibsvmChunks, LibsvmData, LibsvmReader, write_libsvm};
 pub use reader::{TableChunks, TableReader};
@@ -65,6 +68,7 @@ pub use statlearn_core::{
     Data, Error, ErrorKind, Features, Names, OwnedFeatures, Progress, Result, faer,
     labels_from_floats,
 };
+pub use statlearn_linalg_utils::Distances;
 #[doc(hidden)]
 pub use table::nearest;
 pub use table::{Group, Row, Table, Value};

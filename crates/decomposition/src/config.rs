@@ -2,11 +2,14 @@
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
-use statlearn_core::configurable;
+use statlearn_core::{Metric, configurable};
 
-use crate::{KernelPca, Pca, TruncatedSvd};
+use crate::{ClassicalScaling, KernelPca, Nmf, NmfLoss, Pca, Pls, TruncatedSvd};
 
 configurable!(KernelPca::new(n_components: usize));
+configurable!(ClassicalScaling::new(n_components: usize), metric: Metric);
+configurable!(Nmf::new(n_components: usize), loss: NmfLoss, max_iterations: usize, tolerance: f64);
+configurable!(Pls::new(n_components: usize), standardize: bool, cross_validate: usize, seed: u64);
 configurable!(TruncatedSvd::new(n_components: usize));
 
 /// Without `n_components` or `keeping_variance`, all components are kept.

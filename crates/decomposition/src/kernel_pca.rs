@@ -21,6 +21,14 @@ use crate::projection::{Affine, fix_signs};
 /// A centered entry is a sum of this many terms, each with a rounding error.
 const CENTERING_TERMS: usize = 4;
 
+/// A symmetric matrix that a fit may overwrite.
+pub(crate) struct Gram {
+    pub values: Mat<f64>,
+    pub largest_entry: f64,
+    /// The relative rounding error of its entries.
+    pub precision: f64,
+}
+
 /// Kernel PCA, from the n × n Gram matrix of the training rows.
 ///
 /// It finds the leading eigenvectors of that matrix once it is centered in feature space, in O(n²k)
@@ -50,21 +58,32 @@ impl KernelPca {
 
     /// Fits a Gram matrix, with a weight for each of its rows.
     pub fn fit_with(&self, data: Data<'_>) -> Result<KernelPcaModel> {
-        check::at_least("n_components", self.n_components, 1)?;
         Accepts::dense("KernelPca").unsupervised(&data)?;
         let x = data.x();
-        let n = x.n_rows();
-        check::length("each row of the Gram matrix", x.n_columns(), n)?;
-        if self.n_components > n {
-            let must_be = format!("at most {n}, the number of rows");
+        check::length("each row of the Gram matrix", x.n_columns(), x.n_rows())?;
+        self.check(x.n_rows())?;
+        let precision = if x.is_f32() { f64::from(f32::EPSILON) } else { f64::EPSILON };
+        let (values, largest_entry) = symmetric_copy(x, precision.sqrt())?;
+        self.fit_gram(Gram { values, largest_entry, precision }, data)
+    }
+
+    pub(crate) fn check(&self, n_rows: usize) -> Result<()> {
+        check::at_least("n_components", self.n_components, 1)?;
+        if self.n_components > n_rows {
+            let must_be = format!("at most {n_rows}, the number of rows");
             return Err(Error::setting("n_components", self.n_components, must_be));
         }
-        let total_weight = data.total_weight();
-        let divisor = sample_divisor(total_weight)?;
-        let weights = data.sample_weights().map_or_else(|| vec![1.0; n], <[f64]>::to_vec);
+        Ok(())
+    }
 
-        let precision = if x.is_f32() { f64::from(f32::EPSILON) } else { f64::EPSILON };
-        let (mut gram, largest_entry) = symmetric_copy(x, precision.sqrt())?;
+    /// The `data` give the weights, the names and the progress callback.
+    pub(crate) fn fit_gram(&self, gram: Gram, data: Data<'_>) -> Result<KernelPcaModel> {
+        let Gram { values: mut gram, largest_entry, precision } = gram;
+        let x = data.x();
+        let n = gram.nrows();
+        let weights = data.sample_weights().map_or_else(|| vec![1.0; n], <[f64]>::to_vec);
+        let total_weight = weights.iter().sum();
+        let divisor = sample_divisor(total_weight)?;
         if largest_entry > 0.0 && !SAFE_TRACES.contains(&(largest_entry * total_weight)) {
             return Err(x.non_finite_error());
         }

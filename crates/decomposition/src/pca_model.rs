@@ -10,6 +10,7 @@ use statlearn_core::{
 };
 use statlearn_linalg_utils::sample_divisor;
 
+use crate::loadings::Loadings;
 use crate::naming::Naming;
 use crate::problem::Components;
 use crate::projection::{Affine, check_sizes, fix_signs};
@@ -152,6 +153,11 @@ impl PcaModel {
         Mat::from_fn(self.axes.ncols(), self.axes.nrows(), |k, j| {
             self.axes[(j, k)] * self.variances[k].sqrt()
         })
+    }
+
+    /// The [`loadings`](Self::loadings) as a table, by the features' names, which can be rotated.
+    pub fn loading_table(&self) -> Loadings {
+        Loadings::new(self.loadings().transpose().to_owned(), self.names(), "PC")
     }
 
     /// The variance along each axis, the largest first.

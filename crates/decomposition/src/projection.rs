@@ -58,14 +58,19 @@ impl<'a> Affine<'a> {
     }
 
     fn apply_as<T: Element>(&self, x: Features<'_>) -> Result<OwnedFeatures> {
+        let image = OwnedFeatures::row_major(self.values::<T>(x)?, self.matrix.ncols())?;
+        Ok(image.with_names(self.to.clone()))
+    }
+
+    /// The image of `x`, one row after another.
+    pub fn values<T: Element>(&self, x: Features<'_>) -> Result<Vec<T>> {
         let width = self.matrix.ncols();
         // A frame subtracts its shift.
         let frame =
             Frame::shifted((0..width).map(|k| -self.offset.get(k).unwrap_or(&0.0)).collect());
-        let values = self.map_bands::<T>(x, width, |rows, band, values| {
+        self.map_bands(x, width, |rows, band, values| {
             frame.pack_rows(band.into(), 0..rows.len(), values, width)
-        })?;
-        Ok(OwnedFeatures::row_major(values, width)?.with_names(self.to.clone()))
+        })
     }
 }
 

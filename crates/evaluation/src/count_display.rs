@@ -19,12 +19,24 @@ pub(crate) fn write_counts(
     name: impl Fn(usize) -> String,
     count: impl Fn(usize, usize) -> f64,
 ) -> fmt::Result {
+    write_named_counts(f, corner, shape, [&name, &name], count)
+}
+
+/// The same, with one function for the names of the rows, and another for those of the columns.
+pub(crate) fn write_named_counts(
+    f: &mut fmt::Formatter<'_>,
+    corner: &str,
+    shape: (usize, usize),
+    [row_name, column_name]: [&dyn Fn(usize) -> String; 2],
+    count: impl Fn(usize, usize) -> f64,
+) -> fmt::Result {
     let (n_rows, n_columns) = shape;
     let columns = 0..n_columns.min(MAX_SHOWN);
-    let mut lines = vec![Vec::from_iter(once(corner.to_owned()).chain(columns.clone().map(&name)))];
+    let mut lines =
+        vec![Vec::from_iter(once(corner.to_owned()).chain(columns.clone().map(column_name)))];
     for row in 0..n_rows.min(MAX_SHOWN) {
         let counts = columns.clone().map(|column| format_count(count(row, column), f.precision()));
-        lines.push(once(name(row)).chain(counts).collect());
+        lines.push(once(row_name(row)).chain(counts).collect());
     }
     let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
     let widths: Vec<usize> = (0..=columns.len()).filter_map(width).collect();

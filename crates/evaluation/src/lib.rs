@@ -26,6 +26,7 @@
 //! | a medical test | [`DiagnosticTest`] |
 //! | predicted numbers | [`mse`], [`mae`], [`r_squared`] |
 //! | one clustering | [`silhouette`], [`SilhouetteSweep`], [`calinski_harabasz`] |
+//! | what the clusters are, and whether they last | [`describe_clusters`], [`ClusterStability`] |
 //! | two clusterings | [`compare_clusterings`] |
 //! | an estimator | [`cross_validate`], [`cross_validate_metrics`], [`cross_predict`], [`GridSearch`] |
 //!
@@ -55,8 +56,8 @@ pub use resampling::*;
 pub use statlearn_core::saved;
 pub use statlearn_core::{
     Assignments, Bootstrap, Data, DecisionValues, Error, ErrorKind, Features, Fit, Float, HoldOut,
-    KFold, Label, LeaveOneOut, Metric, Number, Pipeline, PipelineModel, Predict, Probabilities,
-    Progress, Result, Series, Split, Splits, Step, TimeSeriesSplit, faer,
+    KFold, Label, LeaveOneOut, Metric, Names, Number, Pipeline, PipelineModel, Predict,
+    Probabilities, Progress, Result, Series, Split, Splits, Step, TimeSeriesSplit, faer,
 };
 pub use statlearn_linalg_utils::{Distances, Standardize, StandardizeModel};
 pub use weighted::{Weighted, weighted};

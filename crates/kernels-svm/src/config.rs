@@ -3,7 +3,9 @@
 use serde::{Deserialize, Deserializer};
 use statlearn_core::configurable;
 
-use crate::{CalibratedSvc, Kernel, LinearSvc, Loss, OneClassSvm, PolynomialFeatures, Svc, Svr};
+use crate::{
+    CalibratedSvc, Kernel, LinearSvc, Loss, Nystrom, OneClassSvm, PolynomialFeatures, Svc, Svr,
+};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
@@ -49,6 +51,7 @@ macro_rules! configurable_machine {
 
 configurable_machine!(Svr, c: f64, epsilon: f64);
 configurable_machine!(OneClassSvm, nu: f64);
+configurable!(Nystrom::new(n_landmarks: usize), kernel: Kernel, gamma: f64, seed: u64);
 configurable!(CalibratedSvc::new(svc: Svc), folds: usize, seed: u64);
 
 #[derive(Deserialize)]

@@ -19,6 +19,7 @@
 //! |---|---|
 //! | classify with a kernel | [`Svc`], and [`Svc::calibrated`] for probabilities |
 //! | classify many rows or columns with a hyperplane | [`LinearSvc`] |
+//! | fit a kernel model to millions of rows | [`Nystrom`], before any linear model |
 //! | predict numbers | [`Svr`] |
 //! | flag unusual rows | [`OneClassSvm`] |
 //! | work with a kernel itself | [`Kernel`], [`KernelFunction`], [`PolynomialFeatures`] |
@@ -41,6 +42,7 @@ mod testing;
 
 pub use kernel::formula::Kernel;
 pub use kernel::function::KernelFunction;
+pub use kernel::nystrom::{Nystrom, NystromMap};
 pub use kernel::polynomial::{PolynomialFeatures, PolynomialMap};
 pub use linear::estimator::LinearSvc;
 pub use linear::model::LinearSvcModel;

@@ -62,22 +62,23 @@ pub use statlearn_plot as plot;
 pub mod prelude {
     #[cfg(feature = "clustering")]
     pub use crate::clustering::{
-        Agglomerative, Covariance, Divisive, Gaussian, KMeans, Linkage, Mixture,
+        Agglomerative, Covariance, Dbscan, Divisive, Gaussian, Hdbscan, KMeans, KMedoids, Linkage,
+        Mixture, SphericalKMeans,
     };
     #[cfg(feature = "data")]
-    pub use crate::data::{Encoder, Missing, Table, TableReader, TfIdf};
+    pub use crate::data::{Encoder, Gower, Missing, Table, TableReader, TfIdf};
     #[cfg(feature = "decomposition")]
-    pub use crate::decomposition::{KernelPca, Pca, TruncatedSvd};
+    pub use crate::decomposition::{ClassicalScaling, KernelPca, Nmf, Pca, Pls, TruncatedSvd};
     #[cfg(feature = "evaluation")]
     pub use crate::evaluation::{
-        Calibrated, GridSearch, SilhouetteSweep, accuracy, auc, confusion_matrix, cross_predict,
-        cross_probabilities, cross_validate, cross_validate_metrics, f1, mae, mse, r_squared, rmse,
-        roc, silhouette,
+        Calibrated, ClusterStability, GridSearch, SilhouetteSweep, accuracy, auc, confusion_matrix,
+        cross_predict, cross_probabilities, cross_validate, cross_validate_metrics,
+        describe_clusters, f1, mae, mse, r_squared, rmse, roc, silhouette,
     };
     #[cfg(feature = "formula")]
     pub use crate::formula::{Formula, Then, WithFormula};
     #[cfg(feature = "kernels-svm")]
-    pub use crate::kernels_svm::{Kernel, LinearSvc, OneClassSvm, Svc, Svr};
+    pub use crate::kernels_svm::{Kernel, LinearSvc, Nystrom, OneClassSvm, Svc, Svr};
     #[cfg(feature = "linear-models")]
     pub use crate::linear_models::{
         BayesianRidge, ElasticNet, ElasticNetPath, Family, Glm, Lasso, Link, Logistic, Ols, Ridge,

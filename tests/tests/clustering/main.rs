@@ -2,17 +2,20 @@
 
 mod choosing;
 mod components;
+mod density;
 mod hierarchies;
 mod kmeans;
+mod medoids;
 mod mixture_defaults;
 mod mixtures;
 mod printing;
 mod profiles;
 mod references;
+mod spherical;
 mod trimming;
 
 use statlearn_clustering::faer::{Mat, MatRef};
-use statlearn_clustering::{Error, ErrorKind};
+use statlearn_clustering::{Error, ErrorKind, Metric};
 use statlearn_data::generate::Clusters;
 use statlearn_tests::{normal, normal_mat};
 
@@ -46,3 +49,6 @@ fn assert_refused<T: std::fmt::Debug>(result: Result<T, Error>, kind: ErrorKind,
     assert_eq!(error.kind(), kind, "{error}");
     assert!(error.to_string().contains(words), "{error}");
 }
+
+const METRICS: [Metric; 4] =
+    [Metric::Euclidean, Metric::Manhattan, Metric::Cosine, Metric::Correlation];

@@ -33,10 +33,12 @@ impl Excuse {
             Self::OutOfRange => true,
             Self::NeedsRows => {
                 is_any(&["KMeans", "Mixture", "Pca", "Svd", "Pipeline", "Cv", "cross_validate"])
+                    || is_any(&["KMedoids", "Hdbscan", "Nmf", "Pls", "ClassicalScaling"])
                     || is_any(&["inference", "RidgePath", "BayesianRidge", "RobustScale"])
             }
             Self::NeedsColumns => {
                 is_any(&["Pca", "Svd", "Pipeline", "correlation", "cosine", "Bernoulli"])
+                    || is_any(&["Nmf", "Pls", "SphericalKMeans"])
             }
             Self::NeedsRank => subject.name == "Moments",
             Self::NeedsVariedY => {

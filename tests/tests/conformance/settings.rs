@@ -1,7 +1,7 @@
 //! Each setting that is out of range is an error that names it, and so is a size that cannot be held.
 
 use statlearn::clustering::*;
-use statlearn::decomposition::{KernelPca, Pca, TruncatedSvd};
+use statlearn::decomposition::{ClassicalScaling, KernelPca, Nmf, Pca, Pls, TruncatedSvd};
 use statlearn::faer::MatRef;
 use statlearn::kernels_svm::*;
 use statlearn::linear_models::*;
@@ -69,6 +69,9 @@ fn sizes_must_be_finite_and_not_negative() {
         ("c must", &|v| classify(Svc::new().c(v))),
         ("gamma", &|v| classify(Svc::new().gamma(v))),
         ("tolerance", &|v| classify(Svc::new().tolerance(v))),
+        ("radius", &|v| regress(Dbscan::new(v))),
+        ("tolerance", &|v| regress(Nmf::new(2).tolerance(v))),
+        ("gamma", &|v| regress(Nystrom::new(2).gamma(v))),
         ("c must", &|v| regress(Svr::new().c(v))),
         ("epsilon", &|v| regress(Svr::new().epsilon(v))),
         ("c must", &|v| classify(LinearSvc::new().c(v))),
@@ -101,6 +104,11 @@ fn shares_must_lie_between_zero_and_one() {
 fn counts_must_be_positive_and_fit_the_data() {
     let bounded: &[Attempt<'_, usize>] = &[
         ("n_components", &|v| regress(Pca::new(v))),
+        ("n_components", &|v| regress(Pls::new(v))),
+        ("n_components", &|v| regress(ClassicalScaling::new(v))),
+        ("n_components", &|v| Nmf::new(v).fit(&[[1.0, 2.0]]).map(drop)),
+        ("min_cluster_size", &|v| regress(Hdbscan::new(v))),
+        ("min_points", &|v| regress(Hdbscan::new(5).min_points(v))),
         ("n_components", &|v| regress(TruncatedSvd::new(v))),
         ("n_components", &|v| KernelPca::new(v).fit(&[[1.0, 0.0], [0.0, 1.0]]).map(drop)),
         ("n_lambdas", &|v| regress(ElasticNetPath::lasso().n_lambdas(v))),
@@ -109,6 +117,10 @@ fn counts_must_be_positive_and_fit_the_data() {
     check(bounded, &[0, 1 << 40, usize::MAX]);
     let positive: &[Attempt<'_, usize>] = &[
         ("k must", &|v| regress(KMeans::new(v))),
+        ("k must", &|v| regress(KMedoids::new(v))),
+        ("sample_size", &|v| regress(KMedoids::new(2).sample_size(v))),
+        ("min_points", &|v| regress(Dbscan::new(1.0).min_points(v))),
+        ("n_landmarks", &|v| regress(Nystrom::new(v))),
         ("k must", &|v| regress(Mixture::new(v))),
         ("restarts", &|v| regress(KMeans::new(2).restarts(v))),
         ("restarts", &|v| regress(Mixture::new(2).restarts(v))),

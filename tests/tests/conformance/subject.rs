@@ -223,9 +223,10 @@ impl Subject {
         self.exempt(&[Check::Progress], "it reads its input once, at the speed of memory")
     }
 
-    /// Whether it builds a tree, and so takes no weights.
+    /// Whether it gives each row a place in a tree or a map, and so takes no weights.
     pub fn is_hierarchy(&self) -> bool {
-        self.name.ends_with("Agglomerative") || self.name == "Divisive"
+        self.name.ends_with("Agglomerative")
+            || ["Divisive", "Hdbscan", "ClassicalScaling"].contains(&self.name.as_str())
     }
 
     pub fn fit(&self, data: Data<'_, f64>) -> Result<Outcome> {

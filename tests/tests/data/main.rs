@@ -4,6 +4,7 @@ mod arrow;
 mod delimited;
 mod encoding;
 mod formats;
+mod gower;
 mod layout;
 mod libsvm;
 mod new_rows;

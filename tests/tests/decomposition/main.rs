@@ -2,5 +2,8 @@
 
 mod interface;
 mod known_answers;
+mod nmf;
+mod pls;
 mod real_data;
 mod routes;
+mod scaling;

@@ -1,6 +1,7 @@
 //! statlearn-evaluation, through its public API.
 
 mod classification;
+mod cluster_reports;
 mod clusters;
 mod interface;
 mod ranking;

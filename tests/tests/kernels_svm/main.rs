@@ -3,6 +3,7 @@
 mod examples;
 mod interface;
 mod kernels;
+mod nystrom;
 mod optimality;
 mod reference;
 mod unscaled;

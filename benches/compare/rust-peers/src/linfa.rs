@@ -2,11 +2,12 @@
 
 use linfa::dataset::Pr;
 use linfa::metrics::{BinaryClassification, SilhouetteScore};
-use linfa::traits::Fit as _;
+use linfa::traits::{Fit as _, Predict as _, Transformer as _};
 use linfa::{DatasetBase, Float};
-use linfa_clustering::{KMeans, KMeansAlgorithm, KMeansInit};
+use linfa_clustering::{Dbscan, KMeans, KMeansAlgorithm, KMeansInit};
 use linfa_linear::{LinearRegression, TweedieRegressor};
 use linfa_logistic::{LogisticRegression, MultiLogisticRegression};
+use linfa_pls::PlsRegression;
 use linfa_reduction::Pca;
 use linfa_svm::Svm;
 use linfa08::Dataset;
@@ -31,6 +32,8 @@ pub fn run(job: &Job) -> Result {
         "kmeans" if job.is_f32("x") => kmeans::<f32>(job),
         "kmeans" => kmeans::<f64>(job),
         "kmeans_default" => kmeans_default(job),
+        "dbscan" => dbscan(job),
+        "pls" => pls(job),
         "pca" => pca(job),
         "svc" => svc(job),
         "silhouette" => silhouette(job),
@@ -184,4 +187,19 @@ fn auc(job: &Job) -> Result {
     let y = vector(job, "y", |y| y > 0.0)?.to_vec();
     let area = job.time(|| scores.as_slice().roc(&y).map(|roc| roc.area_under_curve()))?;
     job.write_value(area.into())
+}
+
+fn dbscan(job: &Job) -> Result {
+    let x = matrix::<f64>(job, "x")?;
+    let model = Dbscan::params(job.count("min_points")?).tolerance(job.number("radius")?);
+    let labels = job.time(|| model.transform(&x))?;
+    job.write("labels", &[labels.len()], labels.iter().map(|it| it.map_or(-1.0, |it| it as f64)))
+}
+
+fn pls(job: &Job) -> Result {
+    let y = vector(job, "y", |y| y)?.insert_axis(ndarray16::Axis(1));
+    let data = DatasetBase::new(matrix::<f64>(job, "x")?, y);
+    let model = PlsRegression::params(job.count("k")?).scale(false);
+    let fitted: Array2<f64> = job.time(|| model.fit(&data).map(|fit| fit.predict(&data.records)))?;
+    job.write("fitted", &[fitted.len()], fitted)
 }

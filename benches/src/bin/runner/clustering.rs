@@ -1,12 +1,22 @@
 //! The tasks of statlearn-clustering.
 
 use statlearn_clustering::faer::MatRef;
-use statlearn_clustering::{Agglomerative, Gaussian, GaussianParameters, KMeans, Linkage, Mixture};
+use statlearn_clustering::{
+    Agglomerative, Assignments, Dbscan, Gaussian, GaussianParameters, Hdbscan, KMeans, KMedoids,
+    Linkage, Mixture,
+};
 
 use crate::job::{Job, Result, Task};
 
-pub const TASKS: &[Task] =
-    &[("kmeans", kmeans), ("kmeans_default", kmeans_default), ("gmm", gmm), ("linkage", linkage)];
+pub const TASKS: &[Task] = &[
+    ("kmeans", kmeans),
+    ("kmeans_default", kmeans_default),
+    ("gmm", gmm),
+    ("linkage", linkage),
+    ("dbscan", dbscan),
+    ("hdbscan", hdbscan),
+    ("kmedoids", kmedoids),
+];
 
 fn by_rows(matrix: MatRef<'_, f64>) -> Vec<f64> {
     matrix.row_iter().flat_map(|row| row.iter().copied()).collect()
@@ -70,4 +80,30 @@ fn linkage(job: &Job) -> Result {
     let mut heights = job.time(|| Agglomerative::new(linkage).fit(x.view()))?.heights();
     heights.sort_by(f64::total_cmp);
     job.write("heights", &[heights.len()], &heights)
+}
+
+/// Noise is −1.
+fn write_labels(job: &Job, assignments: &Assignments) -> Result {
+    let labels: Vec<f64> = assignments.iter().map(|it| it.map_or(-1.0, |it| it as f64)).collect();
+    job.write("labels", &[labels.len()], &labels)
+}
+
+fn dbscan(job: &Job) -> Result {
+    let x = job.matrix("x")?;
+    let dbscan = Dbscan::new(job.number("radius")?).min_points(job.count("min_points")?);
+    write_labels(job, job.time(|| dbscan.fit(x.view()))?.assignments())
+}
+
+fn hdbscan(job: &Job) -> Result {
+    let x = job.matrix("x")?;
+    let hdbscan = Hdbscan::new(job.count("min_cluster_size")?);
+    write_labels(job, job.time(|| hdbscan.fit(x.view()))?.assignments())
+}
+
+fn kmedoids(job: &Job) -> Result {
+    let x = job.matrix("x")?;
+    let k = job.count("k")?;
+    let model = job.time(|| KMedoids::new(k).fit(x.view()))?;
+    let rows: Vec<f64> = model.medoid_rows().iter().map(|&row| row as f64).collect();
+    job.write("medoids", &[k], &rows)
 }

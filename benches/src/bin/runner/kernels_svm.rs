@@ -1,11 +1,11 @@
 //! The tasks of statlearn-kernels-svm.
 
-use statlearn_kernels_svm::{LinearSvc, Svc};
+use statlearn_kernels_svm::{LinearSvc, Nystrom, Svc};
 
 use crate::job::{Job, Result, Task};
 
 pub const TASKS: &[Task] =
-    &[("svc", svc), ("svc_predict", svc_predict), ("linear_svc", linear_svc)];
+    &[("nystrom", nystrom), ("svc", svc), ("svc_predict", svc_predict), ("linear_svc", linear_svc)];
 
 fn estimator(job: &Job) -> Result<Svc> {
     Ok(Svc::new().c(job.number("c")?).gamma(job.number("gamma")?))
@@ -36,4 +36,14 @@ fn linear_svc(job: &Job) -> Result {
     let mut coef = model.intercepts();
     coef.extend(model.coefficients().row(0).iter());
     job.write("coef", &[coef.len()], &coef)
+}
+
+/// Only the first rows' features are written, since all of them may take gigabytes.
+fn nystrom(job: &Job) -> Result {
+    let x = job.matrix("x")?;
+    let nystrom = Nystrom::new(job.count("k")?).gamma(job.number("gamma")?);
+    let features = job.time(|| nystrom.fit(x.view())?.transform(x.view()))?;
+    let first = features.view().select(&Vec::from_iter(0..job.count("shown")?))?.to_mat()?;
+    let gram = statlearn_compute::product(first.as_ref(), first.transpose());
+    job.write("gram", &[gram.nrows(), gram.ncols()], &statlearn_compute::flatten(gram.as_ref()))
 }

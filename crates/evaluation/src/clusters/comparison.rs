@@ -5,7 +5,8 @@ use std::fmt;
 use statlearn_core::faer::Mat;
 use statlearn_core::{Assignments, Result, brief_debug, try_mat};
 
-use crate::count_display::write_counts;
+use super::labeled::{Clustering, label_of};
+use crate::count_display::write_named_counts;
 use crate::cross_table::CrossTable;
 use crate::undefined::{ratio, undefined};
 use crate::weighted::{Weighted, unweighted};
@@ -17,7 +18,7 @@ unweighted! {
     /// Crosses two clusterings, each an [`Assignments`] or plain labels. Every score is a method of
     /// the result. A row that is trimmed in either is left out.
     fn compare_clusterings[](
-        first: impl Into<Assignments>, second: impl Into<Assignments>
+        first: impl Clustering, second: impl Clustering
     ) -> Comparison;
 }
 
@@ -25,14 +26,16 @@ impl Weighted<'_> {
     /// The weighted form of [`compare_clusterings`].
     pub fn compare_clusterings(
         self,
-        first: impl Into<Assignments>,
-        second: impl Into<Assignments>,
+        first: impl Clustering,
+        second: impl Clustering,
     ) -> Result<Comparison> {
-        Comparison::new(&first.into(), &second.into(), self)
+        let (first, first_labels) = first.labeled()?;
+        let (second, second_labels) = second.labeled()?;
+        Comparison::new(&first, &second, [first_labels, second_labels], self)
     }
 }
 
-/// The confusion matrix of two clusterings, the first in rows. It prints as a table.
+/// The confusion matrix of two clusterings, the first in rows. It prints as a table, by their labels.
 ///
 /// It is stored sparsely, so it and its scores take time and memory linear in n, even with
 /// thousands of clusters. Two clusterings that differ only in their names get the best value of
@@ -48,6 +51,7 @@ impl Weighted<'_> {
 #[derive(Clone, PartialEq)]
 pub struct Comparison {
     pub(super) table: CrossTable,
+    labels: [Vec<String>; 2],
 }
 
 brief_debug!(Comparison { table });
@@ -66,14 +70,19 @@ pub struct PairCounts {
 }
 
 impl Comparison {
-    fn new(first: &Assignments, second: &Assignments, weights: Weighted<'_>) -> Result<Self> {
+    fn new(
+        first: &Assignments,
+        second: &Assignments,
+        labels: [Vec<String>; 2],
+        weights: Weighted<'_>,
+    ) -> Result<Self> {
         weights.check(first.len(), "the second clustering", second.len())?;
         let shape = (first.n_clusters(), second.n_clusters());
         let table = CrossTable::new(first.codes(), second.codes(), shape, weights)?;
         if table.cells.is_empty() {
             return Err(undefined("the comparison", "no row has a cluster in both clusterings"));
         }
-        Ok(Self { table })
+        Ok(Self { table, labels })
     }
 
     /// The rows in cluster `first` of the first clustering and `second` of the second.
@@ -157,7 +166,9 @@ impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shape = (self.table.row_sums.len(), self.table.column_sums.len());
         let count = |row, column| self.count(row, column);
-        write_counts(f, "first \\ second", shape, |cluster| cluster.to_string(), count)
+        let [of_row, of_column] =
+            self.labels.each_ref().map(|labels| |cluster| label_of(labels, cluster));
+        write_named_counts(f, "first \\ second", shape, [&of_row, &of_column], count)
     }
 }
 

@@ -13,6 +13,7 @@ pub(crate) mod points;
 mod sparse_points;
 pub(crate) mod tiled_sums;
 pub(crate) mod tiles;
+pub(crate) mod triangular_map;
 
 // The kernel machines' solver.
 pub(crate) mod gradient;

@@ -64,15 +64,20 @@ impl Expansion {
         self.map_rows(x, Output::Values)
     }
 
-    /// The `output` of each row of `x`.
-    pub fn map_rows(&self, x: Features<'_>, output: Output<'_>) -> Result<Vec<f64>> {
+    /// Requires new rows that are like the training rows.
+    pub fn check_rows(&self, x: Features<'_>) -> Result<()> {
         let accepts = if self.space.kernel.is_built_in() {
             Accepts::any_layout("kernel")
         } else {
             Accepts::dense("this kernel's")
         };
         accepts.prediction(x, self.space.n_features)?;
-        self.space.names.check(x)?;
+        self.space.names.check(x)
+    }
+
+    /// The `output` of each row of `x`.
+    pub fn map_rows(&self, x: Features<'_>, output: Output<'_>) -> Result<Vec<f64>> {
+        self.check_rows(x)?;
         if self.space.is_precomputed() {
             x.check_finite()?;
         }

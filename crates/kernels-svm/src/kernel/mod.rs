@@ -5,6 +5,7 @@ pub(crate) mod formula;
 pub(crate) mod function;
 mod gram;
 mod monomial_names;
+pub(crate) mod nystrom;
 pub(crate) mod polynomial;
 pub(crate) mod precomputed;
 pub(crate) mod space;

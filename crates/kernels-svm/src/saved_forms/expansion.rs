@@ -9,6 +9,7 @@ use statlearn_core::{
 use crate::kernel::expansion::Expansion;
 use crate::kernel::formula::{Form, Kernel};
 use crate::kernel::function::KernelFunction;
+use crate::kernel::nystrom::NystromMap;
 use crate::kernel::space::Space;
 use crate::kernel::terms::Terms;
 
@@ -198,3 +199,18 @@ saved_model!(
     version 2 as Named<ExpansionV1>,
     version 1 as ExpansionV1 => Named::unnamed,
 );
+
+impl NystromMap {
+    fn to_wire(&self) -> Named<ExpansionV1> {
+        Named::new(self.names(), self.expansion.to_wire())
+    }
+
+    fn from_wire(wire: Named<ExpansionV1>) -> Result<Self> {
+        let (names, wire) = wire.split()?;
+        check::at_least("the number of landmarks", wire.functions.len(), 1)?;
+        let planes = vec![None; wire.functions.len()];
+        Self::new(Expansion::from_wire(wire, planes, &names)?)
+    }
+}
+
+saved_model!(NystromMap as "NystromMap", version 1 as Named<ExpansionV1>);

@@ -53,6 +53,35 @@ fn hierarchy(
     )
 }
 
+/// A figure for each row's cluster that the order of the clusters does not change; −1 for noise.
+fn of_own_cluster(clusters: Assignments, figures: &[f64]) -> Vec<f64> {
+    clusters.iter().map(|cluster| cluster.map_or(-1.0, |cluster| figures[cluster])).collect()
+}
+
+fn density_subjects() -> [Subject; 2] {
+    let dbscan = Subject::new("Dbscan", Target::None, |input| {
+        let model = Dbscan::new(0.41 * input.unit).fit_with(input.data.without_y())?;
+        let mut shares = vec![0.0; model.n_clusters()];
+        for (row, cluster) in model.assignments().iter().enumerate() {
+            let weight = input.data.sample_weights().map_or(1.0, |weights| weights[row]);
+            cluster.into_iter().for_each(|it| shares[it] += weight / input.data.total_weight());
+        }
+        Outcome::applying(model, move |model, x| Ok(of_own_cluster(model.predict(x)?, &shares)))
+    });
+    let hdbscan = Subject::new("Hdbscan", Target::None, |input| {
+        let unit = input.unit;
+        Outcome::applying(Hdbscan::new(5).fit_with(input.data.without_y())?, move |model, x| {
+            let ends = model.chosen().iter().map(|&it| model.tree().clusters()[it].end / unit);
+            Ok(of_own_cluster(model.predict(x)?, &Vec::from_iter(ends)))
+        })
+    })
+    .exempt(
+        &[Check::WeightsAsCopies, Check::MillionRows],
+        "its tree has one leaf for each row, and takes no weights",
+    );
+    [dbscan, hdbscan].map(|subject| subject.dense_only().with_common_unit())
+}
+
 pub fn all() -> Vec<Subject> {
     let gaussian =
         |name, covariance| mixture(name, Target::None, Mixture::of(Gaussian::new(covariance), 3));
@@ -89,6 +118,23 @@ pub fn all() -> Vec<Subject> {
         })
         .exempt(&[Check::Shift], "angles are measured from the origin"),
     ];
+    subjects.extend(density_subjects());
+    subjects.extend([
+        Subject::new("KMedoids", Target::None, |input| {
+            let unit = input.unit;
+            let model = KMedoids::new(3).restarts(3).fit_with(input.data.without_y())?;
+            Outcome::applying(model, move |model, x| Ok(over(model.distances(x)?, unit)))
+        })
+        .dense_only()
+        .with_common_unit()
+        .quadratic(),
+        Subject::new("SphericalKMeans", Target::None, |input| {
+            let model = SphericalKMeans::new(3).restarts(3).fit_with(input.data.without_y())?;
+            Outcome::applying(model, |model, x| model.similarities(x))
+        })
+        .with_common_unit()
+        .exempt(&[Check::Shift], "angles are measured from the origin"),
+    ]);
     use Linkage::*;
     for linkage in [Single, Complete, Average, Weighted, Ward, Centroid, Median] {
         subjects.push(hierarchy(&format!("{linkage:?} Agglomerative"), 1, move |data| {

@@ -178,6 +178,13 @@ pub fn all() -> Vec<Subject> {
             ])
         })
         .single_pass(),
+        of_clusters("description of clusters", |input, clusters| {
+            let weights = weighted(input.data.sample_weights());
+            let description = weights.describe_clusters(input.data.x(), clusters)?;
+            let all = (0..description.sizes().len()).flat_map(|it| description.distinctions(it));
+            Ok(vec![all.map(|distinction| distinction.difference.abs()).sum()])
+        })
+        .single_pass(),
         Subject::new("cross_validate", Target::Real, |input| {
             let (ols, splits) =
                 (statlearn::linear_models::Ols::new(), KFold::new(3).split(input.data.n_rows())?);

@@ -78,6 +78,15 @@ pub fn all() -> Vec<Subject> {
                 |model, x| by_class(model.decision_values(x), false),
             )
         }),
+        Subject::new("Nystrom", Target::None, |input| {
+            let map = Nystrom::new(12).fit_with(input.data.without_y())?;
+            Outcome::applying(map, |map, x| by_rows(map.transform(x), 1.0))
+        })
+        .with_common_unit()
+        .exempt(
+            &[Check::RowOrder, Check::WeightsAsCopies, Check::MillionRows],
+            "its landmarks are drawn from the rows as they are given",
+        ),
         linear("LinearSvc", Loss::Hinge),
         linear("squared LinearSvc", Loss::SquaredHinge),
         Subject::new("PolynomialFeatures", Target::None, |input| {

@@ -4,8 +4,8 @@ use serde::{Deserialize, Deserializer};
 use statlearn_core::{Metric, configurable};
 
 use crate::{
-    Agglomerative, Covariance, Dbscan, Divisive, Gaussian, Hdbscan, KMeans, KMedoids, Linkage,
-    Mixture, Selection, SphericalKMeans, Trimming,
+    Agglomerative, ClusterSelection, Covariance, Dbscan, Divisive, Gaussian, Hdbscan, KMeans,
+    KMedoids, Linkage, Mixture, SphericalKMeans, Trimming,
 };
 
 configurable!(Agglomerative::new(linkage: Linkage), metric: Metric);
@@ -38,7 +38,7 @@ configurable!(
     Hdbscan::new(min_cluster_size: usize),
     min_points: usize,
     metric: Metric,
-    selection: Selection,
+    selection: ClusterSelection,
     allow_single_cluster: bool,
 );
 

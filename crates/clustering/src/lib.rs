@@ -49,8 +49,8 @@ mod testing;
 mod trimming;
 
 pub use density::{
-    CondensedCluster, CondensedTree, Dbscan, DbscanModel, Departure, Hdbscan, HdbscanModel,
-    KDistances, Selection,
+    ClusterSelection, CondensedCluster, CondensedTree, Dbscan, DbscanModel, Departure, Hdbscan,
+    HdbscanModel, KDistances,
 };
 pub use hierarchy::{Agglomerative, Dendrogram, Divisive, Linkage, Merge};
 pub use kmeans::{

@@ -236,7 +236,9 @@ fn both_match_r_up_to_ties() -> Result<()> {
 #[test]
 fn hdbscan_without_ties_matches_scikit_learn() -> Result<()> {
     let [_, python] = shapes_and_parts();
-    for (name, selection) in [("eom", Selection::ExcessOfMass), ("leaf", Selection::Leaves)] {
+    for (name, selection) in
+        [("eom", ClusterSelection::ExcessOfMass), ("leaf", ClusterSelection::Leaves)]
+    {
         let model = Hdbscan::new(12).min_points(1).selection(selection).fit(&breast_cancer().x)?;
         assert_same_clusters(model.assignments(), &of_labels(&python["hdbscan"][name]["labels"]));
         let strengths: Vec<f64> = model.strengths().into_iter().step_by(6).collect();

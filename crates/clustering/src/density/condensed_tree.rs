@@ -10,7 +10,7 @@ use super::space::{NOISE, number_by_first_row};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
 #[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(rename_all = "snake_case"))]
-pub enum Selection {
+pub enum ClusterSelection {
     /// Those of the greatest total stability, of which none holds another.
     #[default]
     ExcessOfMass,
@@ -133,7 +133,7 @@ impl CondensedTree {
     }
 
     /// The chosen clusters, of which none holds another.
-    pub(super) fn select(&self, selection: Selection, allows_root: bool) -> Vec<usize> {
+    pub(super) fn select(&self, selection: ClusterSelection, allows_root: bool) -> Vec<usize> {
         let root = self.clusters.len() - 1;
         // In this unit, no density overflows merely because the rows are small.
         let stabilities = self.stabilities(self.clusters[root].end.max(f64::MIN_POSITIVE));
@@ -143,7 +143,7 @@ impl CondensedTree {
         for (index, cluster) in self.clusters.iter().enumerate() {
             let own = stabilities[index];
             beats_children[index] = of_children[index]
-                .is_none_or(|total| selection == Selection::ExcessOfMass && own >= total);
+                .is_none_or(|total| selection == ClusterSelection::ExcessOfMass && own >= total);
             if let Some(parent) = cluster.parent {
                 let best = own.max(of_children[index].unwrap_or(0.0));
                 *of_children[parent].get_or_insert(0.0) += best;

@@ -4,7 +4,7 @@ use statlearn_core::{Accepts, Data, Error, Metric, Monitor, Result, check, impl_
 use statlearn_linalg_utils::Distances;
 
 use super::condense::condense;
-use super::condensed_tree::{CondensedTree, Selection};
+use super::condensed_tree::{ClusterSelection, CondensedTree};
 use super::hdbscan_model::HdbscanModel;
 use super::k_distances::check_min_points;
 use super::kept_rows::KeptRows;
@@ -43,7 +43,7 @@ pub struct Hdbscan {
     min_cluster_size: usize,
     min_points: usize,
     metric: Metric,
-    selection: Selection,
+    selection: ClusterSelection,
     allow_single_cluster: bool,
 }
 
@@ -57,7 +57,7 @@ impl Hdbscan {
             min_cluster_size,
             min_points: min_cluster_size,
             metric: Metric::Euclidean,
-            selection: Selection::default(),
+            selection: ClusterSelection::default(),
             allow_single_cluster: false,
         }
     }
@@ -77,7 +77,7 @@ impl Hdbscan {
 
     /// Sets how clusters are chosen from the tree.
     #[must_use]
-    pub fn selection(self, selection: Selection) -> Self {
+    pub fn selection(self, selection: ClusterSelection) -> Self {
         Self { selection, ..self }
     }
 

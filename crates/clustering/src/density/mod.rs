@@ -15,7 +15,7 @@ mod kept_rows;
 mod saved;
 mod space;
 
-pub use condensed_tree::{CondensedCluster, CondensedTree, Departure, Selection};
+pub use condensed_tree::{ClusterSelection, CondensedCluster, CondensedTree, Departure};
 pub use dbscan::Dbscan;
 pub use dbscan_model::DbscanModel;
 pub use hdbscan::Hdbscan;

@@ -7,12 +7,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use statlearn::clustering::*;
 use statlearn::data::Encoding;
-use statlearn::decomposition::{KernelPcaModel, PcaModel, SvdModel};
+use statlearn::decomposition::{
+    KernelPcaModel, NmfModel, PcaModel, PlsModel, ScalingModel, SvdModel,
+};
 use statlearn::evaluation::{Binormal, CalibratedModel};
 use statlearn::formula::TableModel;
 use statlearn::kernels_svm::{
-    CalibratedSvcModel, KernelFunction, LinearSvcModel, OneClassModel, PolynomialMap, SvcModel,
-    SvrModel,
+    CalibratedSvcModel, KernelFunction, LinearSvcModel, NystromMap, OneClassModel, PolynomialMap,
+    SvcModel, SvrModel,
 };
 use statlearn::linear_models::{
     BayesianModel, LinearModel, LogisticModel, Path, PathCv, RidgePathModel,
@@ -84,6 +86,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     check::<PathCv<Logistic>>("PathCv", bytes, only_load);
 
     check::<KMeansModel>("KMeansModel", bytes, predict);
+    check::<SphericalKMeansModel>("SphericalKMeansModel", bytes, predict);
+    check::<KMedoidsModel>("KMedoidsModel", bytes, predict);
+    check::<DbscanModel>("DbscanModel", bytes, predict);
+    check::<HdbscanModel>("HdbscanModel", bytes, predict);
     check::<MixtureModel<Gaussian>>("MixtureModel", bytes, classify);
     check::<MixtureModel<Laplace>>("MixtureModel", bytes, classify);
     check::<MixtureModel<EllipticalLaplace>>("MixtureModel", bytes, classify);
@@ -96,6 +102,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     check::<PcaModel>("PcaModel", bytes, transform);
     check::<SvdModel>("SvdModel", bytes, transform);
+    check::<NmfModel>("NmfModel", bytes, transform);
+    check::<PlsModel>("PlsModel", bytes, predict);
+    check::<ScalingModel>("ScalingModel", bytes, only_load);
+    check::<NystromMap>("NystromMap", bytes, transform);
     check::<KernelPcaModel>("KernelPcaModel", bytes, transform);
 
     check::<SvcModel<String>>("SvcModel", bytes, predict);

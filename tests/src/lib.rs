@@ -77,6 +77,7 @@ mod manual {
         readme = "README.md",
         basics = "docs/basics.md",
         clustering = "docs/clustering.md",
+        clusters_of_any_shape = "docs/clusters-of-any-shape.md",
         data = "docs/data.md",
         decomposition = "docs/decomposition.md",
         evaluation = "docs/evaluation.md",
@@ -84,6 +85,7 @@ mod manual {
         formulas = "docs/formulas.md",
         kernels_svm = "docs/kernels-svm.md",
         linear_models = "docs/linear-models.md",
+        parts_and_maps = "docs/parts-and-maps.md",
         plot = "docs/plot.md",
     }
 }

@@ -38,8 +38,8 @@ pub(super) fn condense(links: &[Link], min_size: usize) -> Condensed {
         parts.clear();
         let roots = level.iter().flat_map(|link| link.leaves).map(|leaf| sets.root(leaf as usize));
         parts.extend(roots.map(|root| Part { root, new_root: root }));
-        for pair in parts.chunks_exact(2) {
-            let [a, b] = [0, 1].map(|side| sets.root(pair[side].root));
+        for ends in parts.as_chunks::<2>().0 {
+            let [a, b] = ends.each_ref().map(|part| sets.root(part.root));
             sets.join(a, b);
         }
         parts.iter_mut().for_each(|part| part.new_root = sets.root(part.root));

@@ -176,7 +176,7 @@ impl Dissimilarities for Measured<'_> {
         self.points.distance_of(dispatch!(|simd| self.points.sum(simd, a, b)))
     }
 
-    fn from_point(&self, point: usize, distances: &mut [f64]) {
+    fn measure_from(&self, point: usize, distances: &mut [f64]) {
         let mut line = [[0.0; WIDTH]];
         for (panel, distances) in distances.chunks_mut(WIDTH).enumerate() {
             self.measure(panel, self.points, point..point + 1, &mut line);
@@ -200,7 +200,7 @@ impl Dissimilarities for Distances {
         self.get(a, b).unwrap_or_default()
     }
 
-    fn from_point(&self, point: usize, distances: &mut [f64]) {
+    fn measure_from(&self, point: usize, distances: &mut [f64]) {
         let (up_to_point, after) = distances.split_at_mut(point + 1);
         (0..)
             .zip(up_to_point)
@@ -251,7 +251,7 @@ mod tests {
         let mut distances = vec![0.0; n];
         for route in [&stored as &dyn Dissimilarities, &Measured::new(&points)?] {
             for swap in route.best_swaps(0..n, &state) {
-                route.from_point(swap.candidate, &mut distances);
+                route.measure_from(swap.candidate, &mut distances);
                 let expected = state.best_swap(swap.candidate, &distances);
                 assert_eq!(swap.leaving, expected.leaving);
                 assert_close(&[swap.change], &[expected.change], 1e-12);

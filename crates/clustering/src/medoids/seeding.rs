@@ -24,7 +24,7 @@ pub(super) fn seed<'a>(
             None => draw(&state, k, random)?,
         };
         state.medoids.push(medoid);
-        points.from_point(medoid, &mut distances);
+        points.measure_from(medoid, &mut distances);
         state
             .nearest
             .iter_mut()

@@ -21,7 +21,7 @@ pub(super) trait Dissimilarities: Sync {
     fn between(&self, a: usize, b: usize) -> f64;
 
     /// Writes the distance of every point from one.
-    fn from_point(&self, point: usize, distances: &mut [f64]);
+    fn measure_from(&self, point: usize, distances: &mut [f64]);
 
     /// The best swap of each of some consecutive candidates, whose first is a multiple of the batch.
     fn best_swaps(&self, candidates: std::ops::Range<usize>, state: &State<'_>) -> Vec<Swap>;
@@ -135,7 +135,7 @@ pub(super) fn improve(
         // The best swap of each medoid is priced again, as those before it change what it gains.
         batches_without_swap += 1;
         for Swap { candidate, .. } in swaps {
-            points.from_point(candidate, &mut distances);
+            points.measure_from(candidate, &mut distances);
             let swap = state.best_swap(candidate, &distances);
             if swap.change < -least_gain {
                 state.apply(swap, &distances, points);

@@ -5,9 +5,10 @@ use serde::de::{Deserializer, Error as _};
 use statlearn_core::{KFold, configurable};
 
 use crate::{
-    BayesianRidge, ElasticNet, ElasticNetClassifier, ElasticNetCv, ElasticNetCvClassifier,
-    ElasticNetPath, Family, Glm, Lasso, Link, Logistic, MapRegression, Ols, Prior, Ridge,
-    RidgePath, Selection,
+    BayesianRidge, BoundedGlm, Criterion, Direction, Discriminant, ElasticNet,
+    ElasticNetClassifier, ElasticNetCv, ElasticNetCvClassifier, ElasticNetPath, Family, Glm,
+    GroupLasso, GroupLassoPath, Huber, Lasso, Link, Logistic, MapRegression, Ols, Ordinal, Prior,
+    QuantileRegression, Ridge, RidgePath, Selection, Stepwise,
 };
 
 /// A name as a file spells it, which is as the code does: `inverse_gaussian`.
@@ -117,16 +118,40 @@ configurable!(Ridge::new(lambda: f64), intercept: bool);
 configurable!(RidgePath::new(), intercept: bool; lists: lambdas);
 configurable!(BayesianRidge::new(), prior_precision: f64, noise_precision: f64, intercept: bool);
 configurable!(MapRegression::new(prior: Prior, noise_deviation: f64), intercept: bool);
-iterative!(Glm::new(family: FamilySetting), estimate_shape: bool, intercept: bool, l2: f64; lists: start);
+iterative!(Glm::new(family: FamilySetting), estimate_shape: bool, intercept: bool, l2: f64, firth: bool; lists: start);
 iterative!(
     Logistic::new(),
-    balanced: bool, multinomial: bool, threshold: f64, intercept: bool, l2: f64;
+    balanced: bool, multinomial: bool, threshold: f64, intercept: bool, l2: f64, firth: bool;
     lists: start
 );
+iterative!(Ordinal::new(), link: Link);
+iterative!(QuantileRegression::new(tau: f64), intercept: bool);
+iterative!(Huber::new(), threshold: f64, intercept: bool);
+iterative!(BoundedGlm::new(family: FamilySetting), lasso: f64, intercept: bool; lists: lower, upper);
+iterative!(GroupLasso::new(lambda: f64), family: FamilySetting, group_sizes: Vec<usize>, intercept: bool);
+iterative!(
+    GroupLassoPath::new(),
+    family: FamilySetting, group_sizes: Vec<usize>, intercept: bool, n_lambdas: usize, min_ratio: f64;
+    lists: lambdas
+);
+configurable!(Stepwise::of(glm: Glm), criterion: Criterion, direction: Direction);
+configurable!(Discriminant::of(quadratic: bool), shrinkage: f64; lists: priors);
 elastic_net!(Lasso::new(lambda: f64));
 elastic_net!(ElasticNet::new(lambda: f64, l1_ratio: f64));
 elastic_net!(ElasticNetPath::new(l1_ratio: f64), n_lambdas: usize, min_ratio: f64; lists: lambdas);
 configurable!(ElasticNetCv::of(path: ElasticNetPath, folds: usize), rule: Selection);
+
+impl Stepwise {
+    fn of(glm: Glm) -> Self {
+        glm.stepwise()
+    }
+}
+
+impl Discriminant {
+    fn of(quadratic: bool) -> Self {
+        if quadratic { Self::quadratic() } else { Self::linear() }
+    }
+}
 
 impl ElasticNetCv {
     fn of(path: ElasticNetPath, folds: usize) -> Self {

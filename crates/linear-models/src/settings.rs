@@ -16,6 +16,10 @@ impl Stopping {
     pub(crate) const DESCENT: Self =
         Self { tolerance: 1e-4, max_iterations: 100_000, allow_unconverged: false };
 
+    /// The last steps of an interior-point method each gain three digits.
+    pub(crate) const INTERIOR: Self =
+        Self { tolerance: 1e-13, max_iterations: 500, allow_unconverged: false };
+
     pub(crate) fn check(&self) -> Result<()> {
         check::proper_fraction("tolerance", self.tolerance)?;
         check::at_least("max_iterations", self.max_iterations, 1)

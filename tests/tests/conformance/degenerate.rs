@@ -49,6 +49,7 @@ impl Excuse {
                     "Poisson Glm",
                     "binomial Glm",
                     "Tweedie",
+                    "Ordinal",
                     "probit",
                     "multinomial",
                     "logistic",

@@ -190,10 +190,7 @@ fn a_dependent_column_is_left_out_of_the_table() {
         1e-12,
     );
     let summary = inference.to_string();
-    assert!(
-        summary.contains("dose             0.80000      0.42426     1.8856     0.2000"),
-        "{summary}"
-    );
+    assert!(summary.contains("dose          0.80000     0.42426   1.8856   0.2000"), "{summary}");
     assert!(summary.contains("combinations of the others: twice"), "{summary}");
 }
 

@@ -1,7 +1,9 @@
 //! The tasks of statlearn-linear-models.
 
+use statlearn_compute::flatten;
 use statlearn_linear_models::{
-    Data, ElasticNetPath, Family, Glm, LinearModel, Link, Logistic, Ols, RidgePath, Splits,
+    BoundedGlm, Data, Discriminant, ElasticNetPath, Factors, Family, Glm, GroupLassoPath, Huber,
+    LinearModel, Link, Logistic, Ols, Ordinal, Path, QuantileRegression, RidgePath, Splits,
     WeightsAre,
 };
 
@@ -14,6 +16,10 @@ pub const TASKS: &[Task] = &[
     ("enet_cv", enet_cv),
     ("glm", glm),
     ("multinomial", multinomial),
+    ("effects", effects),
+    ("discriminant", discriminant),
+    ("group_path", group_path),
+    ("model", model),
 ];
 
 struct Inputs {
@@ -100,6 +106,19 @@ fn path(job: &Job) -> Result<ElasticNetPath> {
 fn enet_path(job: &Job) -> Result {
     let (inputs, estimator) = (Inputs::read(job)?, path(job)?);
     let path = job.time(|| estimator.fit_with(inputs.data()))?;
+    write_path(job, &path)
+}
+
+fn group_path(job: &Job) -> Result {
+    let inputs = Inputs::read(job)?;
+    let estimator = GroupLassoPath::new()
+        .family(family(job)?)
+        .lambdas(&job.vector("lambdas")?)
+        .group_sizes(job.indices("sizes")?);
+    write_path(job, &job.time(|| estimator.fit_with(inputs.data()))?)
+}
+
+fn write_path(job: &Job, path: &Path) -> Result {
     let rows: Vec<f64> = path.models().flat_map(|model| row_of(&model)).collect();
     job.write("coef", &[path.lambdas().len(), path.n_features() + 1], &rows)
 }
@@ -121,4 +140,64 @@ fn multinomial(job: &Job) -> Result {
         .copied()
         .collect();
     job.write("coef", &[slopes.nrows(), slopes.ncols() + 1], &values)
+}
+
+fn effects(job: &Job) -> Result {
+    let inputs = Inputs::read(job)?;
+    let codes: Vec<u32> = job
+        .labels("codes")?
+        .into_iter()
+        .map(u32::try_from)
+        .collect::<std::result::Result<_, _>>()?;
+    let n_factors = codes.len() / inputs.y.len().max(1);
+    let glm = Glm::new(family(job)?);
+    let inference = job.time(|| {
+        let column = |k: usize| Vec::from_iter(codes[k..].iter().step_by(n_factors).copied());
+        let factors =
+            (0..n_factors).fold(Factors::new(), |all, k| all.with(k.to_string(), column(k)));
+        let data = inputs.data().with_x(inputs.data().x().absorb(&factors));
+        glm.fit_with(data)?.inference_with(data, WeightsAre::Counts)
+    })?;
+    let p = inputs.x.view().n_columns();
+    let [mut slopes, mut errors] = [vec![0.0; p], vec![0.0; p]];
+    for (j, term) in inference.terms().into_iter().filter_map(|term| Some((term.column?, term))) {
+        slopes[j] = term.estimate;
+        errors[j] = term.standard_error;
+    }
+    job.write("coef", &[p], &slopes)?;
+    job.write("std_errors", &[p], &errors)
+}
+
+fn discriminant(job: &Job) -> Result {
+    let (x, labels) = (job.matrix("x")?, job.labels("y")?);
+    let is_quadratic = *job.param("quadratic") == true;
+    let estimator = if is_quadratic { Discriminant::quadratic() } else { Discriminant::linear() };
+    let p = job.time(|| estimator.fit(x.view(), &labels)?.probabilities(x.view()))?;
+    job.write("probabilities", &[p.nrows(), p.ncols()], &flatten(p.transpose()))
+}
+
+/// The slopes of one of the further regressions.
+fn model(job: &Job) -> Result {
+    let inputs = Inputs::read(job)?;
+    let data = inputs.data();
+    macro_rules! slopes {
+        ($estimator:expr, $data:expr) => {{
+            let estimator = $estimator;
+            job.time(|| estimator.fit_with($data))?.coefficients().to_vec()
+        }};
+    }
+    let slopes = match job.text("model")? {
+        "quantile" => slopes!(QuantileRegression::new(job.number("tau")?), data),
+        "huber" => slopes!(Huber::new(), data),
+        "tweedie" => slopes!(Glm::new(Family::tweedie(job.number("power")?)), data),
+        "firth" => slopes!(Glm::new(Family::binomial()).firth(true), data),
+        "nonnegative" => slopes!(BoundedGlm::new(family(job)?).lower(&[0.0]), data),
+        "stepwise" => slopes!(Glm::new(family(job)?).stepwise(), data),
+        "ordinal" => {
+            let labels = job.labels("y")?;
+            slopes!(Ordinal::new(), data.with_y(&labels))
+        }
+        other => return Err(format!("there is no model called {other}").into()),
+    };
+    job.write("slopes", &[slopes.len()], &slopes)
 }

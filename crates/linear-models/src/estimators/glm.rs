@@ -19,7 +19,7 @@ use crate::solvers::shape::{MOST_SHAPE, best_shape};
 use crate::{Family, LinearModel};
 
 const ACCEPTS: Accepts =
-    Accepts::any_layout("Glm").with_offsets().with_trials().with_intercept_alone();
+    Accepts::any_layout("Glm").with_offsets().with_trials().with_absorbed().with_intercept_alone();
 
 /// The shape and the coefficients are nearly independent, so a few rounds are usual.
 const MOST_ROUNDS: usize = 200;
@@ -49,9 +49,9 @@ const MOST_ROUNDS: usize = 200;
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Glm {
-    family: Family,
+    pub(super) family: Family,
     estimate_shape: bool,
-    settings: glm::Settings,
+    pub(super) settings: glm::Settings,
 }
 
 /// A [`Glm`]'s objective at some coefficients, with its derivatives in the intercept and then the slopes.
@@ -100,6 +100,16 @@ impl Glm {
             fitted: fit_smooth(data.x(), &loss, &self.settings, data.monitor())?.named(data.x()),
             family: self.family,
         })
+    }
+
+    /// Requires data that it accepts, and a plain maximum of the likelihood.
+    pub(super) fn check_for_selection(&self, data: Data<'_, f64>) -> Result<()> {
+        self.settings.check()?;
+        if self.settings.l2 > 0.0 || self.settings.firth || self.settings.start.is_some() {
+            let message = "stepwise selection compares maxima of the likelihood, so it takes no penalty and no start";
+            return Err(Error::new(ErrorKind::InvalidSetting, message));
+        }
+        ACCEPTS.supervised(&data)
     }
 
     /// Alternates between the coefficients and the shape, which are nearly independent.
@@ -164,8 +174,15 @@ impl Glm {
 
     fn objective_widened(&self, data: Data<'_, f64>, coefficients: &[f64]) -> Result<Objective> {
         self.settings.check()?;
-        ACCEPTS.supervised(&data)?;
+        Accepts::any_layout("Glm::objective").with_offsets().with_trials().supervised(&data)?;
         let x = data.x().without_offsets();
+        if self.settings.firth {
+            return Err(Error::setting(
+                "firth",
+                true,
+                "false, for the objective and its derivatives",
+            ));
+        }
         let l2 = self.settings.l2;
         let loss = Loss::new(self.family, data)?;
         let (n, p) = x.shape();

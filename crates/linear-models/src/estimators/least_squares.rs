@@ -108,7 +108,11 @@ impl Ridge {
 
     fn fit_as(&self, method: &'static str, data: Data<'_, f64>) -> Result<LinearModel> {
         check::non_negative("lambda", self.lambda)?;
-        Accepts::any_layout(method).with_offsets().with_intercept_alone().supervised(&data)?;
+        Accepts::any_layout(method)
+            .with_offsets()
+            .with_absorbed()
+            .with_intercept_alone()
+            .supervised(&data)?;
         let loss = Loss::new(Family::gaussian(), data)?;
         let problem = LeastSquares { intercept: self.intercept, ridge: self.lambda };
         let fitted = fit_squared(data.x(), &loss, problem, data.monitor())?;

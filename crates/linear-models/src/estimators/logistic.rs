@@ -70,7 +70,11 @@ impl Logistic {
         if let Some(threshold) = self.threshold {
             check::proper_fraction("threshold", threshold)?;
         }
-        Accepts::any_layout("Logistic").with_offsets().with_intercept_alone().supervised(&data)?;
+        Accepts::any_layout("Logistic")
+            .with_offsets()
+            .with_absorbed()
+            .with_intercept_alone()
+            .supervised(&data)?;
         let (classes, loss) = Loss::for_classes(data, self.two_classes)?;
         let model = LogisticModel {
             classes,

@@ -18,7 +18,8 @@ const ACCEPTS: Accepts = Accepts::any_layout("PenalizedGlm").with_offsets().with
 /// Minimises Σ wᵢ·dᵢ/(2Σwᵢ) + P(β), where dᵢ is a row's deviance and P is any [`Penalty`], which has
 /// an example.
 ///
-/// It runs coordinate descent inside IRLS, on a copy of X. Each sweep takes one pass over that.
+/// It runs coordinate descent inside IRLS, on a copy of X. On tall dense data a step takes one
+/// Gram matrix; otherwise each sweep takes a pass over the copy.
 /// [`ElasticNet`](crate::ElasticNet) is much faster for its own penalty.
 #[derive(Clone)]
 pub struct PenalizedGlm {

@@ -1,6 +1,9 @@
 //! What inference takes for granted.
 
-use statlearn_core::{Error, ErrorKind, Result};
+use std::borrow::Cow;
+
+use statlearn_compute::slices::sum;
+use statlearn_core::{Data, Error, ErrorKind, Factors, Result};
 
 use crate::settings::setters;
 
@@ -21,6 +24,12 @@ pub enum StandardErrors {
     Hc2,
     /// Each squared residual over (1 − leverage)².
     Hc3,
+    /// For rows in the order of time, whose errors may be correlated over this many rows (Newey and
+    /// West, 1987). It matches `sandwich::NeweyWest(lag = lags, prewhite = FALSE)`.
+    NeweyWest {
+        /// About n^¼ is usual.
+        lags: usize,
+    },
 }
 
 /// What sample weights mean. The coefficients are the same under each meaning, and their errors are
@@ -58,6 +67,56 @@ pub struct Assumptions {
     weights: Option<WeightsAre>,
 }
 
+/// [`Assumptions`], with any [clusters](Assumptions::clusters) that they borrow. Whatever can stand for
+/// the assumptions can stand for this.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct WithClusters<'a> {
+    assumptions: Assumptions,
+    clusters: Option<&'a Factors>,
+}
+
+impl<A: Into<Assumptions>> From<A> for WithClusters<'_> {
+    fn from(assumptions: A) -> Self {
+        Self { assumptions: assumptions.into(), clusters: None }
+    }
+}
+
+/// [`Assumptions`] that have been checked against some data.
+pub(super) struct Plan<'a> {
+    /// `None` if it was not stated and the weights only select rows.
+    pub meaning: Option<WeightsAre>,
+    pub errors: StandardErrors,
+    pub clusters: Option<&'a Factors>,
+    /// Sampling weights average 1.
+    pub weights: Option<Cow<'a, [f64]>>,
+}
+
+impl Plan<'_> {
+    /// The data with these weights.
+    pub(super) fn weighted<'d, Y>(&'d self, data: Data<'d, Y>) -> Data<'d, Y> {
+        self.weights.as_deref().map_or(data, |weights| data.weights(weights))
+    }
+
+    /// The number of observations that each row stands for.
+    pub(super) fn copies(&self, n_rows: usize) -> Vec<f64> {
+        match (self.meaning, self.weights.as_deref()) {
+            (_, None) => vec![1.0; n_rows],
+            (Some(WeightsAre::Counts), Some(weights)) => weights.to_vec(),
+            (_, Some(weights)) => weights.iter().map(|&weight| f64::from(weight > 0.0)).collect(),
+        }
+    }
+
+    /// Such as "; weights are counts".
+    pub(super) fn describe_weights(&self) -> &'static str {
+        match self.meaning {
+            Some(WeightsAre::Counts) => "; weights are counts",
+            Some(WeightsAre::Precisions) => "; weights are precisions",
+            Some(WeightsAre::Sampling) => "; weights are sampling weights",
+            None => "",
+        }
+    }
+}
+
 impl Assumptions {
     /// Classical standard errors, for data without weights.
     pub fn new() -> Self {
@@ -71,11 +130,55 @@ impl Assumptions {
         weights_are(meaning: WeightsAre) => weights = Some(meaning);
     }
 
+    /// Lets the errors be correlated within each level of one factor, or of either of two (Cameron,
+    /// Gelbach and Miller, 2011). It matches `sandwich::vcovCL(type = "HC1")`, unless HC0 is set. A t or
+    /// F test then has one degree of freedom fewer than the fewest clusters.
+    ///
+    /// ```
+    /// use statlearn_linear_models::{Assumptions, Data, Factors, Ols};
+    ///
+    /// let (x, y) = ([[0.0], [1.0], [2.0], [3.0], [4.0], [5.0]], [0.0, 2.0, 1.0, 3.0, 6.0, 5.0]);
+    /// let schools = Factors::new().with("school", [0, 0, 1, 1, 2, 2]);
+    /// let clustered = Assumptions::new().clusters(&schools);
+    /// assert_eq!(Ols::new().fit(&x, &y)?.inference_with(Data::new(&x, &y), clustered)?.test_df(), 2.0);
+    /// # Ok::<(), statlearn_linear_models::Error>(())
+    /// ```
+    #[must_use]
+    pub fn clusters(self, factors: &Factors) -> WithClusters<'_> {
+        WithClusters { assumptions: self, clusters: Some(factors) }
+    }
+}
+
+impl<'a> WithClusters<'a> {
+    /// For data whose lengths have been checked.
+    pub(super) fn plan<Y>(&self, data: Data<'a, Y>) -> Result<Plan<'a>> {
+        let meaning = self.meaning_of(data.sample_weights())?;
+        let errors = self.errors()?;
+        if let Some(clusters) = self.clusters {
+            clusters.check_rows(data.n_rows())?;
+            if !(1..=2).contains(&clusters.names().len()) {
+                return Err(Error::setting(
+                    "the number of factors to cluster by",
+                    clusters.names().len(),
+                    "1 or 2",
+                ));
+            }
+        }
+        let weights = data.sample_weights().map(|weights| match meaning {
+            Some(WeightsAre::Sampling) => {
+                let mean = sum(weights) / weights.iter().filter(|&&w| w > 0.0).count() as f64;
+                weights.iter().map(|weight| weight / mean).collect()
+            }
+            _ => Cow::Borrowed(weights),
+        });
+        Ok(Plan { meaning, errors, clusters: self.clusters, weights })
+    }
+
     /// What these weights mean. `None` if it was not stated and they only select rows.
-    pub(super) fn meaning_of(&self, weights: Option<&[f64]>) -> Result<Option<WeightsAre>> {
+    fn meaning_of(&self, weights: Option<&[f64]>) -> Result<Option<WeightsAre>> {
         let only_select = weights.unwrap_or_default().iter().all(|&w| w == 0.0 || w == 1.0);
-        if self.weights.is_some() || only_select {
-            return Ok(self.weights);
+        if self.assumptions.weights.is_some() || only_select {
+            return Ok(self.assumptions.weights);
         }
         let message = "the standard errors depend on what the weights mean; call inference_with and \
                        pass WeightsAre::Counts if weight 3 is three observations, \
@@ -84,16 +187,25 @@ impl Assumptions {
         Err(Error::new(ErrorKind::InvalidSetting, message))
     }
 
-    pub(super) fn errors(&self) -> Result<StandardErrors> {
-        match (self.errors, self.weights) {
-            (None, Some(WeightsAre::Sampling)) => Ok(StandardErrors::Hc1),
-            (Some(StandardErrors::Classical), Some(WeightsAre::Sampling)) => Err(Error::setting(
-                "standard_errors",
-                "Classical",
-                "one of the robust kinds under sampling weights",
-            )),
-            (errors, _) => Ok(errors.unwrap_or_default()),
-        }
+    fn errors(&self) -> Result<StandardErrors> {
+        use StandardErrors::{Classical, Hc0, Hc1, NeweyWest};
+        let is_sampled = self.assumptions.weights == Some(WeightsAre::Sampling);
+        let is_clustered = self.clusters.is_some();
+        let errors = self.assumptions.errors.unwrap_or(if is_sampled || is_clustered {
+            Hc1
+        } else {
+            Classical
+        });
+        let must_be = match errors {
+            Hc0 | Hc1 => return Ok(errors),
+            _ if is_clustered => "HC0 or HC1 with clusters",
+            Classical if is_sampled => "one of the robust kinds under sampling weights",
+            NeweyWest { .. } if self.assumptions.weights == Some(WeightsAre::Counts) => {
+                "another kind where weights are counts, since the copies of a row have no order in time"
+            }
+            _ => return Ok(errors),
+        };
+        Err(Error::setting("standard_errors", format!("{errors:?}"), must_be))
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use statlearn_core::{Data, Error, ErrorKind, Label, Result};
 
-use super::assumptions::Assumptions;
+use super::assumptions::{Assumptions, WithClusters};
 use super::table::Inference;
 use crate::models::linear_model::LinearModel;
 use crate::models::logistic_model::LogisticModel;
@@ -18,29 +18,40 @@ impl<L: Label + Debug> LogisticModel<L> {
     }
 
     /// As [`inference`](Self::inference), for weighted data or with robust standard errors.
-    pub fn inference_with(
+    pub fn inference_with<'a>(
         &self,
         data: Data<'_, L>,
-        assumptions: impl Into<Assumptions>,
+        assumptions: impl Into<WithClusters<'a>>,
     ) -> Result<Inference> {
         if self.fitted.n_outputs() > 1 {
             return Err(Error::new(
                 ErrorKind::Unsupported,
-                "inference needs a model of two classes with one linear predictor",
+                "inference needs a model of two classes with one linear predictor; use multinomial_inference",
             ));
         }
-        let counts = |row: usize| data.sample_weights().and_then(|w| w.get(row)) != Some(&0.0);
-        let is_unknown = |&(row, label): &(usize, &L)| counts(row) && !self.classes.contains(label);
-        if let Some((row, label)) = data.y().iter().enumerate().find(is_unknown) {
-            let message =
-                format!("y[{row}] is {label:?}, but the model's classes are {:?}", self.classes);
-            return Err(Error::new(ErrorKind::InvalidData, message));
-        }
+        let y = class_codes(&self.classes, data)?;
         let other = &self.classes[0];
         let modelled = &self.classes[1];
-        let y: Vec<f64> = data.y().iter().map(|label| f64::from(label == modelled)).collect();
         let model = LinearModel { fitted: self.fitted.clone(), family: Family::binomial() };
         let inference = model.inference_with(data.with_y(&y), assumptions)?;
-        Ok(inference.of_classes(format!("{modelled:?}"), format!("{other:?}")))
+        Ok(inference.with_note(&format!("Log-odds of {modelled:?} against {other:?}")))
     }
+}
+
+/// The place of each row's label among a model's classes. A row of weight 0 may have any label.
+pub(super) fn class_codes<L: Label + Debug>(classes: &[L], data: Data<'_, L>) -> Result<Vec<f64>> {
+    let code = |(row, label): (usize, &L)| match classes.binary_search(label) {
+        Ok(code) => Ok(code as f64),
+        Err(_) if data.sample_weights().and_then(|w| w.get(row)) == Some(&0.0) => Ok(0.0),
+        Err(_) => {
+            let message = format!("y[{row}] is {label:?}, but the model's classes are {classes:?}");
+            Err(Error::new(ErrorKind::InvalidData, message))
+        }
+    };
+    data.y().iter().enumerate().map(code).collect()
+}
+
+/// A label as a table shows it, without the quotes of a string.
+pub(super) fn class_name(label: &impl Debug) -> String {
+    format!("{label:?}").trim_matches('"').to_owned()
 }

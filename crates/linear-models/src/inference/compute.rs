@@ -1,26 +1,36 @@
 //! Computes an [`Inference`] from a model and its data.
 
-use statlearn_compute::product;
+use std::sync::{Arc, OnceLock};
+
 use statlearn_compute::slices::{dot, sum};
-use statlearn_core::faer::{Mat, Scale};
-use statlearn_core::{Accepts, Data, Error, ErrorKind, Features, Monitor, Number, Result};
-use statlearn_linalg_utils::Rows;
+use statlearn_compute::{Design, as_column, parallel, product};
+use statlearn_core::faer::Mat;
+use statlearn_core::{
+    Accepts, Data, Error, ErrorKind, Features, Monitor, Number, OwnedFeatures, Result,
+};
 
-use super::assumptions::{Assumptions, StandardErrors, WeightsAre};
-use super::observations::Observations;
-use super::sandwich::{Whitened, whiten};
-use super::table::{Inference, RowDiagnostics};
-use crate::LinearModel;
+use super::assumptions::{Assumptions, Plan, StandardErrors, WeightsAre, WithClusters};
+use super::covariance::{Covariance, Meat};
+use super::estimates::{Estimates, INTERCEPT, Kind, Parameter};
+use super::information::Information;
+use super::m_estimate::{NO_FREEDOM, no_freedom, other_data};
+use super::observations::{Observations, ROW_WORK};
+use super::printed::count;
+use super::sandwich::Scores;
+use super::table::Inference;
 use crate::models::coefficients::{Coefficients, Origin};
+use crate::models::linear_model::LinearModel;
 use crate::objective::loss::Loss;
-use crate::solvers::glm;
-use crate::solvers::least_squares::{Factor, LeastSquares};
+use crate::solvers::absorbed::levels::{Factor, Groups, Levels};
+use crate::solvers::absorbed::peeling::set_aside_singletons;
+use crate::solvers::absorbed::rank::rank;
+use crate::solvers::{firth, glm};
 
-/// A leverage closer than this to 1 is 1, but for rounding.
-const FULL_LEVERAGE: f64 = 1.0 - 1e-10;
-
-/// Fewer residual degrees of freedom than this are the rounding in a sum of weights.
-const NO_FREEDOM: f64 = 1e-6;
+const ACCEPTS: Accepts = Accepts::any_layout("inference")
+    .with_offsets()
+    .with_trials()
+    .with_absorbed()
+    .with_intercept_alone();
 
 /// The data are the model's own if the score is within this many times the fit's certificate, taken
 /// to be at least this, or its square is under this share of the null deviance.
@@ -31,44 +41,37 @@ const EXACT_FIT: f64 = 1e-12;
 impl LinearModel {
     /// Standard errors, tests and diagnostics of an unpenalised fit, from the data it was fitted on.
     ///
-    /// It takes O(np²) time. For weighted data, or for robust standard errors, use
+    /// It takes as long as one Gram matrix, and keeps a copy of the data, from which diagnostics and
+    /// further fits are computed on demand. For weighted data, or for robust standard errors, use
     /// [`inference_with`](Self::inference_with).
     pub fn inference<Y: Number>(&self, data: Data<'_, Y>) -> Result<Inference> {
         self.inference_with(data, Assumptions::new())
     }
 
-    /// As [`inference`](Self::inference), given a [`WeightsAre`], a [`StandardErrors`], or both as
+    /// As [`inference`](Self::inference), given a [`WeightsAre`], a [`StandardErrors`], or any
     /// [`Assumptions`].
-    pub fn inference_with<Y: Number>(
+    pub fn inference_with<'a, Y: Number>(
         &self,
         data: Data<'_, Y>,
-        assumptions: impl Into<Assumptions>,
+        assumptions: impl Into<WithClusters<'a>>,
     ) -> Result<Inference> {
         self.infer(data.with_y(&Y::widen(data.y())), assumptions.into())
     }
 
-    fn infer(&self, data: Data<'_, f64>, assumptions: Assumptions) -> Result<Inference> {
+    fn infer(&self, data: Data<'_, f64>, assumptions: WithClusters<'_>) -> Result<Inference> {
         require_regular_fit(&self.fitted)?;
-        Accepts::any_layout("inference")
-            .with_offsets()
-            .with_trials()
-            .with_intercept_alone()
-            .supervised(&data)?;
-        let meaning = assumptions.meaning_of(data.sample_weights())?;
-        let errors = assumptions.errors()?;
-        match (meaning, data.sample_weights()) {
-            (Some(WeightsAre::Sampling), Some(weights)) => {
-                let mean = sum(weights) / weights.iter().filter(|&&w| w > 0.0).count() as f64;
-                let scaled: Vec<f64> = weights.iter().map(|weight| weight / mean).collect();
-                infer(self, data.weights(&scaled), meaning, errors)
-            }
-            _ => infer(self, data, meaning, errors),
+        ACCEPTS.supervised(&data)?;
+        let plan = assumptions.plan(data)?;
+        if self.fitted.origin == Origin::Firth && plan.meaning == Some(WeightsAre::Sampling) {
+            let message = "Firth's penalty depends on the scale of the weights, so they cannot be sampling weights";
+            return Err(Error::new(ErrorKind::Unsupported, message));
         }
+        parallel::enter(ROW_WORK * data.n_rows(), || infer(self, plan.weighted(data), &plan))
     }
 }
 
 /// Wald's theory needs a maximum of the likelihood at which the score is 0.
-fn require_regular_fit(fitted: &Coefficients) -> Result<()> {
+pub(super) fn require_regular_fit(fitted: &Coefficients) -> Result<()> {
     let message = if let Some(note) = glm::edge_note(&fitted.report) {
         format!("{note}, where Wald's standard errors do not hold; use the family's default link")
     } else if fitted.origin == Origin::Other {
@@ -84,190 +87,238 @@ fn require_regular_fit(fitted: &Coefficients) -> Result<()> {
 fn null_deviance(loss: &Loss<'_>, has_intercept: bool, monitor: Monitor<'_>) -> Result<f64> {
     let mut intercept = if has_intercept { loss.null_intercepts()[0] } else { 0.0 };
     if has_intercept && loss.offsets.is_some() && !loss.is_squared() {
-        let zeros = vec![0.0; loss.n_rows()];
-        intercept = glm::fit(Features::column(&zeros), loss, &glm::Settings::DEFAULT, monitor)?
-            .intercepts[0];
+        let none = OwnedFeatures::without_columns(loss.n_rows());
+        intercept = glm::fit(none.view(), loss, &glm::Settings::DEFAULT, monitor)?.intercepts[0];
     }
     // Under some links a predictor of 0 gives no valid mean, and so no likelihood.
-    let value = loss.value(&vec![intercept; loss.n_rows()]);
+    let value = loss.evaluate(|_, _, eta| eta.fill(intercept)).loss;
     Ok(if value.is_nan() { f64::INFINITY } else { 2.0 * value.max(0.0) })
 }
 
-fn degenerate(message: String) -> Error {
-    Error::new(ErrorKind::Degenerate, message)
-}
-
-fn other_data() -> Error {
-    let message = "the model is not the fit of these data; pass the x, y, weights and offsets that it was fitted on";
-    Error::new(ErrorKind::InvalidData, message)
-}
-
-/// The squared length of score that rounding the coefficients alone can give.
-fn rounding_in_score(model: &LinearModel, factor: &Factor) -> f64 {
-    /// A few dozen roundings, for a sum of terms that cancel.
-    const RELATIVE_ERROR: f64 = 1e-14;
-    let slopes = model.coefficients();
-    let terms = (0..slopes.len()).map(|j| slopes[j].abs() * factor.magnitude(j));
-    let size = model.intercept().abs() + terms.sum::<f64>();
-    factor.total_weight() * (RELATIVE_ERROR * size).powi(2)
-}
-
-/// The matrix that maps whitened coordinates to the fit at the columns' center, and to the slopes.
-fn covariance_root(factor: &Factor, has_intercept: bool) -> Mat<f64> {
-    let whitening = factor.whitening();
-    let (p, rank) = whitening.shape();
-    let mut root = Mat::zeros(p + 1, rank + 1);
-    root[(0, 0)] = f64::from(has_intercept) / factor.total_weight().sqrt();
-    root.submatrix_mut(1, 1, p, rank).copy_from(&whitening);
-    root
-}
-
-/// Rounds the leverages that are all but 1, which HC2 and HC3 cannot divide by.
-fn round_full_leverages(leverages: &mut [f64], errors: StandardErrors) -> Result<()> {
-    for leverage in leverages.iter_mut() {
-        if (FULL_LEVERAGE..2.0 - FULL_LEVERAGE).contains(leverage) {
-            *leverage = 1.0;
-        }
-    }
-    match (errors, leverages.iter().position(|&h| h >= 1.0)) {
-        (StandardErrors::Hc2 | StandardErrors::Hc3, Some(row)) => Err(degenerate(format!(
-            "row {row} has leverage 1, so HC2 and HC3 are undefined; use HC0 or HC1"
-        ))),
-        _ => Ok(()),
-    }
-}
-
-/// Fisher's information XᵀWX, factorised.
-fn information(
-    model: &LinearModel,
-    data: Data<'_, f64>,
-    rows: &Observations<'_>,
-) -> Result<Factor> {
-    let weights = rows.weighted(&rows.unit.expected);
-    if !(rows.unit.loss.iter().all(|loss| loss.is_finite()) && sum(&weights).is_normal()) {
-        return Err(other_data());
-    }
-    let weighted = Rows { x: data.x(), y: None, weights: Some(&weights), monitor: data.monitor() };
-    LeastSquares { intercept: model.fitted.has_intercept, ridge: 0.0 }
-        .precise_factor(weighted, &model.fitted.dependent)
-}
-
-fn no_freedom(n_observations: f64, rank: usize, meaning: Option<WeightsAre>) -> Error {
-    let remedy = if meaning == Some(WeightsAre::Counts) {
-        "the weights may not be counts"
-    } else {
-        "use fewer columns"
-    };
-    degenerate(format!(
-        "{n_observations} observations leave no degrees of freedom for {rank} coefficients; {remedy}"
-    ))
-}
-
-/// The largest squared score that the fit of these very data could have.
-fn most_squared_score(
-    model: &LinearModel,
-    factor: &Factor,
-    deviance: f64,
-    null_deviance: f64,
-) -> f64 {
-    let certificate = model.fitted.report.certificate().unwrap_or(0.0).max(LEAST_CERTIFICATE);
-    (SCORE_MARGIN * certificate).powi(2) * deviance
-        + EXACT_FIT * null_deviance.min(f64::MAX)
-        + rounding_in_score(model, factor)
-}
-
-/// The same fit, with slopes of 0 on the dependent columns.
-fn without_dependent_columns(model: &LinearModel, factor: &Factor) -> LinearModel {
-    let mut basic = model.clone();
-    basic.fitted.intercepts[0] += factor.concentrate(&mut basic.fitted.slopes);
-    basic.fitted.dependent = factor.dependent().to_vec();
-    basic
-}
-
-/// Each column's variance inflation factor; `None` for a dependent one.
-fn inflations(factor: &Factor) -> Vec<Option<f64>> {
-    let mut inflations = vec![None; factor.center().len()];
-    for (k, &j) in factor.kept().iter().enumerate() {
-        inflations[j] = Some(factor.inflation(k));
-    }
-    inflations
-}
-
-fn infer(
-    model: &LinearModel,
-    data: Data<'_, f64>,
-    meaning: Option<WeightsAre>,
-    errors: StandardErrors,
-) -> Result<Inference> {
-    let has_intercept = model.fitted.has_intercept;
-    let has_dispersion = model.family.has_dispersion();
-    let rows = Observations::new(model, data, meaning)?;
-    let factor = information(model, data, &rows)?;
-    let rank = factor.kept().len() + usize::from(has_intercept);
-    let n_observations = sum(&rows.copies);
-    let residual_df = n_observations - rank as f64;
-    if residual_df < NO_FREEDOM && (has_dispersion || errors != StandardErrors::Classical) {
-        return Err(no_freedom(n_observations, rank, meaning));
-    }
-
-    let root = covariance_root(&factor, has_intercept);
-    let Whitened { mut leverages, score, meat } =
-        whiten(data, factor.center(), &root, &rows, errors)?;
-    let deviance = 2.0 * sum(&rows.weighted(&rows.unit.loss)).max(0.0);
-    let null_deviance = null_deviance(&rows.loss, has_intercept, data.monitor())?;
-    let squared_score = dot(&score, &score);
-    if !deviance.is_finite()
-        || squared_score > most_squared_score(model, &factor, deviance, null_deviance)
+/// A table with classical errors, from which the plan's are then found.
+fn infer(model: &LinearModel, data: Data<'_, f64>, plan: &Plan<'_>) -> Result<Inference> {
+    let monitor = data.monitor();
+    let is_robust = plan.errors != StandardErrors::Classical;
+    let rows = Arc::new(Observations::new(model, data, plan.meaning)?);
+    let curvatures = rows.curvatures();
+    if !(rows.deviance.is_finite()
+        && curvatures.as_deref().is_none_or(|weights| sum(weights).is_normal()))
     {
         return Err(other_data());
     }
-    round_full_leverages(&mut leverages, errors)?;
-
-    // The covariance is φ·root·rootᵀ = φ·(XᵀWX)⁻¹, or the sandwich root·meat·rootᵀ.
-    let dispersion = if has_dispersion { rows.pearson_squares() / residual_df } else { 1.0 };
-    let meat = match errors {
-        StandardErrors::Classical => None,
-        StandardErrors::Hc1 => Some(Scale(n_observations / residual_df) * meat),
-        StandardErrors::Hc0 | StandardErrors::Hc2 | StandardErrors::Hc3 => Some(meat),
+    let mut basic = model.clone();
+    let information = match data.x().absorbed() {
+        Some(factors) => Information::absorbing(factors, &rows, curvatures.as_deref(), monitor)?,
+        None => Information::new(&mut basic, &rows, curvatures.as_deref(), monitor)?,
     };
-    let spread = match &meat {
-        Some(meat) => product(root.as_ref(), meat.as_ref()),
-        None => Scale(dispersion) * &root,
-    };
-    Ok(Inference {
-        explained_deviance: if rows.loss.is_squared() {
-            rows.explained_squares(has_intercept)
-        } else {
-            (null_deviance - deviance).max(0.0)
-        },
-        log_likelihood: rows.log_likelihood(deviance),
-        rows: RowDiagnostics {
-            deviance: rows.deviance_residuals(),
-            gradients: rows.weighted(&rows.unit.gradient),
-            response: rows.residuals,
-            pearson: rows.pearson,
-            leverages,
-            eta: rows.eta,
-            y: rows.loss.y.into_owned(),
-            weights: rows.loss.weights.map(|weights| weights.into_owned()),
-        },
-        names: (0..data.x().n_columns()).map(|j| model.names().label(j).into_owned()).collect(),
-        classes: None,
-        center: factor.center().to_vec(),
-        null_space: factor.null_space(),
-        total_information: factor.total_weight(),
+    let null_deviance = null_deviance(&rows.loss, model.fitted.has_intercept, monitor)?;
+    let mut inference = Inference {
+        estimates: classical_estimates(&basic, &rows, &information, null_deviance, plan)?,
+        model: basic,
         fitted_model: model.clone(),
-        model: without_dependent_columns(model, &factor),
-        errors,
-        meaning,
-        root,
-        meat,
-        spread,
-        inflations: inflations(&factor),
-        squared_score,
-        n_observations,
-        dispersion,
-        deviance,
+        information,
+        rows,
         null_deviance,
+        squared_score: 0.0,
+        residuals: Default::default(),
+        leverages: OnceLock::new(),
+    };
+    inference.squared_score = inference.squared_score(curvatures.as_deref())?;
+    if inference.squared_score > inference.most_squared_score() {
+        return Err(other_data());
+    }
+    if is_robust {
+        inference.estimates.covariance =
+            inference.scores(plan, monitor)?.covariance(plan, inference.test_df())?;
+    }
+    inference.estimates.heading = inference.heading(plan);
+    Ok(inference)
+}
+
+fn classical_estimates(
+    model: &LinearModel,
+    rows: &Arc<Observations>,
+    information: &Information,
+    null_deviance: f64,
+    plan: &Plan<'_>,
+) -> Result<Estimates> {
+    let fitted = &model.fitted;
+    let has_dispersion = model.family.has_dispersion();
+    let rank = model.rank();
+    let n_observations = rows.total(|row| rows.copies(row));
+    let residual_df = n_observations - rank as f64;
+    if residual_df < NO_FREEDOM && (has_dispersion || plan.errors != StandardErrors::Classical) {
+        return Err(no_freedom(n_observations, rank, plan.meaning));
+    }
+    let dispersion = if has_dispersion { rows.pearson_squares() / residual_df } else { 1.0 };
+
+    let mut parameters = Vec::new();
+    if fitted.has_intercept && fitted.effects.is_none() {
+        parameters.push(Parameter {
+            prefix: INTERCEPT.to_owned(),
+            column: None,
+            estimate: model.intercept(),
+        });
+    }
+    let slope =
+        |j: usize| Parameter { prefix: String::new(), column: Some(j), estimate: fitted.slopes[j] };
+    parameters.extend(
+        (0..model.n_features()).filter(|&j| information.inflations[j].is_some()).map(slope),
+    );
+    let root = &information.root;
+    let roots =
+        Mat::from_fn(root.ncols(), parameters.len(), |k, term| match parameters[term].column {
+            Some(j) => root[(j + 1, k)],
+            None => root[(0, k)] - dot(information.center.point(), &root.col_as_slice(k)[1..]),
+        });
+    let names = fitted.names_or_those_of(rows.x.view());
+    let df = if has_dispersion { residual_df } else { f64::INFINITY };
+    Ok(Estimates {
+        kind: if fitted.origin == Origin::Firth { Kind::Firth } else { Kind::Glm(model.family) },
+        heading: String::new(),
+        names: names.clone(),
+        n_columns: model.n_features(),
+        dependent: fitted.dependent.clone(),
+        parameters,
+        roots,
+        covariance: Covariance::classical(Meat::Dispersion(dispersion), df),
+        n_observations,
+        rank,
+        n_parameters: rank
+            + usize::from(has_dispersion || fitted.origin == Origin::LikelihoodWithShape),
+        dispersion,
+        deviances: Some([rows.deviance, null_deviance]),
+        shows_likelihood: plan.meaning != Some(WeightsAre::Sampling),
+        refits: Some(rows.clone()),
     })
+}
+
+impl Inference {
+    /// The squared length of the whitened score, which is 0 at the optimum. Each absorbed level adds its own.
+    fn squared_score(&self, curvatures: Option<&[f64]>) -> Result<f64> {
+        let rows = &self.rows;
+        let x = rows.x.view();
+        let leverages = if self.kind == Kind::Firth { self.leverages() } else { &[] };
+        let gradients = rows.each(|row| {
+            let mean = rows.gradient(row) + rows.loss.y[row];
+            let of_penalty =
+                leverages.get(row).map_or(0.0, |h| firth::adjustment(h * rows.copies(row), mean));
+            rows.loss.weight(row) * rows.gradient(row) + of_penalty
+        });
+        let mut score = vec![sum(&gradients)];
+        if x.n_columns() > 0 {
+            let design = Design::about(x, self.information.center.point());
+            score.extend(design.transpose_times(as_column(&gradients))?.col_as_slice(0));
+        }
+        let mut total =
+            product(self.information.root.transpose(), as_column(&score)).squared_norm_l2();
+        if let Some(factors) = x.absorbed() {
+            let levels = Levels::new(factors)?;
+            let weights = levels.totals(|row| curvatures.map_or(1.0, |weights| weights[row]));
+            let by_level = levels.totals(|row| gradients[row]).into_iter().zip(weights);
+            total += by_level
+                .filter(|pair| pair.1 > 0.0)
+                .map(|(score, weight)| score * score / weight)
+                .sum::<f64>();
+        }
+        Ok(total)
+    }
+
+    /// The largest squared score that the fit of these very data could have.
+    fn most_squared_score(&self) -> f64 {
+        /// A few dozen roundings, for a sum of terms that cancel.
+        const RELATIVE_ERROR: f64 = 1e-14;
+        let model = &self.fitted_model;
+        let terms = model
+            .coefficients()
+            .iter()
+            .zip(&self.information.magnitudes)
+            .map(|(slope, size)| slope.abs() * size);
+        let size = model.intercept().abs() + terms.sum::<f64>();
+        let certificate = model.report().certificate().unwrap_or(0.0).max(LEAST_CERTIFICATE);
+        (SCORE_MARGIN * certificate).powi(2) * self.deviance()
+            + EXACT_FIT * self.null_deviance.min(f64::MAX)
+            + self.information.total * (RELATIVE_ERROR * size).powi(2)
+    }
+
+    fn scores<'a>(&'a self, plan: &Plan<'_>, monitor: Monitor<'a>) -> Result<Scores<'a>> {
+        let rows = &self.rows;
+        let mut values = rows.each(|row| rows.prior(row) * rows.gradient(row));
+        if let StandardErrors::Hc2 | StandardErrors::Hc3 = plan.errors {
+            let leverages = self.try_leverages()?;
+            if let Some(row) = leverages.iter().position(|&h| h >= 1.0) {
+                let message = format!(
+                    "row {row} has leverage 1, so HC2 and HC3 are undefined; use HC0 or HC1"
+                );
+                return Err(Error::new(ErrorKind::Degenerate, message));
+            }
+            let power = if plan.errors == StandardErrors::Hc2 { 0.5 } else { 1.0 };
+            values.iter_mut().zip(leverages).for_each(|(value, h)| *value /= (1.0 - h).powf(power));
+        }
+        let mut copies = rows.each(|row| rows.copies(row));
+        let mut rank = self.rank();
+        if self.model.fitted.effects.is_some() {
+            rank = self.parameters.len() + counted_effects(rows.x.view(), plan, &mut copies)?;
+        }
+        let centered = self.information.center.of(rows.x.view())?;
+        Ok(Scores {
+            rows: centered,
+            values,
+            copies,
+            root: self.information.root.as_ref(),
+            rank,
+            monitor,
+        })
+    }
+
+    fn heading(&self, plan: &Plan<'_>) -> String {
+        let title = match self.kind {
+            Kind::Firth => "Firth's logistic regression".to_owned(),
+            _ if self.is_least_squares() => "Least squares".to_owned(),
+            _ => format!("GLM: {}", self.model.family),
+        };
+        let n = count(self.n_observations);
+        let mut heading = format!(
+            "{title}; {n} observations{}{}",
+            plan.describe_weights(),
+            self.covariance.description
+        );
+        if let Some(effects) = self.model.effects() {
+            heading += &format!(
+                "\nAbsorbed: {}, with {} degrees of freedom",
+                effects.names().join(", "),
+                effects.rank() + 1
+            );
+            let n_separated = self.rows.eta.iter().filter(|eta| eta.is_infinite()).count();
+            if n_separated > 0 {
+                heading += &format!(
+                    "; {n_separated} rows are left out, since their levels fit them exactly"
+                );
+            }
+            heading.extend(self.model.report().notes().iter().map(|note| format!("; {note}")));
+        }
+        heading
+    }
+}
+
+/// The degrees of freedom that a sandwich's small-sample factor counts for the absorbed factors, as
+/// fixest and reghdfe do. A factor that is nested in the clusters costs none, since its effects only
+/// center each cluster's errors. Singletons have no score, and their `copies` become 0.
+fn counted_effects(x: Features<'_>, plan: &Plan<'_>, copies: &mut [f64]) -> Result<usize> {
+    let Some(levels) = x.absorbed().map(Levels::new).transpose()? else { return Ok(0) };
+    set_aside_singletons(&levels, copies);
+    let is_nested_in = |factor: &Factor<'_>, clusters: &[u32]| {
+        let mut cluster_of = vec![None; factor.levels.len()];
+        let mut counted = (0..copies.len()).filter(|&row| copies[row] > 0.0);
+        counted.all(|row| {
+            *cluster_of[factor.codes[row] as usize].get_or_insert(clusters[row]) == clusters[row]
+        })
+    };
+    let clusters = plan.clusters.map_or(&[][..], |clusters| clusters.codes());
+    let mut crossed = levels.factors;
+    crossed.retain(|factor| !clusters.iter().any(|clusters| is_nested_in(factor, clusters)));
+    if crossed.is_empty() {
+        return Ok(1);
+    }
+    Ok(rank(&Groups::new(Levels::numbered(crossed)), Some(copies)).value)
 }

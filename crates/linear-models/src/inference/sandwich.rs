@@ -1,103 +1,218 @@
-//! One pass over the rows for the leverages, the score and the meat of the sandwich (White, 1980;
-//! MacKinnon and White, 1985).
+//! The meat of the sandwich, Σ s·sᵀ, where each s is the summed score of a group of rows.
+//!
+//! | groups | errors |
+//! |---|---|
+//! | single rows | White (1980); MacKinnon and White (1985) |
+//! | clusters | Liang and Zeger (1986) |
+//! | all runs of lags + 1 rows, whose overlaps are Bartlett's weights | Newey and West (1987) |
 
 use std::ops::Range;
 
-use statlearn_compute::slices::{add_scaled, dot};
-use statlearn_compute::{Design, add_product};
-use statlearn_core::faer::reborrow::Reborrow;
-use statlearn_core::faer::{Mat, MatMut};
-use statlearn_core::{Data, Result};
+use statlearn_compute::slices::{add_scaled, dot, sum};
+use statlearn_compute::{gram, product, set_product, sparse_gram};
+use statlearn_core::faer::{Mat, MatMut, MatRef, Scale};
+use statlearn_core::{Error, ErrorKind, Factors, Monitor, Result, Sparse, Storage};
+use statlearn_linalg_utils::SymmetricEigen;
 
-use super::assumptions::StandardErrors;
-use super::observations::Observations;
+use super::assumptions::{Plan, StandardErrors};
+use super::centered::Centered;
+use super::covariance::{Covariance, Meat};
+use crate::solvers::basis::centers_of_filled_columns;
 
-/// Sums over the rows z of the whitened design, whose weighted columns are orthonormal.
-pub(super) struct Whitened {
-    pub leverages: Vec<f64>,
-    /// Σ score·z, which is 0 at the optimum.
-    pub score: Vec<f64>,
-    /// Σ score²·zzᵀ, with the leverage corrections; empty for classical errors.
-    pub meat: Mat<f64>,
+/// An eigenvalue of the meat under minus this share of the largest is more than rounding.
+const NEGATIVE: f64 = 1e-10;
+
+/// The rows' scores. In each linear predictor, a row's is a number times (1, its centered features).
+pub(super) struct Scores<'a> {
+    pub rows: Centered<'a>,
+    /// That number for one observation, for one predictor after another.
+    pub values: Vec<f64>,
+    /// The number of observations in each row.
+    pub copies: Vec<f64>,
+    /// Whitens a score: it has 1 + p rows for each predictor.
+    pub root: MatRef<'a, f64>,
+    /// The coefficients that the small-sample factors count.
+    pub rank: usize,
+    pub monitor: Monitor<'a>,
 }
 
-/// A row is whitened by multiplying (1, x − center) by the `root` of the inverse information.
-pub(super) fn whiten(
-    data: Data<'_, f64>,
-    center: &[f64],
-    root: &Mat<f64>,
-    rows: &Observations<'_>,
-    errors: StandardErrors,
-) -> Result<Whitened> {
-    let rank = root.ncols();
-    let sum_band = |band: Range<usize>, of_slopes: MatMut<'_, f64>| {
-        let mut z = Mat::full(band.len(), rank, root[(0, 0)]);
-        z.subcols_mut(1, rank - 1).copy_from(of_slopes.rb());
-        let leverages = leverages(&z, band.clone(), rows);
-        let row_scores =
-            Vec::from_iter(band.clone().map(|row| rows.loss.weight(row) * rows.unit.gradient[row]));
-        let score = (0..rank).map(|k| dot(z.col_as_slice(k), &row_scores)).collect();
-        let meat = match errors {
-            StandardErrors::Classical => Mat::new(),
-            StandardErrors::Hc0 | StandardErrors::Hc1 => meat(z, band, rows, &leverages, 0),
-            StandardErrors::Hc2 => meat(z, band, rows, &leverages, 1),
-            StandardErrors::Hc3 => meat(z, band, rows, &leverages, 2),
+/// Groups of rows, each a range of `order`.
+struct Groups<'a> {
+    order: &'a [usize],
+    len: usize,
+    range: &'a (dyn Fn(usize) -> Range<usize> + Sync),
+}
+
+impl Groups<'_> {
+    fn rows(&self, group: usize) -> impl Iterator<Item = usize> {
+        self.order[(self.range)(group)].iter().copied()
+    }
+}
+
+impl Scores<'_> {
+    /// The robust covariance that the plan asks for, where classical tests would have `df`.
+    pub(super) fn covariance(&self, plan: &Plan<'_>, df: f64) -> Result<Covariance> {
+        let n_rows = self.copies.len();
+        let n = sum(&self.copies);
+        let per_freedom = (n - self.rank as f64).recip();
+        let is_hc1 = plan.errors == StandardErrors::Hc1;
+        if let Some(clusters) = plan.clusters {
+            return self.clustered(
+                clusters,
+                if is_hc1 { (n - 1.0) * per_freedom } else { 1.0 },
+                df,
+            );
+        }
+        let order = Vec::from_iter(0..n_rows);
+        let roots_of_copies = Vec::from_iter(self.copies.iter().map(|copies| copies.sqrt()));
+        let (lags, name) = match plan.errors {
+            StandardErrors::NeweyWest { lags } if lags >= n_rows => {
+                return Err(Error::setting(
+                    "lags",
+                    lags,
+                    format_args!("fewer than the {n_rows} rows"),
+                ));
+            }
+            StandardErrors::NeweyWest { lags } => (lags, format!("Newey-West ({lags} lags)")),
+            errors => (0, format!("{errors:?}").to_uppercase()),
         };
-        Whitened { leverages, score, meat }
-    };
-    let whitening = root.submatrix(1, 1, center.len(), rank - 1);
-    Design::about(data.x(), center).reduce_bands(
-        whitening,
-        data.monitor(),
-        sum_band,
-        Whitened::merge,
-    )
-}
+        let run = |last: usize| last.saturating_sub(lags)..n_rows.min(last + 1);
+        let meat = self
+            .meat(&Groups { order: &order, len: n_rows + lags, range: &run }, &roots_of_copies)?;
+        let factor = if is_hc1 { n * per_freedom } else { 1.0 / (lags + 1) as f64 };
+        let description = format!("; {name} standard errors");
+        Ok(Covariance { meat: Meat::Matrix(Scale(factor) * meat), df, description })
+    }
 
-/// hᵢ = wᵢ·‖zᵢ‖², for the weight of IRLS.
-fn leverages(z: &Mat<f64>, band: Range<usize>, rows: &Observations<'_>) -> Vec<f64> {
-    let mut leverages = vec![0.0; band.len()];
-    for k in 0..z.ncols() {
-        for (leverage, z) in leverages.iter_mut().zip(z.col_as_slice(k)) {
-            *leverage += z * z;
+    /// For two factors: the meat of each, less that of their intersections.
+    fn clustered(&self, clusters: &Factors, factor: f64, df: f64) -> Result<Covariance> {
+        let mut meat = Mat::zeros(self.root.ncols(), self.root.ncols());
+        let mut fewest = usize::MAX;
+        let mut listed = Vec::new();
+        for (name, codes) in clusters.names().iter().zip(clusters.codes()) {
+            let (part, count) = self.of_clusters(|row| u64::from(codes[row]))?;
+            if count < 2 {
+                let message =
+                    format!("clustered errors need two clusters or more, but {name:?} has {count}");
+                return Err(Error::new(ErrorKind::Degenerate, message));
+            }
+            meat += part;
+            fewest = fewest.min(count);
+            listed.push(format!("{name} ({count})"));
         }
-    }
-    for (leverage, row) in leverages.iter_mut().zip(band) {
-        *leverage *= rows.prior[row] * rows.unit.expected[row];
-    }
-    leverages
-}
-
-/// Σ score²·zzᵀ/(1 − h)^power.
-fn meat(
-    mut z: Mat<f64>,
-    band: Range<usize>,
-    rows: &Observations<'_>,
-    leverages: &[f64],
-    power: i32,
-) -> Mat<f64> {
-    let corrected_score = |(row, h): (usize, &f64)| {
-        (rows.copies[row] / (1.0 - h).powi(power)).sqrt()
-            * rows.prior[row]
-            * rows.unit.gradient[row]
-    };
-    let scores = Vec::from_iter(band.zip(leverages).map(corrected_score));
-    for k in 0..z.ncols() {
-        for (z, score) in z.col_as_slice_mut(k).iter_mut().zip(&scores) {
-            *z *= score;
+        let mut description = format!("; standard errors clustered by {}", listed.join(" and "));
+        if let [first, second] = clusters.codes() {
+            meat -= self
+                .of_clusters(|row| u64::from(first[row]) << u32::BITS | u64::from(second[row]))?
+                .0;
+            if drop_negative_part(&mut meat)? {
+                description += ", with negative eigenvalues set to 0";
+            }
         }
+        let df = if df.is_finite() { (fewest - 1) as f64 } else { df };
+        Ok(Covariance { meat: Meat::Matrix(Scale(factor) * meat), df, description })
     }
-    let mut meat = Mat::zeros(z.ncols(), z.ncols());
-    add_product(meat.as_mut(), 1.0, z.transpose(), z.as_ref());
-    meat
+
+    /// The meat times G/(G − 1), and the number G of clusters.
+    fn of_clusters(&self, key: impl Fn(usize) -> u64) -> Result<(Mat<f64>, usize)> {
+        let counted = (0..self.copies.len()).filter(|&row| self.copies[row] > 0.0);
+        let mut keyed = Vec::from_iter(counted.map(|row| (key(row), row)));
+        keyed.sort_unstable();
+        let mut starts = vec![0];
+        for cluster in keyed.chunk_by(|a, b| a.0 == b.0) {
+            starts.push(starts[starts.len() - 1] + cluster.len());
+        }
+        let order = Vec::from_iter(keyed.iter().map(|pair| pair.1));
+        let len = starts.len() - 1;
+        let groups =
+            Groups { order: &order, len, range: &|cluster| starts[cluster]..starts[cluster + 1] };
+        Ok((Scale(len as f64 / (len as f64 - 1.0)) * self.meat(&groups, &self.copies)?, len))
+    }
+
+    /// One row's number in each predictor.
+    fn of_row(&self, row: usize) -> impl Iterator<Item = f64> {
+        self.values[row..].iter().step_by(self.copies.len()).copied()
+    }
+
+    /// Σ s·sᵀ in whitened coordinates, where each row's score enters times its factor.
+    fn meat(&self, groups: &Groups<'_>, factors: &[f64]) -> Result<Mat<f64>> {
+        let (width, rank) = self.root.shape();
+        if rank == 0 || groups.len == 0 {
+            return Ok(Mat::zeros(rank, rank));
+        }
+        if let (Storage::Sparse(sparse), None) = (self.rows.x.storage(), &self.rows.center.within) {
+            return self.sparse_meat(sparse, groups, factors);
+        }
+        // Whitening before squaring keeps the digits of ill-conditioned columns.
+        gram(groups.len, rank, &|band, tile, stride| {
+            self.monitor.step("group", band.start, Some(groups.len))?;
+            let mut sums = Mat::zeros(width, band.len());
+            let mut line = vec![1.0; 1 + self.rows.x.n_columns()];
+            for (k, group) in band.clone().enumerate() {
+                for row in groups.rows(group).filter(|&row| factors[row] > 0.0) {
+                    self.rows.pack(row..row + 1, &mut line[1..]);
+                    for (sum, value) in
+                        sums.col_as_slice_mut(k).chunks_mut(line.len()).zip(self.of_row(row))
+                    {
+                        add_scaled(sum, factors[row] * value, &line);
+                    }
+                }
+            }
+            let whitened =
+                MatMut::from_column_major_slice_with_stride_mut(tile, rank, band.len(), stride);
+            set_product(whitened, self.root.transpose(), sums.as_ref());
+            Ok(())
+        })
+    }
+
+    /// Whitening would fill sparse scores in, so it comes last.
+    fn sparse_meat(&self, x: Sparse<'_>, groups: &Groups<'_>, factors: &[f64]) -> Result<Mat<f64>> {
+        let mut rest_of_center = self.rows.center.point().to_vec();
+        let shifts = centers_of_filled_columns(self.rows.x, &rest_of_center);
+        shifts.iter().for_each(|&(j, _)| rest_of_center[j] = 0.0);
+        let length = 1 + rest_of_center.len();
+        let list = |group: usize, entries: &mut Vec<(usize, f64)>| {
+            for row in groups.rows(group) {
+                for (output, value) in self.of_row(row).enumerate().filter(|pair| pair.1 != 0.0) {
+                    let score = factors[row] * value;
+                    let first = output * length;
+                    entries.push((first, score));
+                    x.for_each_in(row, |j, x| entries.push((first + 1 + j, score * x)));
+                    entries
+                        .extend(shifts.iter().map(|&(j, shift)| (first + 1 + j, -score * shift)));
+                }
+            }
+            entries.sort_by_key(|entry| entry.0);
+            entries.dedup_by(|later, earlier| {
+                (later.0 == earlier.0).then(|| earlier.1 += later.1).is_some()
+            });
+        };
+        let width = self.root.nrows();
+        let per_group = (x.n_stored() / groups.len + 1).min(width);
+        let raw =
+            sparse_gram(groups.len, width, groups.len * per_group.pow(2), self.monitor, &list)?;
+
+        let mut root = self.root.to_owned();
+        for k in 0..root.ncols() {
+            for block in root.col_as_slice_mut(k).chunks_mut(length) {
+                block[0] -= dot(&rest_of_center, &block[1..]);
+            }
+        }
+        Ok(product(root.transpose(), product(raw.as_ref(), root.as_ref()).as_ref()))
+    }
 }
 
-impl Whitened {
-    /// Adds the sums of later rows.
-    fn merge(mut self, later: Self) -> Self {
-        self.leverages.extend(later.leverages);
-        add_scaled(&mut self.score, 1.0, &later.score);
-        self.meat += later.meat;
-        self
+/// A difference of meats need not be a covariance. Returns whether it had to be made one.
+fn drop_negative_part(meat: &mut Mat<f64>) -> Result<bool> {
+    let size = meat.nrows();
+    if size == 0 {
+        return Ok(false);
     }
+    let SymmetricEigen { values, vectors } = SymmetricEigen::new(meat.as_ref())?;
+    let is_indefinite = values[size - 1] < -NEGATIVE * values[0];
+    if is_indefinite {
+        let root = Mat::from_fn(size, size, |i, k| vectors[(i, k)] * values[k].max(0.0).sqrt());
+        *meat = product(root.as_ref(), root.transpose());
+    }
+    Ok(is_indefinite)
 }

@@ -72,6 +72,11 @@ impl Coefficients {
         Self { names: x.column_names().clone(), ..self }
     }
 
+    /// Its own names or, if it has none, those of some features.
+    pub(crate) fn names_or_those_of<'a>(&'a self, x: Features<'a>) -> &'a Names {
+        if self.names.columns().is_some() { &self.names } else { x.column_names() }
+    }
+
     /// The intercepts alone.
     pub(crate) fn without_slopes(self) -> Self {
         Self { slopes: Vec::new(), dependent: Vec::new(), ..self }

@@ -40,7 +40,8 @@ impl<L: Label> HasCoefficients for LogisticModel<L> {
     }
 }
 
-/// The fits of an [`ElasticNetPath`](crate::ElasticNetPath). Only their nonzero slopes are stored.
+/// The fits of an [`ElasticNetPath`](crate::ElasticNetPath) or a [`GroupLassoPath`](crate::GroupLassoPath).
+/// Only their nonzero slopes are stored.
 #[derive(Clone, PartialEq)]
 pub struct Path<M = LinearModel> {
     /// The first model, which lends the others its names, and its family or classes.
@@ -119,7 +120,7 @@ impl<M> fmt::Display for Path<M> {
         let least = self.lambdas.iter().copied().fold(largest, f64::min);
         write!(
             f,
-            "elastic-net path on {} columns, at {} penalties from {largest:.3e} to {least:.3e}",
+            "penalised path on {} columns, at {} penalties from {largest:.3e} to {least:.3e}",
             self.sparse.n_columns,
             self.lambdas.len()
         )

@@ -2,6 +2,12 @@
 
 use statlearn_core::Result;
 
+/// The relative error of a long sum of losses.
+const SUM_ERROR: f64 = 1e-10;
+
+/// The roundings in a linear predictor, relative to the size of its terms.
+const ROUNDINGS: f64 = 32.0;
+
 /// The objective at one θ.
 #[derive(Clone)]
 pub(crate) struct Point {
@@ -29,6 +35,15 @@ pub(crate) struct Resolution {
     pub least_decrement: f64,
     /// The change in the objective that may be rounding.
     pub least_change: f64,
+}
+
+impl Resolution {
+    /// For an objective of this size, whose linear predictors have terms of up to `predictor_size`.
+    pub(crate) fn new(objective: f64, total_curvature: f64, predictor_size: f64) -> Self {
+        let least_decrement = total_curvature * (ROUNDINGS * f64::EPSILON * predictor_size).powi(2);
+        let least_change = SUM_ERROR * objective + least_decrement / f64::EPSILON;
+        Self { objective, least_decrement, least_change }
+    }
 }
 
 /// A negative log-likelihood with a smooth penalty. Its value and gradient are sums over the rows.

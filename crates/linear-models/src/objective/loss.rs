@@ -135,7 +135,7 @@ impl<'a> Loss<'a> {
         ))
     }
 
-    fn unchecked(kind: Kind, y: Cow<'a, [f64]>, data: Data<'a>) -> Self {
+    pub(crate) fn unchecked(kind: Kind, y: Cow<'a, [f64]>, data: Data<'a>) -> Self {
         let weights = data.sample_weights().map(Cow::from);
         let offsets = data.x().row_offsets().map(Cow::from);
         Self { kind, y, weights, offsets }
@@ -164,6 +164,24 @@ impl<'a> Loss<'a> {
 
     pub(crate) fn is_squared(&self) -> bool {
         self.kind == Kind::Family(Family::gaussian())
+    }
+
+    pub(crate) fn is_logistic(&self) -> bool {
+        self.kind == Kind::Family(Family::binomial())
+    }
+
+    /// The same loss, without a copy.
+    pub(crate) fn borrowed(&self) -> Loss<'_> {
+        let weights = self.weights.as_deref().map(Cow::from);
+        let offsets = self.offsets.as_deref().map(Cow::from);
+        Loss { kind: self.kind, y: Cow::Borrowed(&self.y), weights, offsets }
+    }
+
+    /// A copy that borrows nothing.
+    pub(crate) fn into_owned(self) -> Loss<'static> {
+        let owned = |values: Cow<'_, [f64]>| Cow::Owned(values.into_owned());
+        let Self { kind, y, weights, offsets } = self;
+        Loss { kind, y: owned(y), weights: weights.map(owned), offsets: offsets.map(owned) }
     }
 
     pub(crate) fn weight(&self, row: usize) -> f64 {

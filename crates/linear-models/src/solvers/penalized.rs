@@ -5,13 +5,15 @@ use statlearn_compute::parallel;
 use statlearn_compute::slices::{dot, sum};
 use statlearn_core::{Error, ErrorKind, Features, Monitor, Report, Result};
 
-use super::coordinate_descent::{Limits, part_of_decrement};
+use super::coordinate_descent::{Limits, part_of_decrement, sweep};
 use super::glm;
 use super::path::scale::objective_scale;
 use super::proximal_newton::{self, Budget, Composite, Iterate, LocalModel};
 use super::ridge::fit_smooth;
 use super::state::State;
+use crate::fast::gram_quadratic::{self, GramQuadratic};
 use crate::fast::lasso::centering::Centering;
+use crate::fast::lasso::gram::Gram;
 use crate::fast::lasso::residual_descent::ResidualDescent;
 use crate::fast::lasso::weighting::Weighting;
 use crate::fast::lasso::working_set::WorkingSet;
@@ -22,6 +24,8 @@ use crate::settings::Stopping;
 
 /// Each weighted least squares is solved until this share of its first decrement is left.
 const FORCING: f64 = 1e-4;
+/// Up to this many dense columns, their Gram matrix costs no more than 50 sweeps over the rows.
+const MOST_IN_GRAM: usize = 1000;
 /// An η that is off by a few ε of itself gives this decrement, as a share of the loss's rounding.
 const DECREMENT_ROUNDING: f64 = 2.0 * f64::EPSILON;
 /// The proximal point for a step this long is the penalty's own minimum, to the last bit.
@@ -38,6 +42,10 @@ struct WeightedLeastSquares<'a, P: ?Sized> {
     spreads: &'a [f64],
     has_intercept: bool,
     weighting: Weighting,
+    /// That of the centered columns, where the loss was last expanded.
+    gradient: Vec<f64>,
+    /// Empty until a descent needs it under this weighting.
+    gram: Gram,
     decrement: f64,
 }
 
@@ -64,7 +72,10 @@ impl<P: Penalty + ?Sized> LocalModel for WeightedLeastSquares<'_, P> {
     fn expand(&mut self, at: &Iterate) -> Result<f64> {
         let weights = self.objective.loss.curvatures(at.state.eta(0));
         let total_weight = sum(&weights);
-        self.weighting = Weighting::new(self.columns, Some(weights), self.has_intercept);
+        if self.weighting.curvatures.as_ref() != Some(&weights) {
+            self.weighting = Weighting::new(self.columns, Some(weights), self.has_intercept);
+            self.gram.retain(&[]);
+        }
 
         let row_gradients = &at.evaluation.row_gradients;
         let gradient =
@@ -78,15 +89,33 @@ impl<P: Penalty + ?Sized> LocalModel for WeightedLeastSquares<'_, P> {
         };
         let typical = decrement(&curvatures);
         self.decrement = typical.min(decrement(&self.weighting.diagonal));
+        self.gradient = gradient;
         Ok(typical)
     }
 
     fn minimise(&mut self, at: &Iterate, limits: Limits<'_>) -> Result<(State, usize)> {
         let row_gradients = &at.evaluation.row_gradients;
         let mut slopes = at.state.slopes(0).to_vec();
-        let limits = Limits { goal: FORCING * self.decrement, ..limits };
-        let descent = ResidualDescent::new(self.columns, &self.weighting, self.objective.penalty);
-        let sweeps = descent.minimise(&mut slopes, row_gradients, limits)?;
+        let penalty = self.objective.penalty;
+        let (n, p) = (self.columns.n_rows(), self.columns.len());
+        let sweeps = if self.columns.is_sparse() || p > MOST_IN_GRAM || p > n {
+            let limits = Limits { goal: FORCING * self.decrement, ..limits };
+            ResidualDescent::new(self.columns, &self.weighting, penalty).minimise(
+                &mut slopes,
+                row_gradients,
+                limits,
+            )?
+        } else {
+            gram_quadratic::extend(&mut self.gram, self.columns, &self.weighting)?;
+            let gradient = self.gradient.clone();
+            let limits = Limits { goal: FORCING.powi(2) * self.decrement, ..limits };
+            GramQuadratic { gram: &self.gram, gradient }.minimise(
+                penalty,
+                &mut slopes,
+                limits,
+                |loss, slopes| sweep(loss, penalty, slopes),
+            )?
+        };
         Ok((self.weighting.state_at(self.columns, at, &slopes), sweeps))
     }
 }
@@ -124,6 +153,8 @@ pub(crate) fn fit(
             spreads: &centering.spreads,
             has_intercept,
             weighting: Weighting::default(),
+            gradient: Vec::new(),
+            gram: Gram::default(),
             decrement: 0.0,
         };
         let sweeps = proximal_newton::minimise(objective, &mut model, &mut at, budget)?;

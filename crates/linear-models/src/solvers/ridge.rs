@@ -22,7 +22,7 @@ pub(crate) fn fit_smooth(
     settings: &glm::Settings,
     monitor: Monitor<'_>,
 ) -> Result<Coefficients> {
-    if loss.is_squared() {
+    if loss.is_squared() && !settings.firth {
         let problem = LeastSquares { intercept: settings.intercept, ridge: settings.l2 };
         return fit_squared(x, loss, problem, monitor);
     }
@@ -37,18 +37,15 @@ pub(crate) fn fit_squared(
     monitor: Monitor<'_>,
 ) -> Result<Coefficients> {
     let (n, p) = x.shape();
+    let LeastSquares { intercept, ridge: lambda } = problem;
+    if x.absorbed().is_some() || (x.is_sparse() && n.min(p) > MOST_FACTORED && lambda > 0.0) {
+        let settings =
+            glm::Settings { intercept, l2: lambda, stopping: ITERATIVE, ..glm::Settings::DEFAULT };
+        return glm::fit(x, loss, &settings, monitor);
+    }
     if p == 0 {
         let zeros = vec![0.0; n];
         return Ok(fit_squared(Features::column(&zeros), loss, problem, monitor)?.without_slopes());
-    }
-    let LeastSquares { intercept, ridge: lambda } = problem;
-    if x.is_sparse() && n.min(p) > MOST_FACTORED && lambda > 0.0 {
-        return glm::fit(
-            x,
-            loss,
-            &glm::Settings { intercept, l2: lambda, stopping: ITERATIVE, ..glm::Settings::DEFAULT },
-            monitor,
-        );
     }
     let y = loss.shifted_targets();
     let rows = Rows { x, y: Some(&y), weights: loss.weights.as_deref(), monitor };

@@ -39,6 +39,38 @@ fn inference(name: &str, target: Target, family: Family) -> Subject {
     .with_intercept_alone()
 }
 
+fn discriminant(name: &str, analysis: Discriminant) -> Subject {
+    Subject::new(name, Target::Classes(3), move |input| {
+        let renamed = input.renamed;
+        let model = input.labelled(|data| analysis.fit_with(data))?;
+        Outcome::applying(model, move |model, x| by_class(model.probabilities(x), renamed))
+    })
+}
+
+/// Two factors whose levels follow from y, so that a row keeps them in any order. New rows are of no level.
+fn absorbing(name: &str, target: Target, family: Family) -> Subject {
+    let with_codes = |first: Vec<u32>, second: Vec<u32>| {
+        Factors::new().with("first", first).with("second", second)
+    };
+    Subject::new(name, target, move |input| {
+        let codes =
+            |count: u64| input.data.y().iter().map(|y| (y.to_bits() % count) as u32).collect();
+        let factors = with_codes(codes(3), codes(5));
+        let model =
+            Glm::new(family).fit_with(input.data.with_x(input.data.x().absorb(&factors)))?;
+        Outcome::applying(model, move |model, x| {
+            let unseen = || vec![Factors::UNSEEN; x.n_rows()];
+            model.predict(x.absorb(&with_codes(unseen(), unseen())))
+        })
+    })
+    .with_intercept_alone()
+}
+
+/// Groups of two columns, and perhaps a last of one.
+fn pairs(input: Input<'_>) -> Vec<usize> {
+    vec![(); input.data.x().n_columns()].chunks(2).map(<[()]>::len).collect()
+}
+
 /// Slopes of at least 0: a penalty that no change of units alters.
 struct NonNegative;
 
@@ -181,6 +213,53 @@ pub fn all() -> Vec<Subject> {
             statlearn::Accepts::any_layout("Moments").supervised(&input.data)?;
             Outcome::applying(moments, |moments, x| Ols::new().fit_moments(moments)?.predict(x))
         }),
+        classification("Firth Logistic", 2, |data, _| Logistic::new().firth(true).fit_with(data))
+            .within(1e-7)
+            .with_intercept_alone(),
+        regression("BoundedGlm", Target::Real, |input| {
+            BoundedGlm::new(Family::gaussian()).lower(&[0.0]).fit_with(input.data)
+        })
+        .within(1e-6),
+        regression("GroupLasso", Target::Real, |input| {
+            GroupLasso::new(0.05 * input.unit).group_sizes(pairs(input)).fit_with(input.data)
+        })
+        .within(1e-6)
+        .with_common_unit(),
+        regression("Poisson GroupLasso", Target::Count, |input| {
+            let lasso = GroupLasso::new(0.1 * input.unit).family(Family::poisson()).tolerance(1e-8);
+            lasso.group_sizes(pairs(input)).fit_with(input.data)
+        })
+        .within(1e-6)
+        .with_common_unit(),
+        Subject::new("QuantileRegression", Target::Real, |input| {
+            Outcome::applying(QuantileRegression::new(0.3).fit_with(input.data)?, |model, x| {
+                model.predict(x)
+            })
+        })
+        .within(1e-7)
+        .with_intercept_alone(),
+        Subject::new("Huber", Target::Real, |input| {
+            Outcome::applying(Huber::new().fit_with(input.data)?, |model, x| model.predict(x))
+        })
+        .within(1e-8)
+        .with_intercept_alone(),
+        Subject::new("Stepwise", Target::Real, |input| {
+            Outcome::applying(Ols::new().stepwise().fit_with(input.data)?, |model, x| {
+                model.predict(x)
+            })
+        })
+        .with_intercept_alone(),
+        Subject::new("Ordinal", Target::Classes(3), |input| {
+            let renamed = input.renamed;
+            let model = input.labelled(|data| Ordinal::new().fit_with(data))?;
+            Outcome::applying(model, move |model, x| by_class(model.probabilities(x), renamed))
+        })
+        .within(1e-8)
+        .with_intercept_alone(),
+        discriminant("linear Discriminant", Discriminant::linear()),
+        discriminant("quadratic Discriminant", Discriminant::quadratic().shrinkage(0.1)),
+        absorbing("absorbing Ols", Target::Real, Family::gaussian()),
+        absorbing("absorbing Poisson Glm", Target::Count, Family::poisson()).within(1e-7),
         inference("least-squares inference", Target::Real, Family::gaussian()),
         inference("logistic inference", Target::Classes(2), Family::binomial()).within(1e-8),
     ]

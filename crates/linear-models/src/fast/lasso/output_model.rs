@@ -11,6 +11,7 @@ use super::subproblem::Subproblem;
 use super::weighting::Weighting;
 use super::working_set::WorkingSet;
 use crate::fast::cost::GRAM_SPEEDUP;
+use crate::fast::gram_quadratic;
 use crate::objective::loss::Loss;
 use crate::solvers::coordinate_descent::Limits;
 use crate::solvers::proximal_newton::{Backtracking, Iterate, LocalModel};
@@ -79,16 +80,7 @@ impl OutputModel {
         if first == columns.len() {
             return Ok(());
         }
-        let Weighting { curvatures, sums, diagonal, .. } = &self.weighting;
-        let products = columns.cross_products(first, curvatures.as_deref())?;
-        let per_total = self.weighting.per_total();
-        descent.gram.grow(columns.len(), |i, j| {
-            if i == j {
-                diagonal[i]
-            } else {
-                products[(j, i - first)] - sums[i] * sums[j] * per_total
-            }
-        })
+        gram_quadratic::extend(&mut descent.gram, columns, &self.weighting)
     }
 
     /// Minimises the model plus the penalties without a Gram matrix.

@@ -115,7 +115,7 @@ impl<'p, 'a> HessianPolicy<'p, 'a> {
 
 impl Hessian for HessianPolicy<'_, '_> {
     fn newton_step(&self, gradient: &[f64]) -> Result<Vec<f64>> {
-        self.secants.step(&self.curvature, gradient)
+        self.secants.step(|b| self.curvature.solve(b), self.is_rough(), gradient)
     }
 
     fn total_curvature(&self) -> f64 {

@@ -2,6 +2,7 @@
 
 pub(crate) mod curvature;
 pub(crate) mod hessian_policy;
+pub(crate) mod refreshed;
 pub(crate) mod sampled_start;
 pub(crate) mod secants;
 pub(crate) mod softmax_hessian;

@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use statlearn_compute::slices::{add_scaled, dot};
 use statlearn_core::Result;
 
-use super::curvature::Curvature;
 use crate::objective::likelihood::Point;
 
 /// Nocedal and Wright (2006, section 7.2) find that 3 to 20 pairs serve.
@@ -38,8 +37,14 @@ impl Secants {
         }
     }
 
-    /// −H⁻¹·gradient for the corrected H, by the two-loop recursion of L-BFGS.
-    pub(crate) fn step(&self, curvature: &Curvature<'_>, gradient: &[f64]) -> Result<Vec<f64>> {
+    /// −H⁻¹·gradient for the corrected H, by the two-loop recursion of L-BFGS. `solve` applies the
+    /// inverse of the uncorrected one.
+    pub(crate) fn step(
+        &self,
+        solve: impl Fn(&mut [f64]) -> Result<()>,
+        is_rough: bool,
+        gradient: &[f64],
+    ) -> Result<Vec<f64>> {
         let mut step: Vec<f64> = gradient.iter().map(|value| -value).collect();
         let mut alphas = Vec::new();
         for secant in &self.0 {
@@ -47,13 +52,11 @@ impl Secants {
             add_scaled(&mut step, -alpha, &secant.change);
             alphas.push(alpha);
         }
-        curvature.solve(&mut step)?;
+        solve(&mut step)?;
         // A rough Hessian is scaled to agree with the last step.
-        if curvature.is_rough()
-            && let Some(last) = self.0.front()
-        {
+        if is_rough && let Some(last) = self.0.front() {
             let mut image = last.change.clone();
-            curvature.solve(&mut image)?;
+            solve(&mut image)?;
             let scale = last.product / dot(&last.change, &image);
             if scale.is_normal() {
                 step.iter_mut().for_each(|value| *value *= scale);

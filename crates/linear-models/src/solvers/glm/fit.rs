@@ -1,4 +1,5 @@
-//! Chooses between a fit inside the means' domain and one that may reach its edge.
+//! Chooses the solver: for absorbed factors, for Firth's penalty, for means that may reach the edge of
+//! their domain, or the plain one.
 
 use statlearn_compute::parallel;
 use statlearn_core::{Features, Monitor, Result, check};
@@ -8,6 +9,7 @@ use super::interior::fit_interior;
 use super::settings::Settings;
 use crate::models::coefficients::Coefficients;
 use crate::objective::loss::Loss;
+use crate::solvers::{absorbed, firth};
 
 /// About what one row's loss costs, in multiply-adds.
 const ROW_WORK: usize = 32;
@@ -23,12 +25,15 @@ pub(crate) fn fit(
         check::length("start", start.len(), (x.n_columns() + 1) * loss.n_outputs())?;
         check::finite("start", start)?;
     }
-    if x.n_columns() == 0 {
-        return intercept_alone(loss, settings, monitor);
-    }
     let work = x.n_rows().saturating_mul(x.n_columns() * loss.n_outputs() + ROW_WORK);
     parallel::enter(work, || {
-        if can_reach_edge(loss) {
+        if let Some(factors) = x.absorbed() {
+            absorbed::fit(x, factors, loss, settings, monitor)
+        } else if settings.firth {
+            firth::fit(x, loss, settings, monitor)
+        } else if x.n_columns() == 0 {
+            intercept_alone(loss, settings, monitor)
+        } else if can_reach_edge(loss) {
             edge::fit(x, loss, settings, monitor)
         } else {
             fit_interior(x, loss, settings, monitor)
@@ -37,7 +42,7 @@ pub(crate) fn fit(
 }
 
 /// The fit without any column, which is that on a column of zeros.
-pub(crate) fn intercept_alone(
+fn intercept_alone(
     loss: &Loss<'_>,
     settings: &Settings,
     monitor: Monitor<'_>,

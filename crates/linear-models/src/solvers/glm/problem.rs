@@ -16,12 +16,6 @@ use crate::objective::typical::TypicalColumns;
 /// ones, a slope that only light rows decide would pass for converged wherever it stood.
 const MOST_LIGHT_ROWS: f64 = 1e8;
 
-/// The relative error of a long sum of losses.
-const SUM_ERROR: f64 = 1e-10;
-
-/// The roundings in a linear predictor, relative to the size of its terms.
-const ROUNDINGS: f64 = 32.0;
-
 /// About how many vectors the size of θ a fit holds, with its quasi-Newton corrections.
 const COPIES_OF_THETA: usize = 32;
 
@@ -126,8 +120,8 @@ impl<'a> Problem<'a> {
         self.can_be_separated() && point.has_saturated_row
     }
 
-    /// The decrement that rounding in the linear predictors alone would give.
-    fn rounding_floor(&self, point: &Point, total_curvature: f64) -> f64 {
+    /// About how large the terms of a linear predictor are.
+    fn predictor_size(&self, point: &Point) -> f64 {
         let size = |output: &[f64]| {
             output
                 .iter()
@@ -137,7 +131,7 @@ impl<'a> Problem<'a> {
         };
         let largest = point.theta.chunks(self.n_columns() + 1).map(size).fold(0.0, f64::max);
         let unit = f64::from(self.loss.family().link().is_logarithmic());
-        total_curvature * (ROUNDINGS * f64::EPSILON * (unit + largest)).powi(2)
+        unit + largest
     }
 
     /// θ in the columns' own coordinates.
@@ -187,12 +181,8 @@ impl Likelihood for Problem<'_> {
     }
 
     fn resolution(&self, at: &Point, total_curvature: f64) -> Resolution {
-        let least_decrement = self.rounding_floor(at, total_curvature);
-        Resolution {
-            objective: self.resolved_share * at.value.abs(),
-            least_decrement,
-            least_change: SUM_ERROR * at.value.abs() + least_decrement / f64::EPSILON,
-        }
+        let whole = Resolution::new(at.value.abs(), total_curvature, self.predictor_size(at));
+        Resolution { objective: self.resolved_share * whole.objective, ..whole }
     }
 }
 

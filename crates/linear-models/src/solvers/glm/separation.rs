@@ -37,9 +37,14 @@ pub(crate) fn error(problem: &Problem<'_>, direction: &[f64]) -> Error {
     let counted = |row: usize| f64::from(problem.loss.weight(row) > 0.0);
     let rows = leading((0..n).map(|row| counted(row) * contrast(&moves, row, n)).collect());
     let rows = list("row", rows.map(|row| row.to_string()).collect());
+    let remedy = if problem.loss.is_logistic() {
+        "Firth's penalty, firth(true), gives a finite fit and keeps the inference; l2(1.0) only predicts"
+    } else {
+        "A penalty, such as l2(1.0), gives a finite fit"
+    };
     let message = format!(
         "no finite fit exists: {columns} can separate {rows} perfectly, so the coefficients grow \
-         without bound. A penalty, such as l2(1.0), gives a finite fit"
+         without bound. {remedy}"
     );
     Error::new(ErrorKind::Separation, message)
 }

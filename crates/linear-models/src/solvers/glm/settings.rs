@@ -8,6 +8,8 @@ use crate::settings::Stopping;
 pub(crate) struct Settings {
     pub intercept: bool,
     pub l2: f64,
+    /// Whether the likelihood is multiplied by Jeffreys's prior.
+    pub firth: bool,
     /// For each output, the intercept and then the slopes.
     pub start: Option<Vec<f64>>,
     pub stopping: Stopping,
@@ -16,8 +18,14 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    pub(crate) const DEFAULT: Self =
-        Self { intercept: true, l2: 0.0, start: None, stopping: Stopping::NEWTON, columns: None };
+    pub(crate) const DEFAULT: Self = Self {
+        intercept: true,
+        l2: 0.0,
+        firth: false,
+        start: None,
+        stopping: Stopping::NEWTON,
+        columns: None,
+    };
 
     pub(crate) fn check(&self) -> Result<()> {
         check::non_negative("l2", self.l2)?;
@@ -31,6 +39,11 @@ macro_rules! newton_setters {
         crate::settings::setters! {
             /// Adds λ‖slopes‖²/2 to the summed negative log-likelihood. The default is 0.
             l2(lambda: f64) => settings.l2 = lambda;
+            /// Whether to add Firth's (1993) penalty, half the log-determinant of the information, to a
+            /// binomial log-likelihood with the logit link. It removes the estimates' first-order bias,
+            /// keeps them finite under separation, and keeps their inference. It matches R's
+            /// `brglm2::brglmFit`.
+            firth(firth: bool) => settings.firth = firth;
             /// Starts from the given intercept and then slopes; with several linear predictors, from
             /// one such list after another.
             start(coefficients: &[f64]) => settings.start = Some(coefficients.to_vec());

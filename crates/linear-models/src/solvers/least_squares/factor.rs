@@ -97,9 +97,14 @@ impl Factor {
         &self.columns.center
     }
 
+    /// The root mean square of a column, about its center.
+    pub(crate) fn spread(&self, column: usize) -> f64 {
+        self.columns.norms[column] / self.total_weight().sqrt()
+    }
+
     /// The root mean square of a column, about 0.
     pub(crate) fn magnitude(&self, column: usize) -> f64 {
-        self.center()[column].hypot(self.columns.norms[column] / self.total_weight().sqrt())
+        self.center()[column].hypot(self.spread(column))
     }
 
     /// The sum of the weights.

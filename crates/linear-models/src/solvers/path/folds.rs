@@ -12,7 +12,7 @@ use crate::objective::loss::Loss;
 
 /// One split's held-out weight, and its mean deviance at each penalty, the largest first.
 pub(crate) struct HeldOut {
-    weight: f64,
+    pub weight: f64,
     pub errors: Vec<f64>,
 }
 
@@ -46,6 +46,11 @@ pub(crate) fn solve(
         folds.by_rows(grid)?
     };
     path.needs_offsets = loss.offsets.is_some();
+    Ok((path, counted_folds(held_out)?))
+}
+
+/// The splits that hold out some weight, of which there must be two.
+pub(crate) fn counted_folds(held_out: Vec<HeldOut>) -> Result<Vec<HeldOut>> {
     let held_out: Vec<HeldOut> = held_out.into_iter().filter(|fold| fold.weight > 0.0).collect();
     if held_out.len() < 2 {
         return Err(Error::new(
@@ -53,7 +58,7 @@ pub(crate) fn solve(
             "fewer than two splits hold out a row of positive weight",
         ));
     }
-    Ok((path, held_out))
+    Ok(held_out)
 }
 
 /// Whether each row is held out once, with all the others for training.

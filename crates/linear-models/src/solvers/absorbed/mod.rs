@@ -1,0 +1,13 @@
+//! Least squares and GLMs with an effect for each level of some factors, in memory linear in the rows.
+//!
+//! With D for the levels' indicators, the slopes are those of the regression on X − D·(DᵀWD)⁺DᵀWX
+//! (Frisch and Waugh, 1933; Lovell, 1963). Neither D nor that matrix is ever formed.
+
+mod fit;
+pub(crate) mod levels;
+pub(crate) mod peeling;
+pub(crate) mod projection;
+pub(crate) mod rank;
+pub(crate) mod within;
+
+pub(crate) use fit::fit;

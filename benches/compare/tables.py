@@ -64,7 +64,9 @@ def statlearn(runner: list[str], folder: Path, task: str, formula: str) -> Timed
 def scikit_learn(path: Path, solver: str) -> float:
     used = [*NUMBERS, *FACTORS, "arr_delay"]
     flights = pd.read_csv(path, usecols=used, dtype=dict.fromkeys(FACTORS, "category")).dropna()
-    columns = make_column_transformer((StandardScaler(), NUMBERS), (OneHotEncoder(drop="first", handle_unknown="ignore"), FACTORS))
+    columns = make_column_transformer(
+        (StandardScaler(), NUMBERS), (OneHotEncoder(drop="first", handle_unknown="ignore"), FACTORS)
+    )
     pipeline = make_pipeline(columns, LogisticRegression(solver=solver))
     folds = PredefinedSplit(np.arange(len(flights)) % 5)
     return cross_val_score(pipeline, flights, flights["arr_delay"] > 15, cv=folds, scoring="roc_auc", n_jobs=-1).mean()

@@ -47,7 +47,9 @@ steps = make_column_transformer(
 )
 folds = PredefinedSplit(np.arange(len(hitters)) % 5)
 pipeline = make_pipeline(steps, StandardScaler(), Ridge(10))
-out["filled"] = (-cross_val_score(pipeline, hitters, hitters["Hits"], cv=folds, scoring="neg_mean_squared_error")).tolist()
+out["filled"] = (
+    -cross_val_score(pipeline, hitters, hitters["Hits"], cv=folds, scoring="neg_mean_squared_error")
+).tolist()
 
 texts = ["The cat sat; the CAT ran.", "Ein Kätzchen, a dog_2 and the cat", "", "the dog ran", "the dog ran"]
 out["texts"] = texts

@@ -83,9 +83,11 @@ mod manual {
         evaluation = "docs/evaluation.md",
         extending = "docs/extending.md",
         formulas = "docs/formulas.md",
+        inference = "docs/inference.md",
         kernels_svm = "docs/kernels-svm.md",
         linear_models = "docs/linear-models.md",
         parts_and_maps = "docs/parts-and-maps.md",
         plot = "docs/plot.md",
+        regression = "docs/regression.md",
     }
 }

@@ -81,8 +81,8 @@ pub mod prelude {
     pub use crate::kernels_svm::{Kernel, LinearSvc, Nystrom, OneClassSvm, Svc, Svr};
     #[cfg(feature = "linear-models")]
     pub use crate::linear_models::{
-        BayesianRidge, ElasticNet, ElasticNetPath, Family, Glm, Lasso, Link, Logistic, Ols, Ridge,
-        RidgePath, WeightsAre,
+        BayesianRidge, Discriminant, ElasticNet, ElasticNetPath, Family, Glm, GroupLasso, Huber,
+        Lasso, Link, Logistic, Ols, Ordinal, QuantileRegression, Ridge, RidgePath, WeightsAre,
     };
     pub use crate::{
         Assignments, Data, Features, ForColumns, HoldOut, KFold, Log1p, Metric, MinMaxScale,

@@ -75,6 +75,7 @@ fn refusal(subject: &str, case: &str) -> Option<&'static str> {
         ("Logistic" | "multinomial Logistic" | "probit Glm" | "logistic inference", ONE_MEMBER) => {
             Some("column 3 can separate row 1")
         }
+        ("Ordinal", ONE_MEMBER) => Some("column 3 can separate some classes"),
         ("Moments", DEPENDENT) => Some("dependent"),
         ("comparison of clusterings", WEIGHTS) => Some("not whole numbers"),
         _ => None,

@@ -35,14 +35,16 @@ impl Excuse {
                 is_any(&["KMeans", "Mixture", "Pca", "Svd", "Pipeline", "Cv", "cross_validate"])
                     || is_any(&["KMedoids", "Hdbscan", "Nmf", "Pls", "ClassicalScaling"])
                     || is_any(&["inference", "RidgePath", "BayesianRidge", "RobustScale"])
+                    || is_any(&["Stepwise", "Discriminant"])
             }
             Self::NeedsColumns => {
                 is_any(&["Pca", "Svd", "Pipeline", "correlation", "cosine", "Bernoulli"])
                     || is_any(&["Nmf", "Pls", "SphericalKMeans"])
             }
-            Self::NeedsRank => subject.name == "Moments",
+            Self::NeedsRank => is_any(&["Moments", "Stepwise", "Discriminant"]),
             Self::NeedsVariedY => {
                 matches!(subject.target, Target::Classes(_) | Target::Count | Target::Positive)
+                    || subject.name == "Stepwise"
             }
             Self::Separable => {
                 is_any(&[

@@ -223,12 +223,9 @@ fn intervals_of_marginal_means_and_effects() {
     let groups = Mat::from_fn(4, 3, |i, j| f64::from(i == j + 1));
     let x = Mat::from_fn(40, 3, |i, j| groups[(i % 4, j)]);
     assert_covers("Tukey, all at once", |draws| {
-        let y = draws.normals(40);
-        let means = Ols::new().fit(&x, &y)?.inference(Data::new(&x, &y))?.marginal_means(
-            &groups,
-            0..4,
-            0.95,
-        )?;
+        let y = Vec::from_iter((0..40).map(|_| draws.0.sample(Poisson::new(10.0).unwrap())));
+        let inference = Glm::new(Family::poisson()).fit(&x, &y)?.inference(Data::new(&x, &y))?;
+        let means = inference.marginal_means(&groups, 0..4, 0.95)?;
         Ok(means.pairwise(Adjustment::Tukey)?.rows().iter().all(|pair| holds(pair.interval, 0.0)))
     });
     assert_covers("marginal mean", |draws| {

@@ -164,7 +164,11 @@ impl GroupPath<'_> {
         );
         let lambdas = self.lambdas(grid, &entries)?;
 
-        let mut model = GroupModel::new(self, centering.working_set(&design));
+        let mut model = GroupModel::new(
+            self,
+            centering.working_set(&design),
+            self.loss.rounding(at.state.eta(0)),
+        );
         while path.len() < lambdas.len() {
             self.monitor.step("lambda", path.len(), Some(lambdas.len()))?;
             let rest = &lambdas[path.len()..];
@@ -226,10 +230,12 @@ struct GroupModel<'a> {
     /// The steps since the curvatures were taken, but for the first at each penalty; `None` if they are out of date.
     extra_steps: Option<usize>,
     is_first_step: bool,
+    /// That of the loss at the null fit.
+    rounding: f64,
 }
 
 impl<'a> GroupModel<'a> {
-    fn new(path: &'a GroupPath<'a>, columns: WorkingSet<'a>) -> Self {
+    fn new(path: &'a GroupPath<'a>, columns: WorkingSet<'a>, rounding: f64) -> Self {
         Self {
             path,
             columns,
@@ -241,6 +247,7 @@ impl<'a> GroupModel<'a> {
             decrement: 0.0,
             extra_steps: None,
             is_first_step: true,
+            rounding,
         }
     }
 
@@ -287,6 +294,7 @@ impl<'a> GroupModel<'a> {
         let GroupPath { loss, stopping, monitor, .. } = *self.path;
         self.penalty.lambda = lambda * loss.total_weight();
         let penalty = self.penalty.clone();
+        let least_scale = self.rounding * (1.0 + f64::EPSILON / stopping.tolerance.powi(2));
         let objective = Composite { loss, penalty: &penalty };
         if let Some(earlier) = earlier {
             let ahead = Iterate::new(earlier.towards(&at.state, 2.0), loss);
@@ -294,7 +302,9 @@ impl<'a> GroupModel<'a> {
                 *at = ahead;
             }
         }
-        let goal = |value: f64| stopping.tolerance.powi(2) * objective_scale(value, null_loss);
+        // Rounding in the predictors hides a small objective, and gives a decrement of its own.
+        let scale = |value: f64| objective_scale(value, null_loss) + least_scale;
+        let goal = |value: f64| stopping.tolerance.powi(2) * scale(value);
         let budget = Budget {
             goal: &goal,
             most_iterations: usize::MAX,
@@ -303,9 +313,7 @@ impl<'a> GroupModel<'a> {
         };
         self.is_first_step = true;
         let sweeps = proximal_newton::minimise(&objective, self, at, budget)?;
-        Ok(self
-            .path
-            .report(sweeps, self.decrement / objective_scale(objective.value(at), null_loss)))
+        Ok(self.path.report(sweeps, self.decrement / scale(objective.value(at))))
     }
 
     fn solution(&self, lambda: f64, state: &State, report: Report) -> Solution {

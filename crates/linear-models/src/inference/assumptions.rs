@@ -12,6 +12,7 @@ use crate::settings::setters;
 /// The robust kinds stay valid when the variance is not what the family says. They match R's
 /// `sandwich::vcovHC`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[non_exhaustive]
 pub enum StandardErrors {
     /// From the family's variance and the dispersion.
     #[default]

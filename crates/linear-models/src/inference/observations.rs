@@ -8,6 +8,7 @@ use statlearn_core::{Data, OwnedFeatures, Result};
 
 use super::assumptions::WeightsAre;
 use super::refits::{Held, Refits, Submodel};
+use crate::fast::join::join_sized;
 use crate::models::coefficients::Coefficients;
 use crate::models::linear_model::{LinearModel, invert_link};
 use crate::objective::family::Distribution;
@@ -67,7 +68,8 @@ impl Observations {
     ) -> Result<Self> {
         let n = data.n_rows();
         let loss = Loss::new(model.family, data)?;
-        let (x, at_fit) = parallel::join(
+        let (x, at_fit) = join_sized(
+            ROW_WORK * n,
             || data.x().select(&Vec::from_iter(0..n)),
             || at_fit(model, data, &loss).map(|at_fit| (at_fit, loss.borrowed().into_owned())),
         );

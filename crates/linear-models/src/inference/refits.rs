@@ -4,7 +4,6 @@ use statlearn_core::{Features, Monitor, OwnedFeatures, Result};
 
 use crate::models::coefficients::{Coefficients, Origin};
 use crate::objective::loss::Loss;
-use crate::settings::Stopping;
 use crate::solvers::basis::Basis;
 use crate::solvers::firth::Firth;
 use crate::solvers::glm;
@@ -84,8 +83,8 @@ impl Held<'_> {
             let all = Basis::new(x, weights, fitted.has_intercept.into(), monitor)?;
             let free = Basis::new(free, weights, intercept.into(), monitor)?;
             let problem = Firth { free: free.z(), all: all.z(), loss: &held };
-            let (minimum, _) = problem.minimise(Stopping::NEWTON, monitor)?;
-            return Ok(Submodel { deviance: 2.0 * minimum.value, rank: free.len() });
+            let least = problem.least_near(&fitted.predictors(x)?)?;
+            return Ok(Submodel { deviance: 2.0 * least, rank: free.len() });
         }
         let settings = glm::Settings { intercept, ..glm::Settings::DEFAULT };
         let submodel =

@@ -9,7 +9,8 @@ use statlearn_core::{Error, ErrorKind, Features, Monitor, Report, Result};
 use statlearn_linalg_utils::Cholesky;
 
 use super::basis::{
-    Basis, nearest_to_constant, squared_lengths, times, transpose_times, weighted_gram,
+    Basis, least_squares, nearest_to_constant, squared_lengths, times, transpose_times,
+    weighted_gram,
 };
 use super::glm::settings::Settings;
 use super::smooth::{self, DenseFactor, Smooth};
@@ -74,6 +75,21 @@ impl Firth<'_> {
         let share = (total * loss.weighted_mean(|row| loss.y[row]) + 0.5) / (total + 1.0);
         let start = nearest_to_constant(self.free, loss, loss.family().link().predictor(share))?;
         smooth::minimise(self, start, None, stopping, monitor)
+    }
+
+    /// The least value. With coefficients held far from the fit there can be several minima, so it
+    /// also starts from the predictors nearest to the fit's own, `eta`.
+    pub(crate) fn least_near(&self, eta: &[f64]) -> Result<f64> {
+        let loss = self.loss;
+        let monitor = Monitor::default();
+        let targets =
+            Vec::from_iter(eta.iter().enumerate().map(|(row, eta)| eta - loss.offset(row)));
+        let start = least_squares(self.free, &targets, &loss.curvatures(&targets))?;
+        let from_fit = smooth::minimise(self, start, None, Stopping::NEWTON, monitor);
+        match (from_fit, self.minimise(Stopping::NEWTON, monitor)) {
+            (Ok((first, _)), Ok((second, _))) => Ok(first.value.min(second.value)),
+            (first, second) => Ok(first.or(second)?.0.value),
+        }
     }
 }
 

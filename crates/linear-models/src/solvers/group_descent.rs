@@ -8,7 +8,7 @@ use statlearn_linalg_utils::SymmetricEigen;
 use super::coordinate_descent::{Limits, Quadratic};
 use crate::fast::gram_quadratic::GramQuadratic;
 use crate::fast::lasso::gram::Gram;
-use crate::objective::group_lasso::{GroupPenalty, minimise_group, norm};
+use crate::objective::group_lasso::{GroupPenalty, minimise_group, norm, spectrum};
 use crate::objective::penalty::groups;
 
 /// A quadratic's Gram matrix, and the eigenvectors of each group's block of it.
@@ -37,7 +37,7 @@ impl GroupDescent {
             let block = Mat::from_fn(group.len(), group.len(), |i, j| {
                 self.gram.row(group.start + i)[group.start + j]
             });
-            self.blocks.push(SymmetricEigen::new(block.as_ref())?);
+            self.blocks.push(spectrum(block.as_ref())?);
         }
         let mut loss = GramQuadratic { gram: &self.gram, gradient: std::mem::take(gradient) };
         let sweeps = loss

@@ -24,6 +24,8 @@ use crate::settings::Stopping;
 
 /// Each weighted least squares is solved until this share of its first decrement is left.
 const FORCING: f64 = 1e-4;
+/// The fit aims at this share of its goal, so that fresh predictors still meet that.
+const MARGIN: f64 = 0.25;
 /// Up to this many dense columns, their Gram matrix costs no more than 50 sweeps over the rows.
 const MOST_IN_GRAM: usize = 1000;
 /// An η that is off by a few ε of itself gives this decrement, as a share of the loss's rounding.
@@ -146,7 +148,8 @@ pub(crate) fn fit(
                 + least_decrement
         };
         let most_sweeps = stopping.max_iterations;
-        let budget = Budget { goal: &goal, most_iterations: usize::MAX, most_sweeps, monitor };
+        let aim = |value: f64| MARGIN * goal(value);
+        let budget = Budget { goal: &aim, most_iterations: usize::MAX, most_sweeps, monitor };
         let mut model = WeightedLeastSquares {
             objective,
             columns: &columns,

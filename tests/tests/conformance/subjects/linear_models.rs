@@ -53,9 +53,10 @@ fn absorbing(name: &str, target: Target, family: Family) -> Subject {
         Factors::new().with("first", first).with("second", second)
     };
     Subject::new(name, target, move |input| {
-        let codes =
-            |count: u64| input.data.y().iter().map(|y| (y.to_bits() % count) as u32).collect();
-        let factors = with_codes(codes(3), codes(5));
+        // Small counts fill every pair of levels, so that no pair holds only zeros.
+        let key = |y: f64| if target == Target::Count { y as u64 } else { y.to_bits() };
+        let codes = |count: u64| input.data.y().iter().map(|&y| (key(y) % count) as u32).collect();
+        let factors = with_codes(codes(3), codes(if target == Target::Count { 2 } else { 5 }));
         let model =
             Glm::new(family).fit_with(input.data.with_x(input.data.x().absorb(&factors)))?;
         Outcome::applying(model, move |model, x| {

@@ -32,8 +32,6 @@ const EXPLAINED: f64 = 1e-13;
 const WELL_CONDITIONED: f64 = 1e-3;
 /// A column takes part in a separating direction if it has this share of the largest term.
 const LEADING: f64 = 1e-2;
-/// The roundings in a level's sum of gradients.
-const ROUNDINGS: f64 = 100.0;
 /// What one row's loss costs, in multiply-adds.
 const ROW_WORK: usize = 64;
 
@@ -55,8 +53,8 @@ struct Blocks<'a> {
     gram: InOrder,
     n_columns: usize,
     total_curvature: f64,
-    /// The squared size of a gradient that rounding alone can give. It need not be in the range of S.
-    noise: f64,
+    /// The first working response's weighted squares, which bound the size of the rows' gradients.
+    response_squares: f64,
 }
 
 impl Factorised for Blocks<'_> {
@@ -71,7 +69,8 @@ impl Factorised for Blocks<'_> {
         self.projection.solve(
             effects.as_chunks_mut().0,
             &[],
-            [ROUGH.powi(2) * size + self.noise],
+            [ROUGH.powi(2) * size],
+            [self.response_squares],
         )?;
         self.subtract_columns(effects, slopes);
         Ok(())
@@ -143,9 +142,15 @@ impl<'a> Problem<'a> {
         let mut theta = gram.col_as_slice(p)[..p].to_vec();
         factor.solve(&mut theta);
         theta.extend(within.effects_on(p));
-        let noise = (ROUNDINGS * f64::EPSILON).powi(2) * within.squares[p];
-        let blocks =
-            Blocks { projection, within, gram: factor, n_columns: p, total_curvature, noise };
+        let response_squares = within.squares[p];
+        let blocks = Blocks {
+            projection,
+            within,
+            gram: factor,
+            n_columns: p,
+            total_curvature,
+            response_squares,
+        };
         let (slopes, effects) = theta.split_at_mut(p);
         blocks.subtract_columns(effects, slopes);
         effects[self.groups.n_others()..].iter_mut().for_each(|effect| *effect += center);

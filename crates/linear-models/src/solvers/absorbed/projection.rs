@@ -11,6 +11,7 @@ use statlearn_compute::{dispatch, parallel};
 use statlearn_core::{Error, ErrorKind, Monitor, Result, try_mat};
 
 use super::levels::{Groups, n_tasks};
+use crate::fast::join::join_sized;
 use crate::solvers::least_squares::InOrder;
 
 /// The right sides that fill a cache line.
@@ -18,6 +19,10 @@ pub(crate) const WIDTH: usize = 8;
 
 /// A diagonal entry of S under this share of its level's weight is 0, but for rounding.
 const NESTED: f64 = 1e-11;
+/// A direction with under this share of its levels' weight as its curvature is in the null space of S.
+const FLAT: f64 = 1e-14;
+/// The roundings in a level's sum over its rows.
+const ROUNDINGS: f64 = 100.0;
 /// Without rounding, conjugate gradients end within a step for each unknown.
 const STEPS_PER_LEVEL: usize = 10;
 
@@ -59,6 +64,9 @@ pub(crate) struct Projection<'a> {
     pub per_weight: Vec<f64>,
     /// The same for the diagonal of S.
     preconditioner: Vec<f64>,
+    /// The share of the rows' squares that rounding can leave in the squared residual. That part need
+    /// not be in the range of S.
+    noise: f64,
     monitor: Monitor<'a>,
 }
 
@@ -69,17 +77,28 @@ impl<'a> Projection<'a> {
         monitor: Monitor<'a>,
     ) -> Self {
         let reciprocal = |total: f64| if total.is_normal() { total.recip() } else { 0.0 };
-        let (totals, sorted) = parallel::join(
+        let (totals, sorted) = join_sized(
+            WIDTH * groups.levels.n_rows(),
             || groups.levels.totals(|row| weights.map_or(1.0, |weights| weights[row])),
             || weights.filter(|_| groups.n_others() > 0).map(|weights| groups.sorted(weights)),
         );
         let per_weight = totals.iter().copied().map(reciprocal).collect();
-        let mut projection =
-            Self { groups, weights: sorted, per_weight, preconditioner: Vec::new(), monitor };
+        let mut projection = Self {
+            groups,
+            weights: sorted,
+            per_weight,
+            preconditioner: Vec::new(),
+            noise: 0.0,
+            monitor,
+        };
         let entry = |(&[diagonal], total): (&[f64; 1], &f64)| {
             if diagonal > NESTED * total { reciprocal(diagonal) } else { 0.0 }
         };
         projection.preconditioner = projection.diagonal().iter().zip(&totals).map(entry).collect();
+        let total_weight: f64 = totals[groups.n_others()..].iter().sum();
+        let magnified = |(scale, total): (&f64, &f64)| (scale * total) * (total / total_weight);
+        let magnification: f64 = projection.preconditioner.iter().zip(&totals).map(magnified).sum();
+        projection.noise = (ROUNDINGS * f64::EPSILON).powi(2) * magnification;
         projection
     }
 
@@ -185,23 +204,26 @@ impl<'a> Projection<'a> {
     }
 
     /// Replaces b with a, from a `start` that may be empty. It stops once the squared residual, over
-    /// the diagonal of S, is within `goals`.
+    /// the diagonal of S, is within `goals`, or within the rounding of rows with these `row_squares`.
     pub(crate) fn solve<const N: usize>(
         &self,
         b: &mut [[f64; N]],
         start: &[[f64; N]],
         goals: [f64; N],
+        row_squares: [f64; N],
     ) -> Result<()> {
         let n_others = self.groups.n_others();
         let (others, of_groups) = b.split_at_mut(n_others);
         let mut residual = others.to_vec();
-        others
-            .iter_mut()
-            .enumerate()
-            .for_each(|(level, a)| *a = *start.get(level).unwrap_or(&[0.0; N]));
+        others.fill([0.0; N]);
+        // A right side of 0 has no tolerance, and so must start at its solution.
+        for (a, start) in others.iter_mut().zip(start) {
+            *a = from_fn(|k| if row_squares[k] > 0.0 { start[k] } else { 0.0 });
+        }
         let fitted = self.eliminate(others, of_groups);
         residual.iter_mut().zip(&fitted).for_each(|(r, fitted)| add(r, -1.0, fitted));
 
+        let mut goals: [f64; N] = from_fn(|k| goals[k] + self.noise * row_squares[k]);
         let mut direction = vec![[0.0; N]; n_others];
         let mut groups_direction = vec![[0.0; N]; of_groups.len()];
         let mut last_squares = [f64::INFINITY; N];
@@ -221,7 +243,16 @@ impl<'a> Projection<'a> {
             }
             groups_direction.fill([0.0; N]);
             let image = self.eliminate(&direction, &mut groups_direction);
-            let alpha = ratio(squares, products(&direction, &image, |_| 1.0));
+            let mut curvatures = products(&direction, &image, |_| 1.0);
+            let weight = |level: usize| self.per_weight[level].recip().min(f64::MAX);
+            let lengths = products(&direction, &direction, weight);
+            for k in 0..N {
+                if curvatures[k] <= FLAT * lengths[k] {
+                    curvatures[k] = 0.0;
+                    goals[k] = f64::INFINITY;
+                }
+            }
+            let alpha = ratio(squares, curvatures);
             let advance = |values: &mut [[f64; N]], sign: f64, changes: &[[f64; N]]| {
                 for (value, change) in values.iter_mut().zip(changes) {
                     add(value, sign, &from_fn(|k| alpha[k] * change[k]));

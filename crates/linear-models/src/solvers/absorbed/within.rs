@@ -76,6 +76,7 @@ impl Within {
                 &mut table,
                 start,
                 squares.map(|square| tolerance.powi(2) * square),
+                squares,
             )?;
             within.blocks.push(table);
             within.squares.extend(squares);

@@ -57,6 +57,22 @@ fn fits(criterion: &mut Criterion) {
         bench("lasso cross-validation", &|| {
             ElasticNetPath::lasso().cross_validate(data, &splits).map(drop)
         });
+        bench("GroupLassoPath", &|| {
+            GroupLassoPath::new().group_sizes(vec![5; p / 5]).fit(x, y).map(drop)
+        });
+        bench("BoundedGlm", &|| {
+            BoundedGlm::new(Family::gaussian()).lower(&[0.0]).fit(x, y).map(drop)
+        });
+        bench("Stepwise", &|| Ols::new().stepwise().fit(x, y).map(drop));
+        bench("QuantileRegression", &|| QuantileRegression::new(0.75).fit(x, y).map(drop));
+        bench("Huber", &|| Huber::new().fit(x, y).map(drop));
+        bench("Firth", &|| Logistic::new().firth(true).fit(x, &signs).map(drop));
+        let grades = Vec::from_iter(y.iter().map(|y| y.clamp(-2.0, 2.0).round() as i32));
+        bench("Ordinal", &|| Ordinal::new().fit(x, &grades).map(drop));
+        bench("Discriminant", &|| Discriminant::quadratic().fit(x, classes).map(drop));
+        let codes = |count: usize| Vec::from_iter((0..n).map(|row| (row % count) as u32));
+        let factors = Factors::new().with("firm", codes(n / 10)).with("year", codes(7));
+        bench("absorbed factors", &|| Ols::new().fit(x.view().absorb(&factors), y).map(drop));
         bench("ElasticNetClassifier", &|| Lasso::new(0.01).classifier().fit(x, classes).map(drop));
         bench("MapRegression", &|| {
             MapRegression::new(Prior::Laplace { scale: 0.1 }, 1.0).fit(x, y).map(drop)

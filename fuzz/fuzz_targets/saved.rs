@@ -17,7 +17,8 @@ use statlearn::kernels_svm::{
     SvcModel, SvrModel,
 };
 use statlearn::linear_models::{
-    BayesianModel, LinearModel, LogisticModel, Path, PathCv, RidgePathModel,
+    BayesianModel, DiscriminantModel, HuberModel, LinearModel, LogisticModel, OrdinalModel, Path,
+    PathCv, QuantileModel, RidgePathModel, StepwiseModel,
 };
 use statlearn::{Moments, saved};
 
@@ -80,6 +81,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     check::<LogisticModel<i64>>("LogisticModel", bytes, classify);
     check::<BayesianModel>("BayesianModel", bytes, predict);
     check::<RidgePathModel>("RidgePathModel", bytes, predict);
+    check::<QuantileModel>("QuantileModel", bytes, predict);
+    check::<HuberModel>("HuberModel", bytes, predict);
+    check::<StepwiseModel>("StepwiseModel", bytes, predict);
+    check::<OrdinalModel<String>>("OrdinalModel", bytes, classify);
+    check::<DiscriminantModel<String>>("DiscriminantModel", bytes, classify);
     check::<Path<LinearModel>>("Path", bytes, only_load);
     check::<Path<Logistic>>("Path", bytes, only_load);
     check::<PathCv<LinearModel>>("PathCv", bytes, only_load);

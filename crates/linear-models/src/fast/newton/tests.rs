@@ -22,6 +22,7 @@ const SETTINGS: Settings = Settings {
     l2: 2.0,
     start: None,
     stopping: Settings::DEFAULT.stopping,
+    firth: false,
     columns: None,
 };
 const KINDS: [Kind; 2] = [Kind::Family(Family::binomial()), Kind::Softmax(3)];

@@ -163,3 +163,17 @@ fn clustered_and_newey_west_errors_match_r() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn margins_take_a_column_of_percentages() -> Result<()> {
+    // y is 2·share, and 10 more in group b, but for residuals that are orthogonal to both.
+    let text = "y,share,g\n21,10%,a\n38,20%,a\n61,30%,a\n31,10%,b\n48,20%,b\n71,30%,b\n";
+    let table = statlearn::data::TableReader::new().parse(text)?;
+    let fit = Ols::new().formula("y ~ share + g").fit(&table)?;
+    let inference = fit.inference(&table)?;
+    let effects = fit.average_marginal_effects(&inference, &table, &["share"], 0.95)?;
+    let means = fit.marginal_means(&inference, &table, &["g"], 0.95)?;
+    let found = [effects.rows()[0].interval.estimate, means.means().rows()[1].interval.estimate];
+    assert_relative(&found, &[2.0, 50.0], 1e-8);
+    Ok(())
+}

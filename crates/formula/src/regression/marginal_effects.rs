@@ -4,7 +4,7 @@ use statlearn_core::{Error, ErrorKind, Result};
 use statlearn_data::{Column, Table};
 use statlearn_linear_models::{Change, Inference, Quantities};
 
-use super::variables::Values;
+use super::variables::{Values, in_place_of};
 use crate::TableModel;
 
 /// The step of a central difference, in standard deviations. Its error is about the square of this,
@@ -68,7 +68,7 @@ impl<M> TableModel<M> {
                 let numbers = table.numbers(name)?;
                 let per = STEP * deviation;
                 let at = |shift: f64| {
-                    with(Column::numeric(name, Vec::from_iter(numbers.iter().map(|x| x + shift))))
+                    with(in_place_of(table, name, numbers.iter().map(|x| x + shift).collect())?)
                 };
                 Ok(Change { name: name.to_owned(), from: at(-0.5 * per)?, to: at(0.5 * per)?, per })
             }

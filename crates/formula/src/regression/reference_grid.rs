@@ -3,10 +3,10 @@
 use statlearn_compute::slices::sum;
 use statlearn_core::faer::Mat;
 use statlearn_core::{Error, ErrorKind, Features, Result, check, try_mat};
-use statlearn_data::{Column, Table};
+use statlearn_data::Table;
 use statlearn_linear_models::{Inference, MarginalMeans};
 
-use super::variables::Values;
+use super::variables::{Values, in_place_of};
 use crate::TableModel;
 
 /// A larger grid is refused. R's `emmeans` stops at 10,000.
@@ -57,7 +57,7 @@ impl<M> TableModel<M> {
         let mut period = 1;
         for (name, values) in names.iter().zip(&values) {
             columns.push(match values {
-                Values::Numbers { mean, .. } => Column::numeric(*name, vec![*mean; size]),
+                Values::Numbers { mean, .. } => in_place_of(table, name, vec![*mean; size])?,
                 Values::Levels(levels, own) => {
                     let rows = Vec::from_iter((0..size).map(|cell| cell / period % own.len()));
                     if by.contains(name) {

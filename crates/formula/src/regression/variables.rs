@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use statlearn_core::{Error, ErrorKind, Result};
 use statlearn_data::design::Categories;
-use statlearn_data::{Missing, Table};
+use statlearn_data::{Column, Missing, Table};
 
 use crate::syntax::{Expression, Form, Operator};
 use crate::{Design, TableModel};
@@ -133,4 +133,13 @@ impl Design {
         let mean = average(&|x| x);
         Ok(Values::Numbers { mean, deviation: average(&|x| (x - mean).powi(2)).sqrt() })
     }
+}
+
+/// Other numbers for a column of the table, in its unit.
+pub(super) fn in_place_of(table: &Table, name: &str, numbers: Vec<f64>) -> Result<Column> {
+    let column = Column::numeric(name, numbers);
+    Ok(match table.column(name)?.unit() {
+        Some(unit) => column.with_unit(unit),
+        None => column,
+    })
 }

@@ -4,7 +4,7 @@ use statlearn_compute::dispatch;
 use statlearn_core::{Error, ErrorKind, Result, check};
 use statlearn_linalg_utils::Distances;
 
-use crate::column::{Column, Factor, Kind, Levels};
+use crate::column::{Column, Factor, Levels};
 use crate::table::Table;
 
 /// The distance of two rows that have no column in common. No other is above 1.
@@ -119,8 +119,8 @@ impl Gower {
         for column in table.columns() {
             let weight = last_setting(&self.weights, column).unwrap_or(1.0);
             if weight > 0.0 {
-                let is_category = matches!(column.kind(), Kind::Text | Kind::Boolean);
-                let by_kind = if is_category { Scale::Nominal } else { Scale::Interval };
+                let by_kind =
+                    if column.is_categorical() { Scale::Nominal } else { Scale::Interval };
                 let scale = last_setting(&self.scales, column).unwrap_or(by_kind);
                 let least_sum = if scale == Scale::Asymmetric { 0.0 } else { -1.0 };
                 variables.push(Variable { values: scale.values(column)?, weight, least_sum });

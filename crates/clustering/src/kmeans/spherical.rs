@@ -5,23 +5,18 @@
 
 use std::fmt;
 
-use statlearn_compute::distance::largest_magnitude;
-use statlearn_compute::slices::dot;
-use statlearn_compute::{Frame, parallel, try_huge_zeros};
 use statlearn_core::faer::MatRef;
 use statlearn_core::{
-    Accepts, Assignments, Axis, Compressed, Data, Error, ErrorKind, Features, Names, OwnedFeatures,
-    Report, Result, impl_fit, impl_model, impl_step,
+    Accepts, Assignments, Data, Error, ErrorKind, Features, Names, OwnedFeatures, Report, Result,
+    impl_fit, impl_model, impl_step,
 };
+use statlearn_linalg_utils::Normalize;
 
 use super::cluster_sums::Geometry;
 use super::estimator::KMeans;
 use super::model::KMeansModel;
 
 const ACCEPTS: Accepts = Accepts::any_layout("SphericalKMeans");
-
-/// Scaling an entry costs about this many multiply-adds.
-const SCALING_WORK: usize = 8;
 
 /// k-means by the angles between rows, for text and embeddings, dense or sparse.
 ///
@@ -105,70 +100,16 @@ struct Directions {
 
 impl Directions {
     fn of(x: Features<'_>) -> Result<Self> {
-        x.check_finite()?;
-        let (n, p) = x.shape();
-        let (rows, is_zero) = if x.is_sparse() {
-            let mut rows = Compressed::new(x, Axis::Rows)?;
-            let lengths: Vec<Length> = (0..n).map(|row| Length::of(rows.line(row).1)).collect();
-            rows.map_stored(|row, _, value| lengths[row].divide(value));
-            (rows.into(), lengths.iter().map(Length::is_zero).collect())
-        } else {
-            let mut values: Vec<f64> = try_huge_zeros("the rows' directions", n, p)?;
-            let frame = Frame::identity(p);
-            let height = parallel::block_length(SCALING_WORK * p);
-            let blocks = parallel::blocks(0..n, height).zip(values.chunks_mut(height * p));
-            let is_zero = parallel::map(blocks, |(rows, block)| -> Vec<bool> {
-                frame.pack_rows(x, rows, block, p);
-                block.chunks_exact_mut(p).map(normalize).collect()
-            });
-            (OwnedFeatures::row_major(values, p)?, is_zero.concat())
-        };
-        Ok(Self { rows: rows.with_names(x.column_names().clone()), is_zero })
+        let rows = Normalize::new().fit(x)?.transform(x)?;
+        let mut is_zero = vec![true; x.n_rows()];
+        x.for_each_stored(|row, _, value| is_zero[row] &= value == 0.0);
+        Ok(Self { rows, is_zero })
     }
 
     fn trim_zeros(&self, assignments: &Assignments) -> Result<Assignments> {
         let clusters = assignments.iter().zip(&self.is_zero);
         let clusters = clusters.map(|(cluster, &is_zero)| if is_zero { None } else { cluster });
         Assignments::new(clusters, assignments.n_clusters())
-    }
-}
-
-/// Returns whether the row is 0.
-fn normalize(row: &mut [f64]) -> bool {
-    let length = Length::of(row);
-    row.iter_mut().for_each(|value| *value = length.divide(*value));
-    length.is_zero()
-}
-
-/// A row's length as a product, so that no square overflows or vanishes.
-struct Length {
-    unit: f64,
-    in_units: f64,
-}
-
-impl Length {
-    /// Below this sum of squares, some may have underflowed.
-    const LEAST_SAFE_SQUARE: f64 = 1e-250;
-
-    fn of(values: &[f64]) -> Self {
-        let square = dot(values, values);
-        if (Self::LEAST_SAFE_SQUARE..f64::INFINITY).contains(&square) {
-            return Self { unit: 1.0, in_units: square.sqrt() };
-        }
-        let unit = largest_magnitude(values);
-        Self {
-            unit,
-            in_units: values.iter().map(|value| (value / unit).powi(2)).sum::<f64>().sqrt(),
-        }
-    }
-
-    fn is_zero(&self) -> bool {
-        self.unit == 0.0
-    }
-
-    #[inline]
-    fn divide(&self, value: f64) -> f64 {
-        if self.is_zero() { 0.0 } else { value / self.unit / self.in_units }
     }
 }
 

@@ -21,6 +21,11 @@ bench *filter:
 compare *arguments:
     bash benches/compare/run "$@"
 
+# Draw the manual's gallery again.
+gallery:
+    cargo test --package statlearn-tests --test plot every_picture
+    for picture in $(grep -o '[a-z_]*\.svg' docs/gallery.md); do cp "target/tmp/$picture" docs/gallery; done
+
 # Build the reference.
 doc:
     cargo doc --workspace --all-features --no-deps

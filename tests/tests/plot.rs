@@ -1,13 +1,14 @@
 //! Every picture is well-formed, labelled and small, and keeps users' words as text.
 
-use statlearn::clustering::{Agglomerative, KMeans, Linkage, Mixture};
-use statlearn::data::samples;
+use statlearn::clustering::{Agglomerative, EllipticalLaplace, KMeans, Linkage, Mixture};
+use statlearn::data::{TableReader, samples};
 use statlearn::decomposition::Pca;
-use statlearn::evaluation::{self, Binormal, SilhouetteSweep};
+use statlearn::evaluation::{self, Binning, Binormal, SilhouetteSweep};
+use statlearn::formula::WithFormula;
 use statlearn::kernels_svm::Svc;
 use statlearn::linear_models::{ElasticNetPath, Logistic, Ols};
 use statlearn::plot::{self, Picture};
-use statlearn::{Data, ErrorKind, Features, KFold, Result};
+use statlearn::{Data, ErrorKind, Features, KFold, Result, Standardize};
 use statlearn_tests::{normal, normal_mat};
 
 /// The words of a picture, which must parse as XML and hold nothing but shapes and text.
@@ -49,7 +50,9 @@ fn gallery() -> Result<Vec<(&'static str, Picture, Vec<&'static str>)>> {
     let cv = ElasticNetPath::lasso()
         .standardize(true)
         .cross_validate(diabetes.data(), &KFold::new(10).split(442)?)?;
-    let pair = (iris.x.as_mat::<f64>().unwrap().submatrix(50, 2, 100, 2), &iris.y[50..]);
+    let petals = TableReader::new().parse(iris.csv)?.features(&["petal_length", "petal_width"])?;
+    let petals = petals.view().select(&Vec::from_iter(50..150))?;
+    let pair = (&petals, &iris.y[50..]);
     Ok(vec![
         (
             "dendrogram",
@@ -132,6 +135,144 @@ fn gallery() -> Result<Vec<(&'static str, Picture, Vec<&'static str>)>> {
     ])
 }
 
+/// More of them: those of regressions, and those that combine others.
+fn second_gallery() -> Result<Vec<(&'static str, Picture, Vec<&'static str>)>> {
+    let patients = TableReader::new().parse(samples::diabetes().csv)?;
+    let fit = |formula: &str| Ols::new().formula(formula).fit(&patients);
+    let inference =
+        fit("progression ~ scale(age) + factor(sex) + scale(bmi) + scale(bp) + scale(s5)")?
+            .inference(&patients)?;
+    let curve = |formula| plot::fitted_curve(&fit(formula)?, &patients, "s3", 0.95);
+    let wine = samples::wine();
+    let pca = Pca::new(2).standardize(true).fit(&wine.x)?;
+    let few = wine.x.view().select(&Vec::from_iter((0..178).step_by(6)))?;
+    let scaled = Standardize::new().fit(&few)?.transform(&few)?;
+    let wines = Vec::from_iter((0..178).map(|row| format!("wine {row}")));
+    let few_wines = Vec::from_iter(wines.iter().step_by(6));
+    let ward = Agglomerative::new(Linkage::Ward);
+    let heat = plot::heat_map(
+        &scaled,
+        &ward.fit(&scaled)?,
+        &ward.fit(scaled.view().transpose())?,
+        &few_wines,
+    )?;
+    let faithful = samples::old_faithful();
+    let waits = TableReader::new().parse(faithful.csv)?.features(&["waiting"])?;
+    let laplace = Mixture::of(EllipticalLaplace::new(), 2).fit(&faithful.x)?;
+    let iris = samples::iris();
+    let petals = TableReader::new().parse(iris.csv)?.features(&["petal_length"])?;
+    let is_middle = Vec::from_iter(
+        iris.y.iter().map(|&species| if species == "versicolor" { species } else { "other" }),
+    );
+    let cancer = samples::breast_cancer();
+    let texture = TableReader::new().parse(cancer.csv)?.features(&["mean_texture"])?;
+    let risks = Logistic::new().fit(&texture, &cancer.y)?.positive_probabilities(&texture)?;
+    let calibration =
+        evaluation::calibration(&cancer.y, &risks, "malignant", Binning::Quantile(10))?;
+    let x = [1.0, 2.0, 3.0, 4.0];
+    let plain = plot::points(&x, &[1.2, 3.7, 9.4, 15.6])?
+        .named("observed")
+        .overlay(plot::line(&x, &[1, 4, 9, 16])?.named("square"));
+    Ok(vec![
+        (
+            "diagnostics",
+            plot::diagnostics(&inference)?,
+            vec!["Normal quantiles", "Influence", "56"],
+        ),
+        (
+            "coefficients",
+            plot::coefficients(&inference, 0.95)?,
+            vec!["factor(sex)=2", "estimate, with its 95% interval"],
+        ),
+        (
+            "curves",
+            curve("progression ~ s3 + bmi")?
+                .named("line")
+                .overlay(curve("progression ~ ns(s3, 4) + bmi")?.named("spline")),
+            vec!["s3", "progression", "line: fit", "spline: 95% band"],
+        ),
+        ("biplot", plot::biplot(&pca, &wine.x)?, vec!["proline", "component 1 (36.2%)"]),
+        (
+            "labelled",
+            plot::labelled_points(&pca.transform(&few)?, &few_wines)?,
+            vec!["wine 0", "PC2"],
+        ),
+        ("heat", heat, vec!["wine 174", "proline"]),
+        (
+            "many_names",
+            plot::named_dendrogram(&ward.fit(&wine.x)?, &wines)?,
+            vec!["wine 0", "wine 177"],
+        ),
+        (
+            "contours",
+            plot::mixture_density(&laplace, &faithful.x)?,
+            vec!["95% of rows", "eruptions"],
+        ),
+        (
+            "density",
+            plot::mixture_density(&Mixture::new(2).fit(&waits)?, &waits)?,
+            vec!["density", "waiting"],
+        ),
+        (
+            "hard_em",
+            plot::hard_em_trace(Mixture::new(5).hard().fit(&iris.x)?.trace())?,
+            vec!["own component"],
+        ),
+        (
+            "intervals",
+            plot::decision_regions(
+                &Logistic::new().l2(1.0).fit(&petals, &iris.y)?,
+                &petals,
+                &iris.y,
+            )?,
+            vec!["true class"],
+        ),
+        (
+            "svm_line",
+            plot::svm_regions(&Svc::new().fit(&petals, &is_middle)?, &petals, &is_middle)?,
+            vec!["decision function"],
+        ),
+        ("calibration", plot::calibration(&[("texture", &calibration)])?, vec!["observed share"]),
+        (
+            "panels",
+            plot::panels([plain.title("Plain"), plot::scree(&pca)?], 2)?.title("Side & side"),
+            vec!["Side & side", "square", "total"],
+        ),
+    ])
+}
+
+#[test]
+fn a_path_names_its_slopes_in_their_order_of_entry() -> Result<()> {
+    // Efron, Hastie, Johnstone and Tibshirani (2004), figure 1.
+    let diabetes = samples::diabetes();
+    let path = ElasticNetPath::lasso().standardize(true).fit_with(diabetes.data())?;
+    let mut shown = words(&plot::coefficient_path(&path, &[""; 0])?);
+    shown.retain(|word| diabetes.feature_names.contains(&word.as_str()));
+    assert_eq!(shown, ["bmi", "s5", "bp", "s3", "sex", "s6", "s1", "s4", "s2", "age"]);
+    Ok(())
+}
+
+#[test]
+fn the_bound_of_em_is_never_drawn_above_the_likelihood() -> Result<()> {
+    let svg = plot::em_trace(Mixture::new(4).fit(&samples::iris().x)?.trace())?.to_svg()?;
+    let document = roxmltree::Document::parse(&svg).unwrap();
+    let longest_line = |colour: &str| {
+        let lines = document.descendants().filter(|node| node.attribute("stroke") == Some(colour));
+        let text = lines
+            .filter_map(|node| node.attribute("points"))
+            .max_by_key(|text| text.len())
+            .unwrap();
+        let pixels = text.split([' ', ',']).filter_map(|number| number.parse::<i32>().ok());
+        Vec::from_iter(pixels).as_chunks::<2>().0.to_vec()
+    };
+    let likelihood = longest_line("#0072B2");
+    for [x, y] in longest_line("#D55E00") {
+        // Pixels count downwards.
+        assert!(likelihood.iter().any(|at| at[0] == x && at[1] <= y), "the bound is at ({x}, {y})");
+    }
+    Ok(())
+}
+
 /// Leaves the pictures in cargo's temporary folder, to be looked at.
 fn keep(name: &str, picture: &Picture) {
     picture.save(format!("{}/{name}.svg", env!("CARGO_TARGET_TMPDIR"))).unwrap();
@@ -139,7 +280,9 @@ fn keep(name: &str, picture: &Picture) {
 
 #[test]
 fn every_picture_shows_its_labels() {
-    for (name, picture, expected) in gallery().unwrap() {
+    for (name, picture, expected) in
+        [gallery(), second_gallery()].into_iter().flat_map(Result::unwrap)
+    {
         keep(name, &picture);
         let words = words(&picture);
         assert!(

@@ -4,10 +4,11 @@ use std::fmt;
 
 use statlearn_core::{OwnedFeatures, Result};
 use statlearn_data::design::Layout;
-use statlearn_data::{Missing, Table};
+use statlearn_data::{Column, Missing, Table};
 
 use crate::evaluate::Policy;
-use crate::syntax::parse;
+use crate::response::Response;
+use crate::syntax::{backquoted, parse};
 use crate::{Contrasts, Design};
 
 /// A model formula, with R's meaning, coding and order of columns.
@@ -102,6 +103,26 @@ impl Formula {
     pub fn fit_transform(&self, table: &Table) -> Result<(Design, OwnedFeatures)> {
         let (design, x) = Design::learn(self, table, &Default::default(), Some(Layout::Dense))?;
         Ok((design, x.expect("a layout was given")))
+    }
+
+    /// A column's name as a formula must write it: between back-quotes, unless it is a plain word.
+    pub fn quoted(name: &str) -> String {
+        backquoted(name).into_owned()
+    }
+
+    /// The table's columns that the left side reads.
+    pub fn response_columns(&self, table: &Table) -> Result<Vec<String>> {
+        let response = parse(&self.text)?.response;
+        let mut names = Vec::new();
+        response.iter().for_each(|response| response.collect_names(&mut names));
+        Ok(names.into_iter().filter(|name| table.column(name).is_ok()).map(String::from).collect())
+    }
+
+    /// The left side's values in a table, if it has one: numbers, or a factor's labels.
+    pub fn response(&self, table: &Table) -> Result<Option<Column>> {
+        Response::parse(&self.text, false, Vec::new())?
+            .map(|response| response.as_column(table))
+            .transpose()
     }
 
     /// The rows that have a value in every column that the formula uses, as R's `na.omit` keeps them.

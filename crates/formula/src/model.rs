@@ -16,6 +16,7 @@ use crate::response::{Response, Values, other_kind};
 use crate::{Design, Target};
 
 #[derive(Debug, Clone, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "a model has only one")]
 pub(crate) enum Encoded {
     Encoding(Encoding),
     Design(Design),
@@ -177,6 +178,11 @@ impl<M> TableModel<M> {
             }
             Values::Classes(_) => Err(other_kind("classes", "labels")),
         }
+    }
+
+    /// The left side of the formula, or the encoder's target.
+    pub fn response_name(&self) -> Result<String> {
+        Ok(self.left_side()?.name())
     }
 
     /// A classifier's response in a table, as its predictions name the classes.

@@ -1,7 +1,7 @@
 //! A table's response, as numbers or as classes.
 
 use statlearn_core::{Class, Error, ErrorKind, Result};
-use statlearn_data::Table;
+use statlearn_data::{Column, Table};
 
 use crate::evaluate::{Evaluator, Factor, Learnt, Policy, Value};
 use crate::syntax::{Expression, Form, backquoted, parse};
@@ -72,11 +72,31 @@ impl Response {
         }))
     }
 
+    pub(crate) fn name(&self) -> String {
+        self.expression.label()
+    }
+
     pub(crate) fn learn(&mut self, table: &Table) -> Result<Values> {
         let mut evaluator = Evaluator::learning(&self.text, table, Policy::default());
         let values = self.evaluate(&mut evaluator)?;
         self.learnt = evaluator.memory.into_learnt();
         Ok(values)
+    }
+
+    pub(crate) fn as_column(&self, table: &Table) -> Result<Column> {
+        let mut evaluator = Evaluator::learning(&self.text, table, Policy::default());
+        match (evaluator.value(&self.expression)?, &self.expression.form) {
+            (_, Form::Name(name)) => table.column(name).cloned(),
+            (Value::Factor(Factor { levels, codes, .. }), _) => Ok(Column::textual(
+                self.name(),
+                codes.iter().map(|&code| levels[code as usize].as_str()),
+            )),
+            (value, _) => {
+                let numbers = evaluator.as_numbers(value, &self.expression)?;
+                evaluator.require_finite(&numbers, 1, &self.expression)?;
+                Ok(Column::numeric(self.name(), numbers))
+            }
+        }
     }
 
     pub(crate) fn values(&self, table: &Table) -> Result<Values> {
@@ -93,9 +113,7 @@ impl Response {
         self.expression.collect_names(&mut names);
         names.sort_unstable();
         names.dedup();
-        let no_rows = Table::new(
-            names.iter().map(|&name| statlearn_data::Column::numeric(name, [])).collect(),
-        )?;
+        let no_rows = Table::new(names.iter().map(|&name| Column::numeric(name, [])).collect())?;
         Ok(self.recalling(&no_rows).factor(&self.expression)?.levels.to_vec())
     }
 

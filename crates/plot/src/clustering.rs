@@ -1,74 +1,19 @@
 //! Pictures of clusterings.
 
-use std::collections::HashMap;
-use std::fmt::Display;
+use statlearn_clustering::{Component, InertiaCurve, Iteration, KMeansModel, MixtureModel};
+use statlearn_core::{Features, Result};
 
-use statlearn_clustering::{Dendrogram, InertiaCurve, Iteration, KMeansModel, MixtureModel};
-use statlearn_core::{Features, Result, check};
-
+use crate::contours::contours;
 use crate::figure::{Figure, Point};
 use crate::picture::Picture;
-use crate::points::{clusters_figure, plane_points};
+use crate::points::{add_clusters, clusters_figure, plane_figure, plane_points};
+use crate::regions::{GRID_COLUMNS, Grid, places_along};
 use crate::style::{Shape, Style};
 
-/// The most branches that a dendrogram ends in, and the most whose names fit.
-const MAX_BRANCHES: usize = 200;
-const MAX_NAMES: usize = 50;
 /// Enough for an ellipse to look smooth.
 const ELLIPSE_POINTS: usize = 120;
-
-/// A hierarchy as a tree. Past 200 leaves it shows the top 200 clusters.
-pub fn dendrogram(tree: &Dendrogram) -> Result<Picture> {
-    Ok(draw_tree(tree, |leaf| leaf.to_string()))
-}
-
-/// A [`dendrogram`] with a name for each leaf, shown if there are at most 50.
-pub fn named_dendrogram(tree: &Dendrogram, names: &[impl Display]) -> Result<Picture> {
-    check::length("names", names.len(), tree.n_leaves())?;
-    Ok(draw_tree(tree, |leaf| names[leaf].to_string()))
-}
-
-/// The nodes are the n leaves, and then the merges in their order.
-fn draw_tree(tree: &Dendrogram, name: impl Fn(usize) -> String) -> Picture {
-    let n = tree.n_leaves();
-    let merge_of = |node: usize| &tree.merges()[node - n];
-    let root = 2 * n - 2;
-    let first_shown_merge = n + n.saturating_sub(MAX_BRANCHES);
-
-    // The ends of the branches, from left to right.
-    let mut ends = Vec::new();
-    let mut pending = vec![root];
-    while let Some(node) = pending.pop() {
-        if node < first_shown_merge {
-            ends.push(node);
-        } else {
-            pending.extend([merge_of(node).right, merge_of(node).left]);
-        }
-    }
-
-    let x_label = if n > MAX_BRANCHES {
-        format!("{n} rows in {MAX_BRANCHES} clusters")
-    } else {
-        "row".to_owned()
-    };
-    let mut figure = Figure::new("Dendrogram", x_label, "height");
-    figure.include([-0.5, 0.0]);
-    figure.include([ends.len() as f64 - 0.5, 0.0]);
-    let mut places: HashMap<usize, Point> =
-        ends.iter().enumerate().map(|(at, &node)| (node, [at as f64, 0.0])).collect();
-    for node in first_shown_merge..=root {
-        let merge = merge_of(node);
-        let left = places[&merge.left];
-        let right = places[&merge.right];
-        let bracket = [left, [left[0], merge.height], [right[0], merge.height], right];
-        figure.line(bracket, Style::series(0).sized(1));
-        places.insert(node, [f64::midpoint(left[0], right[0]), merge.height]);
-    }
-    let named = if n <= MAX_NAMES { &ends[..] } else { &[] };
-    let ticks = named.iter().enumerate().map(|(at, &leaf)| (at as f64, name(leaf)));
-    figure.x_axis.ticks = Some(ticks.collect());
-    Picture::new(figure)
-}
+/// The percentages of the rows that a density's contours enclose.
+const ENCLOSED: [usize; 4] = [25, 50, 75, 95];
 
 fn add_centers(figure: &mut Figure, centers: Vec<Point>) {
     figure.markers(centers, Style { shape: Shape::Cross, ..Style::INK.sized(7) }).named("center");
@@ -103,15 +48,70 @@ pub fn mixture_clusters<'a>(
     Ok(Picture::new(figure))
 }
 
-/// The log-likelihood of a mixture's trace, and EM's lower bound after each E-step and M-step.
+/// The density of any mixture over the rows of `x`. With two columns, its contours enclose 25, 50, 75
+/// and 95% of the rows. With one, it is a curve above them.
+pub fn mixture_density<'a, C: Component<Sample = [f64]>>(
+    model: &MixtureModel<C>,
+    x: impl Into<Features<'a>>,
+) -> Result<Picture> {
+    let x = x.into();
+    let clusters = model.predict(x)?;
+    if x.n_columns() == 1 {
+        let places = places_along(x)?;
+        let densities = model.log_densities(Features::column(&places))?.into_iter().map(f64::exp);
+        let mut figure = plane_figure("Density of the mixture", x);
+        figure.y_axis.label = "density".to_owned();
+        add_clusters(
+            &mut figure,
+            plane_points(x)?.into_iter().map(|[x, _]| [x, 0.0]).collect(),
+            &clusters,
+        )?;
+        figure
+            .line(places.into_iter().zip(densities).map(Point::from), Style::INK.sized(2))
+            .named("density");
+        return Ok(Picture::new(figure));
+    }
+    let grid = Grid::over(x)?;
+    let on_grid = model.log_densities(Features::from(&grid.centers()))?;
+    let mut of_rows = model.log_densities(x)?;
+    of_rows.sort_by(|a, b| b.total_cmp(a));
+    let mut figure = clusters_figure("Density of the mixture", x, &clusters)?;
+    for (index, percent) in ENCLOSED.into_iter().enumerate() {
+        let style = Style::INK.sized(2).tinted(1.0 - index as f64 / (ENCLOSED.len() + 1) as f64);
+        for line in contours(&on_grid, GRID_COLUMNS, of_rows[of_rows.len() * percent / 100]) {
+            figure.line(line.into_iter().map(|cell| grid.center_of(cell)), style);
+        }
+        figure.line([], style).named(format!("{percent}% of rows"));
+    }
+    Ok(Picture::new(figure))
+}
+
+/// The log-likelihood of a mixture's trace, and EM's lower bound. Each M-step raises the bound, and
+/// the next E-step lifts it to the likelihood of the same parameters. Any log-prior counts in both.
 pub fn em_trace(trace: &[Iteration]) -> Result<Picture> {
     let steps = || (1..).map(f64::from).zip(trace);
-    let likelihoods = steps().map(|(at, step)| [at, step.log_likelihood]);
+    let likelihoods = steps().map(|(at, step)| [at, step.log_likelihood.max(step.bound_after_e)]);
     let bounds =
-        steps().flat_map(|(at, step)| [[at, step.bound_after_e], [at + 0.5, step.bound_after_m]]);
+        steps().flat_map(|(at, step)| [[at, step.bound_after_e], [at + 1.0, step.bound_after_m]]);
     let mut figure = Figure::new("EM", "iteration", "log-likelihood");
     figure.line(likelihoods, Style::series(0)).named("log-likelihood");
-    figure.line(bounds, Style::series(1)).named("lower bound");
+    // No likelihood is known after the last M-step.
+    figure
+        .line(bounds.take((2 * trace.len()).saturating_sub(1)), Style::series(1).solid().sized(1))
+        .named("lower bound");
+    figure.x_axis.is_count = true;
+    Ok(Picture::new(figure))
+}
+
+/// What hard EM raises: the likelihood of each row under its own component, with that component's
+/// share and without.
+pub fn hard_em_trace(trace: &[Iteration]) -> Result<Picture> {
+    let curve = |figure: fn(&Iteration) -> f64| {
+        (1..).map(f64::from).zip(trace).map(move |(at, step)| [at, figure(step)])
+    };
+    let mut figure = Figure::new("Hard EM", "iteration", "log-likelihood");
+    figure.line(curve(|step| step.own_log_likelihood), Style::series(0)).named("own component");
+    figure.line(curve(|step| step.bound_after_e), Style::series(1)).named("with its share");
     figure.x_axis.is_count = true;
     Ok(Picture::new(figure))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use statlearn_core::{Assignments, Error, Result, check};
-use statlearn_evaluation::{Binormal, ConfusionMatrix, Roc, Silhouette, Sweep};
+use statlearn_evaluation::{Binormal, Calibration, ConfusionMatrix, Roc, Silhouette, Sweep};
 
 use crate::figure::{Figure, Layer, Point};
 use crate::picture::{DEFAULT_HEIGHT, Picture};
@@ -71,6 +71,20 @@ pub fn precision_recall(curves: &[(impl Display, &Roc)]) -> Result<Picture> {
         }
         let name = format!("{name} (AP {:.3})", curve.average_precision());
         figure.line(steps, Style::series(index)).named(name);
+    }
+    Ok(Picture::new(figure))
+}
+
+/// One or more named calibration curves: how often a prediction of each probability came true.
+pub fn calibration(curves: &[(impl Display, &Calibration)]) -> Result<Picture> {
+    check::at_least("the number of curves", curves.len(), 1)?;
+    let mut figure = Figure::new("Calibration", "predicted probability", "observed share");
+    figure.line([[0.0, 0.0], [1.0, 1.0]], Style::GUIDE.dashed());
+    for (index, (name, curve)) in curves.iter().enumerate() {
+        let points = || curve.bins.iter().map(|bin| [bin.predicted, bin.observed]);
+        figure.line(points(), Style::series(index).sized(1));
+        let name = format!("{name} (error {:.3})", curve.expected_error());
+        figure.markers(points(), Style::series(index).sized(4)).named(name);
     }
     Ok(Picture::new(figure))
 }

@@ -11,7 +11,7 @@ pub(crate) const AREA_OPACITY: f64 = 0.5;
 
 pub(crate) type Point = [f64; 2];
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Layer {
     Line(Vec<Point>, Style),
     /// Points with the index of each one's style.
@@ -20,6 +20,8 @@ pub(crate) enum Layer {
     /// A rectangle by two opposite corners.
     Block([Point; 2], Style),
     Text(Point, String, Style),
+    /// Words beside points. One that finds no room beside the earlier ones is left out.
+    Labels(Vec<(Point, String)>, Style),
 }
 
 impl Layer {
@@ -29,18 +31,30 @@ impl Layer {
             Self::Markers(points, _) => Box::new(points.iter().map(|(point, _)| *point)),
             Self::Block(corners, _) => Box::new(corners.iter().copied()),
             Self::Text(point, ..) => Box::new(std::iter::once(*point)),
+            Self::Labels(labels, _) => Box::new(labels.iter().map(|(point, _)| *point)),
+        }
+    }
+
+    fn styles(&mut self) -> &mut [Style] {
+        match self {
+            Self::Markers(_, styles) => styles,
+            Self::Line(_, style)
+            | Self::Area(_, style)
+            | Self::Block(_, style)
+            | Self::Text(.., style)
+            | Self::Labels(_, style) => std::slice::from_mut(style),
         }
     }
 }
 
 /// How a series shows in the legend.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Key {
     Line,
     Marker,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct LegendEntry {
     pub name: String,
     pub key: Key,
@@ -95,6 +109,27 @@ impl Figure {
         self
     }
 
+    pub fn labels(&mut self, labels: impl IntoIterator<Item = (Point, String)>, style: Style) {
+        self.layers.push(Layer::Labels(labels.into_iter().collect(), style));
+    }
+
+    /// Draws another figure over this one, in the series that follow its own. What both show is drawn once.
+    pub fn overlay(&mut self, mut other: Self) {
+        let used = self
+            .layers
+            .iter_mut()
+            .flat_map(|layer| layer.styles().iter().filter_map(|style| style.series));
+        let n_series = used.map(|(index, _)| index + 1).max().unwrap_or(0);
+        other.layers.retain(|layer| !self.layers.contains(layer));
+        other.legend.retain(|entry| entry.style.series.is_some() || !self.legend.contains(entry));
+        let styles = other.layers.iter_mut().flat_map(Layer::styles);
+        for style in styles.chain(other.legend.iter_mut().map(|entry| &mut entry.style)) {
+            *style = style.shifted(n_series);
+        }
+        self.layers.extend(other.layers);
+        self.legend.extend(other.legend);
+    }
+
     /// Makes the axes reach a point, and draws nothing.
     pub fn include(&mut self, point: Point) {
         self.line([point], Style::INK);
@@ -108,9 +143,15 @@ impl Figure {
             Some(Layer::Area(_, style)) => {
                 (Key::Line, style.solid().tinted(AREA_OPACITY).sized(AREA_KEY_WIDTH))
             }
-            Some(Layer::Block(..) | Layer::Text(..)) | None => return,
+            Some(Layer::Block(..) | Layer::Text(..) | Layer::Labels(..)) | None => return,
         };
         self.legend.push(LegendEntry { name: name.to_string(), key, style });
+    }
+
+    /// Puts a shade in the legend.
+    pub fn swatch(&mut self, name: impl Display, style: Style) {
+        let style = style.solid().sized(AREA_KEY_WIDTH);
+        self.legend.push(LegendEntry { name: name.to_string(), key: Key::Line, style });
     }
 
     /// Adds a curve over whole numbers, with a named ring at the `chosen` one.

@@ -12,46 +12,63 @@
 //! of a million rows stays small. The pictures of each crate are behind a feature of its name.
 
 // Some layers and styles serve only the pictures behind one feature.
-#![cfg_attr(not(all(feature = "evaluation", feature = "kernels-svm")), allow(dead_code))]
+#![cfg_attr(
+    not(all(feature = "clustering", feature = "evaluation", feature = "kernels-svm")),
+    allow(dead_code)
+)]
 
 #[cfg(feature = "clustering")]
 mod clustering;
-#[cfg(feature = "kernels-svm")]
+#[cfg(any(feature = "clustering", feature = "kernels-svm"))]
 mod contours;
+#[cfg(all(feature = "formula", feature = "linear-models"))]
+mod curves;
 #[cfg(feature = "decomposition")]
 mod decomposition;
 #[cfg(feature = "evaluation")]
 mod evaluation;
 mod figure;
 #[cfg(feature = "linear-models")]
-mod linear_models;
+mod paths;
 mod picture;
 mod points;
 mod regions;
+#[cfg(feature = "linear-models")]
+mod regression;
 mod render;
+mod residuals;
 mod span;
 mod style;
 #[cfg(feature = "kernels-svm")]
 mod svm;
+#[cfg(feature = "clustering")]
+mod trees;
 
 #[cfg(feature = "clustering")]
 pub use clustering::{
-    dendrogram, elbow, em_trace, kmeans_clusters, mixture_clusters, named_dendrogram,
+    elbow, em_trace, hard_em_trace, kmeans_clusters, mixture_clusters, mixture_density,
 };
+#[cfg(all(feature = "formula", feature = "linear-models"))]
+pub use curves::fitted_curve;
 #[cfg(feature = "decomposition")]
-pub use decomposition::{scores, scree};
+pub use decomposition::{biplot, scores, scree};
 #[cfg(feature = "evaluation")]
 pub use evaluation::{
-    confusion_matrix, precision_recall, roc, roc_with_binormal, score_densities, silhouette,
-    silhouette_sweep,
+    calibration, confusion_matrix, precision_recall, roc, roc_with_binormal, score_densities,
+    silhouette, silhouette_sweep,
 };
 #[cfg(feature = "linear-models")]
-pub use linear_models::{coefficient_path, cv_curve};
-pub use picture::Picture;
-pub use points::{clusters, groups, residuals};
+pub use paths::{coefficient_path, cv_curve};
+pub use picture::{Picture, panels};
+pub use points::{clusters, groups, labelled_points, line, points};
 pub use regions::decision_regions;
+#[cfg(feature = "linear-models")]
+pub use regression::{coefficients, diagnostics};
+pub use residuals::residuals;
 pub use statlearn_core::{
     Assignments, Error, ErrorKind, Features, Label, Number, Predict, Result, Series,
 };
 #[cfg(feature = "kernels-svm")]
 pub use svm::svm_regions;
+#[cfg(feature = "clustering")]
+pub use trees::{dendrogram, heat_map, named_dendrogram};

@@ -12,9 +12,6 @@ use crate::style::Style;
 
 /// More rows than this get smaller markers.
 const FEW_ROWS: usize = 1000;
-/// Residuals are averaged in at most this many bands, each of at least the next number of rows.
-const MAX_BANDS: usize = 20;
-const MIN_BAND_ROWS: usize = 30;
 
 /// The first two columns of each row; with one column, that and the row's number.
 pub(crate) fn plane_points(x: Features<'_>) -> Result<Vec<Point>> {
@@ -36,15 +33,15 @@ pub(crate) fn plane_figure(title: &str, x: Features<'_>) -> Figure {
     Figure::new(title, label(0), label(1))
 }
 
-/// Adds the rows of `x`, each in its group's style. A code past the `names` marks a trimmed row.
+/// Adds points, each in its group's style. A code past the `names` marks a trimmed row.
 pub(crate) fn add_groups(
     figure: &mut Figure,
-    x: Features<'_>,
+    points: Vec<Point>,
     codes: &[u32],
     names: impl Iterator<Item = String>,
 ) -> Result<()> {
-    check::length("the labels", codes.len(), x.n_rows())?;
-    let size = if codes.len() > FEW_ROWS { 2 } else { 3 };
+    check::length("the labels", codes.len(), points.len())?;
+    let size = marker_size(codes.len());
     let entry =
         |name, style: Style| LegendEntry { name, key: Key::Marker, style: style.sized(size) };
     let mut entries =
@@ -54,7 +51,7 @@ pub(crate) fn add_groups(
         entries.push(entry("trimmed".to_owned(), Style::GUIDE));
     }
     let groups = codes.iter().map(|&code| n_groups.min(code as usize));
-    let points = plane_points(x)?.into_iter().zip(groups).collect();
+    let points = points.into_iter().zip(groups).collect();
     figure.layers.push(Layer::Markers(points, entries.iter().map(|entry| entry.style).collect()));
     figure.legend.extend(entries);
     Ok(())
@@ -66,7 +63,7 @@ pub(crate) fn add_labelled<L: Label + Display>(
     labels: &[L],
 ) -> Result<()> {
     let EncodedLabels { classes, codes } = EncodedLabels::new(labels);
-    add_groups(figure, x, &codes, classes.iter().map(L::to_string))
+    add_groups(figure, plane_points(x)?, &codes, classes.iter().map(L::to_string))
 }
 
 pub(crate) fn clusters_figure(
@@ -75,10 +72,22 @@ pub(crate) fn clusters_figure(
     assignments: &Assignments,
 ) -> Result<Figure> {
     let mut figure = plane_figure(title, x);
-    let n_used = assignments.iter().flatten().max().map_or(0, |last| last + 1);
-    let names = (0..n_used).map(|cluster| format!("cluster {cluster}"));
-    add_groups(&mut figure, x, assignments.codes(), names)?;
+    add_clusters(&mut figure, plane_points(x)?, assignments)?;
     Ok(figure)
+}
+
+pub(crate) fn add_clusters(
+    figure: &mut Figure,
+    points: Vec<Point>,
+    assignments: &Assignments,
+) -> Result<()> {
+    let n_used = assignments.iter().flatten().max().map_or(0, |last| last + 1);
+    add_groups(
+        figure,
+        points,
+        assignments.codes(),
+        (0..n_used).map(|cluster| format!("cluster {cluster}")),
+    )
 }
 
 /// The rows of `x` on its first two columns, marked by their labels.
@@ -94,31 +103,54 @@ pub fn clusters<'a>(x: impl Into<Features<'a>>, assignments: &Assignments) -> Re
     clusters_figure("Clusters", x.into(), assignments).map(Picture::new)
 }
 
-/// Each row's residual against its prediction, with the mean residual in up to 20 bands.
-pub fn residuals<Y: Number>(
+/// The points (x, y).
+fn paired<X: Number, Y: Number>(
+    x: &(impl Series<Item = X> + ?Sized),
     y: &(impl Series<Item = Y> + ?Sized),
-    predicted: &(impl Series<Item = f64> + ?Sized),
-) -> Result<Picture> {
-    y.with_slice(|y| predicted.with_slice(|predicted| draw_residuals(&Y::widen(y), predicted)))
+) -> Result<Vec<Point>> {
+    let x = x.with_slice(|x| X::widen(x).into_owned());
+    let y = y.with_slice(|y| Y::widen(y).into_owned());
+    check::length("y", y.len(), x.len())?;
+    check::finite("x", &x)?;
+    check::finite("y", &y)?;
+    Ok(x.into_iter().zip(y).map(Point::from).collect())
 }
 
-fn draw_residuals(y: &[f64], predicted: &[f64]) -> Result<Picture> {
-    check::length("predicted", predicted.len(), y.len())?;
-    check::finite("y", y)?;
-    check::finite("predicted", predicted)?;
-    let mut points =
-        Vec::from_iter(predicted.iter().zip(y).map(|(&fitted, y)| [fitted, y - fitted]));
-    points.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
-    let mean = |band: &[Point]| {
-        [0, 1].map(|axis| band.iter().map(|point| point[axis]).sum::<f64>() / band.len() as f64)
-    };
-    let band_rows = points.len().div_ceil(MAX_BANDS).max(MIN_BAND_ROWS);
-    let means: Vec<Point> = points.chunks(band_rows).map(mean).collect();
+/// A marker's radius, among this many.
+pub(crate) fn marker_size(n_rows: usize) -> i32 {
+    if n_rows > FEW_ROWS { 2 } else { 3 }
+}
 
-    let mut figure = Figure::new("Residuals", "predicted", "observed − predicted");
-    let ends = points.first().into_iter().chain(points.last());
-    figure.line(ends.map(|&[fitted, _]| [fitted, 0.0]), Style::GUIDE.dashed());
-    figure.markers(points, Style::series(0)).named("row");
-    figure.line(means, Style::series(1).solid()).named("mean");
+/// Plain points. [`Picture::labels`] names the axes.
+pub fn points<X: Number, Y: Number>(
+    x: &(impl Series<Item = X> + ?Sized),
+    y: &(impl Series<Item = Y> + ?Sized),
+) -> Result<Picture> {
+    let points = paired(x, y)?;
+    let style = Style::series(0).sized(marker_size(points.len()));
+    let mut figure = Figure::new("", "x", "y");
+    figure.markers(points, style);
+    Ok(Picture::new(figure))
+}
+
+/// A plain line through these points, in their order.
+pub fn line<X: Number, Y: Number>(
+    x: &(impl Series<Item = X> + ?Sized),
+    y: &(impl Series<Item = Y> + ?Sized),
+) -> Result<Picture> {
+    let mut figure = Figure::new("", "x", "y");
+    figure.line(paired(x, y)?, Style::series(0));
+    Ok(Picture::new(figure))
+}
+
+/// The rows of `x` on its first two columns, each with its name beside it. In a crowd, the earlier
+/// rows get the room.
+pub fn labelled_points<'a>(x: impl Into<Features<'a>>, names: &[impl Display]) -> Result<Picture> {
+    let x = x.into();
+    check::length("names", names.len(), x.n_rows())?;
+    let points = plane_points(x)?;
+    let mut figure = plane_figure("", x);
+    figure.markers(points.iter().copied(), Style::series(0).sized(marker_size(points.len())));
+    figure.labels(points.into_iter().zip(names.iter().map(ToString::to_string)), Style::INK);
     Ok(Picture::new(figure))
 }

@@ -31,11 +31,18 @@ pub(crate) struct Style {
     pub size: i32,
     /// The lengths of a line's dashes and gaps.
     pub dashes: Option<(i32, i32)>,
+    /// Which of several series it marks, and the strength of its tint.
+    pub series: Option<(usize, f64)>,
 }
 
 impl Style {
-    pub(crate) const INK: Self =
-        Self { colour: RGBColor(0, 0, 0), shape: Shape::Circle, size: 1, dashes: None };
+    pub(crate) const INK: Self = Self {
+        colour: RGBColor(0, 0, 0),
+        shape: Shape::Circle,
+        size: 1,
+        dashes: None,
+        series: None,
+    };
     pub(crate) const GUIDE: Self =
         Self { colour: RGBColor(130, 130, 130), shape: Shape::Cross, ..Self::INK };
 
@@ -43,7 +50,24 @@ impl Style {
     pub(crate) fn series(index: usize) -> Self {
         let shape = [Shape::Circle, Shape::Triangle, Shape::Square, Shape::Diamond][index % 4];
         let dashes = [None, Some((9, 4)), Some((3, 3)), Some((15, 4))][index % 4];
-        Self { colour: COLOURS[index % COLOURS.len()], shape, size: 2, dashes }
+        Self {
+            colour: COLOURS[index % COLOURS.len()],
+            shape,
+            size: 2,
+            dashes,
+            series: Some((index, 1.0)),
+        }
+    }
+
+    /// The same mark, for the series that comes `count` later. Guides stay as they are.
+    pub(crate) fn shifted(self, count: usize) -> Self {
+        let Some((index, strength)) = self.series else { return self };
+        let later = Self::series(index + count).tinted(strength).sized(self.size);
+        if self.dashes == Self::series(index).dashes {
+            later
+        } else {
+            Self { dashes: self.dashes, ..later }
+        }
     }
 
     pub(crate) fn ring(radius: i32) -> Self {
@@ -66,6 +90,7 @@ impl Style {
     pub(crate) fn tinted(self, strength: f64) -> Self {
         let RGBColor(r, g, b) = self.colour;
         let [r, g, b] = [r, g, b].map(|part| (255.0 - strength * f64::from(255 - part)) as u8);
-        Self { colour: RGBColor(r, g, b), ..self }
+        let series = self.series.map(|(index, before)| (index, before * strength));
+        Self { colour: RGBColor(r, g, b), series, ..self }
     }
 }

@@ -28,6 +28,11 @@ pub enum Residuals {
 }
 
 impl Inference {
+    /// Each row's fitted linear predictor, which for least squares is its fitted value.
+    pub fn linear_predictors(&self) -> &[f64] {
+        &self.rows.eta
+    }
+
     /// A residual for each row.
     pub fn residuals(&self, kind: Residuals) -> &[f64] {
         let rows = &self.rows;

@@ -6,6 +6,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, VPos};
 use statlearn_core::{Error, ErrorKind, Result};
 
+use super::labels::Room;
 use super::layout::{GAP, Layout, RIGHT_MARGIN, TITLE_HEIGHT};
 use super::legend::draw_legend;
 use super::marks::{Canvas, Drawn, draw_layer};
@@ -47,9 +48,23 @@ pub(crate) fn to_svg(figure: &Figure, width: u32, height: u32) -> Result<String>
 
     let mut svg = String::new();
     let canvas = SVGBackend::with_string(&mut svg, (width, height)).into_drawing_area();
-    draw(canvas, figure, &layout, &x_range, &y_range)
-        .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot draw the picture: {cause}")))?;
+    draw(canvas, figure, &layout, &x_range, &y_range).map_err(cannot_draw)?;
     Ok(svg)
+}
+
+pub(super) fn cannot_draw(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Io, format!("cannot draw the picture: {cause}"))
+}
+
+/// Clears the canvas, and writes a title at its top.
+pub(super) fn draw_title(canvas: &Canvas<'_>, title: &str, width: u32) -> Drawn {
+    canvas.fill(&WHITE)?;
+    let title = printable(title, (width / TITLE_CHARACTER_WIDTH) as usize);
+    canvas.draw_text(
+        &title,
+        &font(LARGE, HPos::Center, VPos::Center),
+        (width as i32 / 2, TITLE_MIDDLE),
+    )
 }
 
 fn axis_range(axis: &Axis, values: impl Iterator<Item = f64>) -> Result<Range<f64>> {
@@ -65,10 +80,7 @@ fn draw(
     y_range: &Range<f64>,
 ) -> Drawn {
     let Figure { x_axis, y_axis, .. } = figure;
-    canvas.fill(&WHITE)?;
-    let title = printable(&figure.title, (layout.width / TITLE_CHARACTER_WIDTH) as usize);
-    let title_center = (layout.width as i32 / 2, TITLE_MIDDLE);
-    canvas.draw_text(&title, &font(LARGE, HPos::Center, VPos::Center), title_center)?;
+    draw_title(&canvas, &figure.title, layout.width)?;
 
     let mut chart = ChartBuilder::on(&canvas)
         .margin(GAP)
@@ -110,8 +122,10 @@ fn draw(
         let (x, y) = pixel([x_range.start, *at]);
         canvas.draw_text(&printable(name, LONGEST_NAME), &right_aligned, (x - GAP as i32, y))?;
     }
+    let mut room =
+        Room::new(pixel([x_range.start, y_range.end]), pixel([x_range.end, y_range.start]));
     for layer in &figure.layers {
-        draw_layer(&canvas, layer, &pixel)?;
+        draw_layer(&canvas, layer, &pixel, &mut room)?;
     }
     draw_legend(&canvas, &figure.legend, layout)?;
     canvas.present()

@@ -3,7 +3,7 @@
 use plotters::style::text_anchor::{HPos, VPos};
 
 use super::layout::{GAP, Layout};
-use super::marks::{Canvas, Drawn, draw_line, draw_marker};
+use super::marks::{Canvas, Drawn, MARKER_OPACITY, draw_line, draw_marker};
 use super::text::{LONGEST_NAME, SMALL, font, printable};
 use crate::figure::{Key, LegendEntry};
 
@@ -31,7 +31,7 @@ pub(super) fn draw_legend(canvas: &Canvas<'_>, legend: &[LegendEntry], layout: &
             Key::Line => draw_line(canvas, vec![(left, y), (left + KEY_WIDTH, y)], *style)?,
             Key::Marker => {
                 let style = style.sized(style.size.max(MIN_MARKER_SIZE));
-                draw_marker(canvas, (left + KEY_WIDTH / 2, y), style)?;
+                draw_marker(canvas, (left + KEY_WIDTH / 2, y), style, MARKER_OPACITY)?;
             }
         }
         let name_start = (left + KEY_WIDTH + GAP as i32, y);

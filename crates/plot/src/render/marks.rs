@@ -4,12 +4,18 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, VPos};
 
-use super::text::{MEDIUM, font};
+use super::labels::Room;
+use super::text::{LONGEST_NAME, MEDIUM, SMALL, font, printable, width_of};
 use super::thinning::{self, Pixel};
 use crate::figure::{AREA_OPACITY, Layer, Point};
 use crate::style::{Shape, Style};
 
-const MARKER_OPACITY: f64 = 0.8;
+pub(super) const MARKER_OPACITY: f64 = 0.8;
+/// A crowd of markers is fainter, so that its depth shows.
+const CROWD_OPACITY: f64 = 0.45;
+const CROWD: usize = 1000;
+/// Far more than any chart has room for.
+const MAX_LABELS: usize = 2000;
 
 pub(super) type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub(super) type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
@@ -18,6 +24,7 @@ pub(super) fn draw_layer(
     canvas: &Canvas<'_>,
     layer: &Layer,
     pixel: &dyn Fn(Point) -> Pixel,
+    room: &mut Room,
 ) -> Drawn {
     let outline = || thinning::line(&Vec::from_iter(layer.points().map(pixel)));
     match layer {
@@ -35,10 +42,20 @@ pub(super) fn draw_layer(
             let centered = font(MEDIUM, HPos::Center, VPos::Center);
             canvas.draw_text(text, &centered.color(&style.colour), pixel(*at))
         }
+        Layer::Labels(labels, style) => {
+            let words = font(SMALL, HPos::Left, VPos::Center).color(&style.colour);
+            for (at, label) in labels.iter().take(MAX_LABELS) {
+                if let Some(place) = room.take(pixel(*at), width_of([label].into_iter()) as i32) {
+                    canvas.draw_text(&printable(label, LONGEST_NAME), &words, place)?;
+                }
+            }
+            Ok(())
+        }
         Layer::Markers(points, styles) => {
             let all = points.iter().map(|&(point, style)| (pixel(point), style)).collect();
+            let opacity = if points.len() > CROWD { CROWD_OPACITY } else { MARKER_OPACITY };
             for (at, style) in thinning::markers(all) {
-                draw_marker(canvas, at, styles[style])?;
+                draw_marker(canvas, at, styles[style], opacity)?;
             }
             Ok(())
         }
@@ -54,10 +71,10 @@ pub(super) fn draw_line(canvas: &Canvas<'_>, pixels: Vec<Pixel>, style: Style) -
     pieces.into_iter().try_for_each(|piece| canvas.draw(&PathElement::new(piece, stroke)))
 }
 
-pub(super) fn draw_marker(canvas: &Canvas<'_>, at: Pixel, style: Style) -> Drawn {
+pub(super) fn draw_marker(canvas: &Canvas<'_>, at: Pixel, style: Style, opacity: f64) -> Drawn {
     let (x, y) = at;
     let Style { colour, shape, size, .. } = style;
-    let fill = colour.mix(MARKER_OPACITY).filled();
+    let fill = colour.mix(opacity).filled();
     // A pointed shape must be a little larger to look as large.
     let tip = size + 1;
     match shape {

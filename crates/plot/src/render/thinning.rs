@@ -9,7 +9,14 @@ const MAX_MARKERS: usize = 3000;
 /// 2³² over the golden ratio. Its multiples spread evenly, so sorting by them is a fixed shuffle.
 const GOLDEN_STEP: u32 = 0x9E37_79B9;
 
-/// At most one marker in each cell of the finest grid that leaves few enough. Lone outliers stay.
+/// Of those, this many are a plain sample of the rows, whose density is theirs.
+const N_SAMPLED: usize = 2500;
+/// The side of the finest cell in which a marker counts as near another, in pixels.
+const LEAST_SIDE: i32 = 16;
+const MOST_SIDE_BY_STYLE: i32 = 64;
+
+/// A sample of the markers, and one more of each style wherever the sample has none near. So the
+/// density shows, and lone outliers stay.
 pub(super) fn markers(markers: Vec<(Pixel, usize)>) -> Vec<(Pixel, usize)> {
     if markers.len() <= MAX_MARKERS {
         return markers;
@@ -20,14 +27,18 @@ pub(super) fn markers(markers: Vec<(Pixel, usize)>) -> Vec<(Pixel, usize)> {
     keyed.sort_unstable_by_key(|&(key, _)| key);
     let mut markers = Vec::from_iter(keyed.into_iter().map(|(_, marker)| marker));
 
-    let mut side = 1;
-    while markers.len() > MAX_MARKERS {
-        // The cells grow by about a quarter each time.
-        side += 1 + side / 4;
-        let mut taken = HashSet::new();
-        markers.retain(|((x, y), _)| taken.insert((x / side, y / side)));
+    let mut others = markers.split_off(N_SAMPLED);
+    let mut side = LEAST_SIDE;
+    while N_SAMPLED + others.len() > MAX_MARKERS {
+        // With very many styles, even one cell would be too many markers.
+        let tells_styles = side <= MOST_SIDE_BY_STYLE;
+        let cell =
+            |&((x, y), style): &(Pixel, usize)| (x / side, y / side, tells_styles.then_some(style));
+        let mut taken = HashSet::<_>::from_iter(markers.iter().map(cell));
+        others.retain(|marker| taken.insert(cell(marker)));
+        side += side / 4;
     }
-    markers
+    [markers, others].concat()
 }
 
 /// A line with, in each pixel column that it passes, only its entry, its extremes and its exit.
@@ -88,6 +99,17 @@ mod tests {
     fn dashes_run_on_across_a_corner() {
         let expected = [[(0, 0), (3, 0)], [(4, 1), (4, 4)]];
         assert_eq!(dashes(&[(0, 0), (4, 0), (4, 6)], 3, 2), expected);
+    }
+
+    #[test]
+    fn a_denser_half_keeps_more_markers() {
+        let is_right = |row: i32| i32::from(row % 10 == 0);
+        let all = Vec::from_iter(
+            (0..100_000).map(|row| ((row / 10 % 100 + 100 * is_right(row), row / 1000), 0)),
+        );
+        let kept = markers(all);
+        let share = kept.iter().filter(|((x, _), _)| *x >= 100).count() as f64 / kept.len() as f64;
+        assert!((share - 0.1).abs() < 0.02, "{share}");
     }
 
     #[test]

@@ -21,7 +21,7 @@ fn ascending(lambdas: &[f64]) -> Vec<usize> {
     order
 }
 
-/// Each slope along a path: the 12 that grow largest by name, and up to 100 more in grey.
+/// Each slope along a path: the first 12 to enter by name, and up to 100 more in grey.
 ///
 /// `names` has one for each column, or is empty to take the features' own. A multinomial path adds the
 /// class's number.
@@ -39,14 +39,20 @@ pub fn coefficient_path<M: PathModel>(path: &Path<M>, names: &[impl Display]) ->
         found.map_or(0.0, |at| slopes(index)[at].1)
     };
 
-    let mut peaks = BTreeMap::new();
-    for &(position, slope) in order.iter().flat_map(|&index| slopes(index)) {
-        let peak = peaks.entry(position).or_insert(0.0);
-        *peak = slope.abs().max(*peak);
+    // Slopes that enter at one penalty are told apart by how far they have come, in units of their peaks.
+    let mut entries = BTreeMap::new();
+    for (step, &index) in order.iter().rev().enumerate() {
+        for &(position, slope) in slopes(index) {
+            let (_, _, peak) = entries.entry(position).or_insert((step, slope.abs(), 0.0));
+            *peak = slope.abs().max(*peak);
+        }
     }
-    let mut by_peak: Vec<usize> = peaks.keys().copied().collect();
-    by_peak.sort_by(|a, b| peaks[b].total_cmp(&peaks[a]));
-    let has_classes = by_peak.iter().any(|&position| position >= p);
+    let mut by_entry: Vec<usize> = entries.keys().copied().collect();
+    by_entry.sort_by(|a, b| {
+        let [(step_a, first_a, peak_a), (step_b, first_b, peak_b)] = [entries[a], entries[b]];
+        step_a.cmp(&step_b).then((first_b / peak_b).total_cmp(&(first_a / peak_a)))
+    });
+    let has_classes = by_entry.iter().any(|&position| position >= p);
     let name = |position: usize| {
         let column = position % p;
         let name = names
@@ -57,8 +63,8 @@ pub fn coefficient_path<M: PathModel>(path: &Path<M>, names: &[impl Display]) ->
 
     let mut figure = Figure::new("Coefficient path", "log₁₀ λ", "coefficient");
     figure.line(order.iter().map(|&index| [log_lambda(index), 0.0]), Style::GUIDE);
-    // The largest are drawn last, on top, but come first in the legend.
-    for (rank, &position) in by_peak.iter().enumerate().take(N_NAMED + N_GREY).rev() {
+    // The earliest are drawn last, on top, but come first in the legend.
+    for (rank, &position) in by_entry.iter().enumerate().take(N_NAMED + N_GREY).rev() {
         let points = order.iter().map(|&index| [log_lambda(index), slope(index, position)]);
         if rank < N_NAMED {
             figure.line(points, Style::series(rank)).named(name(position));

@@ -26,7 +26,8 @@ def exploration(x: np.ndarray) -> list[str]:
     # With more clusters, the two libraries' starts end in different local optima.
     labels = KMeans(2, n_init=50, tol=0, random_state=0).fit_predict(scores)
     sizes = sorted(np.bincount(labels).tolist(), reverse=True)
-    return [*lines, f"2 {metrics.silhouette_score(scores, labels):.3f} best", f"Cluster sizes: {sizes}"]
+    best = f"k = 2, at a silhouette of {metrics.silhouette_score(scores, labels):.3f}"
+    return [*lines, best, *(f" {size} " for size in sizes)]
 
 
 def classification(x: np.ndarray, malignant: np.ndarray) -> list[str]:

@@ -1,40 +1,144 @@
 //! The `analyze` example, from its command line to its report.
 
-#[path = "../../crates/statlearn/examples/analyze/input.rs"]
-mod input;
+#[path = "../../crates/statlearn/examples/analyze/classify.rs"]
+mod classify;
+#[path = "../../crates/statlearn/examples/analyze/explore.rs"]
+mod explore;
+#[path = "../../crates/statlearn/examples/analyze/job.rs"]
+mod job;
+#[path = "../../crates/statlearn/examples/analyze/options.rs"]
+mod options;
 #[path = "../../crates/statlearn/examples/analyze/reading.rs"]
 mod reading;
-#[path = "../../crates/statlearn/examples/analyze/steps.rs"]
-mod steps;
+#[path = "../../crates/statlearn/examples/analyze/regress.rs"]
+mod regress;
+#[path = "../../crates/statlearn/examples/analyze/report.rs"]
+mod report;
+#[path = "../../crates/statlearn/examples/analyze/serve.rs"]
+mod serve;
+#[path = "../../crates/statlearn/examples/analyze/study.rs"]
+mod study;
+#[path = "../../crates/statlearn/examples/analyze/triage.rs"]
+mod triage;
 
 use std::ops::ControlFlow;
 
 use clap::Parser;
-use input::{Options, Target};
-use statlearn::data::samples;
-use statlearn::{Data, KFold, Result};
+use options::Options;
+use statlearn::KFold;
+use statlearn::data::{Table, samples};
+use statlearn_tests::normal;
 
-fn report(arguments: &[&str]) -> Result<String> {
-    let input = Options::parse_from([&["analyze"], arguments].concat())
-        .read(&|_| ControlFlow::Continue(()))?;
-    let data = Data::unlabeled(&input.x);
-    let mut sections = vec![steps::explore(data)?];
-    match &input.target {
-        Target::Classes(labels) => sections.push(steps::classify(data.with_y(labels))?),
-        Target::Numbers(y) => sections.push(steps::regress(data.with_y(y), &input.names)?),
-        Target::None => {}
-    }
-    sections
-        .iter()
-        .flat_map(|section| &section.pictures)
-        .try_for_each(|(_, picture)| picture.to_svg().map(drop))?;
-    Ok(sections.iter().fold(input.description, |report, section| report + "\n" + &section.text))
+fn path(name: &str) -> String {
+    format!("{}/analyze-{name}", env!("CARGO_TARGET_TMPDIR"))
 }
 
-fn report_on(name: &str, text: &str, arguments: &[&str]) -> Result<String> {
-    let path = format!("{}/analyze-{name}.txt", env!("CARGO_TARGET_TMPDIR"));
-    std::fs::write(&path, text).unwrap();
-    report(&[&[&*path], arguments].concat())
+/// What is printed, without the lines that name the folder.
+fn report(name: &str, arguments: &[&str]) -> Result<String, String> {
+    let options = Options::parse_from([&["analyze", "--output", &path(name)], arguments].concat());
+    let text = job::run(&options, &|_| ControlFlow::Continue(()))
+        .map_err(|error| job::with_flags(&*error))?;
+    Ok(text
+        .lines()
+        .filter(|line| !line.contains(&path(name)))
+        .map(|line| format!("{line}\n"))
+        .collect())
+}
+
+fn report_on(name: &str, text: &str, arguments: &[&str]) -> Result<String, String> {
+    let file = path(name) + ".txt";
+    std::fs::write(&file, text).unwrap();
+    report(name, &[&[&*file], arguments].concat())
+}
+
+#[track_caller]
+fn assert_says(report: &str, phrases: &[&str]) {
+    phrases
+        .iter()
+        .for_each(|phrase| assert!(report.contains(phrase), "no {phrase:?} in\n{report}"));
+}
+
+/// Noise, a count that depends on it, and columns that are no predictors.
+fn shops() -> String {
+    let noise = normal(1, 900);
+    let row = |(row, z): (usize, &[f64])| {
+        let visits = (0.5 + 0.6 * z[0] + 0.3 * z[2]).exp().floor();
+        let size = if row == 7 { String::new() } else { z[1].to_string() };
+        format!(
+            "{},shop {},{},{size},Bern,{},{visits}\n",
+            5_000 + 7 * row,
+            row % 250,
+            z[0],
+            visits.ln_1p()
+        )
+    };
+    format!(
+        "ShopId,name,<b>age</b>,size,town,logged,visits\n{}",
+        String::from_iter(noise.chunks(3).enumerate().map(row))
+    )
+}
+
+#[test]
+fn it_says_what_it_left_out_and_does_not_mistake_counts_or_noise() {
+    let report = report_on("shops", &shops(), &["--target", "visits"]).unwrap();
+    assert_says(
+        &report,
+        &[
+            "ShopId: numbers the rows",
+            "name: has 250 different labels",
+            "town: is constant",
+            "logged: is the target in another form",
+            "Rows that miss a predictor: 1.",
+            "taken for counts",
+            "Poisson regression",
+            "no better than noise",
+        ],
+    );
+    let html = std::fs::read_to_string(path("shops") + "/report.html").unwrap();
+    assert!(
+        html.contains("&lt;b&gt;age&lt;/b&gt;") && !html.contains("<b>") && html.contains("<svg")
+    );
+}
+
+#[test]
+fn it_finds_leaks_and_codes() {
+    let noise = normal(2, 1_200);
+    let row = |(row, z): (usize, &[f64])| {
+        let [cash, card] = [z[0], z[1]].map(|z| (500.0 * z.abs()).round());
+        let direction = if z[2] > 0.0 { "up" } else { "down" };
+        format!("{},{cash},{card},{},{},{direction},{}\n", row * row % 7, cash + card, z[2], z[3])
+    };
+    let text = format!(
+        "store,cash,card,total,change,direction,size\n{}",
+        String::from_iter(noise.chunks(4).enumerate().map(row))
+    );
+    let totals = report_on("totals", &text, &["--target", "total"]).unwrap();
+    assert_says(
+        &totals,
+        &["cash: gives the target", "card: gives the target", "categories: store.", "store=2"],
+    );
+    assert!(!totals.contains("size: "), "{totals}");
+    let directions = report_on("directions", &text, &["--target", "direction"]).unwrap();
+    assert_says(&directions, &["change: alone tells"]);
+    let slip = report_on("slip", &format!("{text}1,2,3,5,0.5,up,big\n"), &[]).unwrap_err();
+    assert_says(&slip, &["--missing-value", "--text-column"]);
+}
+
+#[test]
+fn the_saved_pipeline_predicts_a_new_file() {
+    report_on(
+        "served",
+        samples::iris().csv,
+        &["--formula", "species ~ log(petal_length) + petal_width"],
+    )
+    .unwrap();
+    let new = path("new.csv");
+    std::fs::write(&new, "note;petal_width;petal_length\n=1+1;0,2;1,4\nb;;6,5\n").unwrap();
+    report("served", &["--predict", &new]).unwrap();
+    let predictions = Table::read(path("served") + "/predictions.csv").unwrap();
+    assert_eq!(predictions.labels("predicted species").unwrap()[0], "setosa");
+    assert!(predictions.numbers("probability of setosa").unwrap()[1] < 0.05);
+    assert_says(&report("unfitted", &["--predict", &new]).unwrap_err(), &["with a target first"]);
 }
 
 #[test]
@@ -47,12 +151,11 @@ fn the_main_job_agrees_with_scikit_learn_on_the_same_splits() {
         .for_each(|(split, fold)| split.test.iter().for_each(|&row| folds[row] = fold));
     assert_eq!(folds, include_str!("../reference/main_job_folds.txt").trim().as_bytes());
 
-    let report = report(&[]).unwrap();
+    let report = report("main", &[]).unwrap();
+    assert_says(&report, &["beats the baseline of 0.627", "towards malignant"]);
     for expected in include_str!("../reference/main_job.txt").lines() {
-        assert!(
-            report.lines().any(|line| line.split_whitespace().eq(expected.split(' '))),
-            "no {expected:?} in\n{report}"
-        );
+        let words = Vec::from_iter(report.split_whitespace()).join(" ");
+        assert!(words.contains(expected), "no {expected:?} in\n{report}");
     }
 }
 
@@ -104,9 +207,13 @@ fn a_table_gives_the_same_report_however_it_was_saved() {
     }
 
     let gap = format!("{clean}5.0,NA,1.0,0.2,setosa\n");
-    let message = report_on("gap", &gap, &["--target", "species"]).unwrap_err().to_string();
+    let message =
+        report_on("gap", &gap, &["--target", "species", "--missing", "refuse"]).unwrap_err();
     assert!(message.contains("152") && message.contains("sepal_width"), "{message}");
     assert!(message.contains("--missing drop") && message.contains("--missing fill"), "{message}");
     let dropped = report_on("gap", &gap, &["--target", "species", "--missing", "drop"]).unwrap();
-    assert!(dropped.lines().skip(1).eq(expected.lines().skip(1)));
+    assert_eq!(
+        dropped.split_once("== Predicting").unwrap().1,
+        expected.split_once("== Predicting").unwrap().1
+    );
 }

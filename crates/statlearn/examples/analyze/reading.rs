@@ -6,7 +6,7 @@ use statlearn::data::{Delimiter, TableReader};
 #[derive(Args)]
 #[command(next_help_heading = "Reading the file")]
 pub struct Reading {
-    /// A column to leave out, such as an ID.
+    /// A column that is not read at all.
     #[arg(long, value_name = "COLUMN")]
     skip_column: Vec<String>,
     /// A column to read as categories.
@@ -21,6 +21,9 @@ pub struct Reading {
     /// Another word that marks a missing value.
     #[arg(long, value_name = "WORD", allow_hyphen_values = true)]
     missing_value: Vec<String>,
+    /// Whether NA, null and the like mark missing values. By default they do.
+    #[arg(long)]
+    usual_missing_values: Option<bool>,
     /// Whether numbers have decimal commas, where the file leaves that open.
     #[arg(long)]
     decimal_comma: Option<bool>,
@@ -68,8 +71,10 @@ fn delimiter(name: &str) -> Result<Delimiter, &'static str> {
 }
 
 impl Reading {
-    pub fn reader(&self) -> TableReader<'static> {
-        let mut reader = TableReader::new();
+    /// A reader with these settings on top of its own.
+    pub fn apply<'a>(&self, mut reader: TableReader<'a>) -> TableReader<'a> {
+        reader =
+            self.usual_missing_values.into_iter().fold(reader, TableReader::usual_missing_values);
         reader = self.text_column.iter().fold(reader, TableReader::text_column);
         reader = self.code_column.iter().fold(reader, TableReader::code_column);
         reader = self.numeric_column.iter().fold(reader, TableReader::numeric_column);

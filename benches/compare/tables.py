@@ -2,12 +2,12 @@
 
 import argparse
 import json
-import os
 import shlex
 import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import distribution
@@ -98,7 +98,7 @@ def report(name: str, ours: Timed, peers: dict[str, Timed], tolerance: float, ta
 
 
 def main() -> int:
-    os.environ["PYTHONWARNINGS"] = "ignore"  # for scikit-learn's workers
+    warnings.simplefilter("ignore")  # scikit-learn warns of unseen levels in each fold
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runner", required=True, help="the command to time")
     runner = shlex.split(parser.parse_args().runner)

@@ -75,6 +75,17 @@ mod manual {
 
     pages! {
         readme = "README.md",
+        clustering_readme = "crates/clustering/README.md",
+        data_readme = "crates/data/README.md",
+        decomposition_readme = "crates/decomposition/README.md",
+        evaluation_readme = "crates/evaluation/README.md",
+        formula_readme = "crates/formula/README.md",
+        kernels_svm_readme = "crates/kernels-svm/README.md",
+        linalg_utils_readme = "crates/linalg-utils/README.md",
+        linear_models_readme = "crates/linear-models/README.md",
+        plot_readme = "crates/plot/README.md",
+        statlearn_readme = "crates/statlearn/README.md",
+        tutorial = "docs/tutorial.md",
         basics = "docs/basics.md",
         clustering = "docs/clustering.md",
         clusters_of_any_shape = "docs/clusters-of-any-shape.md",

@@ -72,7 +72,7 @@ pub fn breast_cancer() -> Sample<&'static str> {
 
 /// 150 irises of three species, with the length and width of sepal and petal in centimetres.
 ///
-/// Measured by E. Anderson and published by R. A. Fisher (1936); CC BY 4.0.
+/// Measured by E. Anderson and published by R. A. Fisher (1936). The values are those of R, and of scikit-learn (BSD 3-Clause).
 pub fn iris() -> Sample<&'static str> {
     Sample::parse(include_str!("../samples/iris.csv"), 4, |species| species)
 }

@@ -26,5 +26,5 @@ pub fn interpolated_quantile(values: &[f64], weights: Option<&[f64]>, share: f64
         return Ok(below.value);
     }
     let above = sorted(place.ceil())?;
-    Ok(below.value + place.fract() * (above.value - below.value))
+    Ok((1.0 - place.fract()) * below.value + place.fract() * above.value)
 }

@@ -139,6 +139,9 @@ fn chapter_6_shrinkage_and_components() -> Result<()> {
         .then(Ols::new())
         .fit(&hitters)?;
     assert_relative(&pcr.predict(&hitters)?[..6], &numbers(&r["pcr"]), 1e-9);
+
+    let pls = Pls::new(2).standardize(true).formula("Salary ~ .").fit(&hitters)?;
+    assert_relative(&pls.predict(&hitters)?[..6], &numbers(&reference("islr.json")["pls"]), 1e-9);
     Ok(())
 }
 

@@ -105,6 +105,11 @@ impl KMeans {
     }
 
     /// Fits a model to data that may have weights and a progress callback.
+    ///
+    /// # Errors
+    ///
+    /// [`Degenerate`](crate::ErrorKind::Degenerate) if fewer than k rows are distinct. Running out of
+    /// iterations is no error: the model's report says so.
     pub fn fit_with(&self, data: Data<'_>) -> Result<KMeansModel> {
         self.check_settings()?;
         ACCEPTS.unsupervised(&data)?;

@@ -182,6 +182,11 @@ impl<C: Component> Mixture<C> {
 
 impl<C: Component<Sample = [f64]>> Mixture<C> {
     /// Fits a model to rows that may have weights and a progress callback.
+    ///
+    /// # Errors
+    ///
+    /// [`Degenerate`](crate::ErrorKind::Degenerate) if fewer than k samples are distinct, or if every start
+    /// collapses. Running out of iterations is no error: the model's report says so.
     pub fn fit_with(&self, data: Data<'_>) -> Result<MixtureModel<C>> {
         ACCEPTS.unsupervised(&data)?;
         let mut rows = SampleData::from_rows(data.x())?;

@@ -1,5 +1,7 @@
 //! A summary of each column.
 
+use statlearn_linalg_utils::interpolated_quantile;
+
 use super::{Origin, Table};
 use crate::column::{Column, Factor, Levels, Values, commonest};
 
@@ -47,7 +49,8 @@ fn statistics(column: &Column) -> [f64; 7] {
     let mut sorted: Vec<f64> = (0..column.len()).filter_map(number).collect();
     sorted.sort_unstable_by(f64::total_cmp);
     let Some(mean) = mean(&sorted) else { return [f64::NAN; 7] };
-    let [min, q1, median, q3, max] = [0.0, 0.25, 0.5, 0.75, 1.0].map(|p| quantile(&sorted, p));
+    let [min, q1, median, q3, max] = [0.0, 0.25, 0.5, 0.75, 1.0]
+        .map(|share| interpolated_quantile(&sorted, None, share).unwrap_or(f64::NAN));
     // Deviations are scaled to at most 2, so that their squares neither overflow nor vanish.
     let scale = (max / 2.0 - min / 2.0).max(f64::MIN_POSITIVE);
     let deviation = |value: &f64| (value / 2.0 - mean / 2.0) / scale * 2.0;
@@ -61,14 +64,6 @@ pub(crate) fn mean(values: &[f64]) -> Option<f64> {
     let first = *values.first()?;
     let count = values.len() as f64;
     Some(first + values.iter().map(|value| value / count - first / count).sum::<f64>())
-}
-
-/// Definition 7 of Hyndman and Fan (1996).
-fn quantile(sorted: &[f64], probability: f64) -> f64 {
-    let position = probability * (sorted.len() - 1) as f64;
-    let below = sorted[position.floor() as usize];
-    let above = sorted[position.ceil() as usize];
-    if below == above { below } else { (1.0 - position.fract()) * below + position.fract() * above }
 }
 
 fn note(column: &Column) -> Option<String> {

@@ -71,6 +71,11 @@ impl Svc {
     class_weight_settings!();
 
     /// Fits a model to data that may have weights and a progress callback.
+    ///
+    /// # Errors
+    ///
+    /// [`Degenerate`](crate::ErrorKind::Degenerate) if y has one class, and
+    /// [`TooLarge`](crate::ErrorKind::TooLarge) if it has so many that it may be a column of numbers.
     pub fn fit_with<L: Label>(&self, data: Data<'_, L>) -> Result<SvcModel<L>> {
         let (coded, classes) = Coded::new("Svc", data)?;
         let machines = self.one_vs_one(&coded)?.fit()?;

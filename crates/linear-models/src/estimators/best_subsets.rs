@@ -56,6 +56,12 @@ impl BestSubsets {
     }
 
     /// Fits data that may have weights.
+    ///
+    /// # Errors
+    ///
+    /// [`TooLarge`](crate::ErrorKind::TooLarge) if an exhaustive search has over 10¹² subsets.
+    /// [`Degenerate`](crate::ErrorKind::Degenerate) if a column is a combination of the others, unless the
+    /// search is forward.
     pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<Subsets> {
         Accepts::any_layout("BestSubsets").supervised(&data)?;
         let p = data.x().n_columns();

@@ -52,6 +52,11 @@ impl Discriminant {
     }
 
     /// Fits data with weights.
+    ///
+    /// # Errors
+    ///
+    /// [`Degenerate`](crate::ErrorKind::Degenerate) if y has one class, or if a covariance is singular
+    /// within the classes.
     pub fn fit_with<L: DebugLabel>(&self, data: Data<'_, L>) -> Result<DiscriminantModel<L>> {
         check::probability("shrinkage", self.shrinkage)?;
         Accepts::any_layout("Discriminant").supervised(&data)?;

@@ -85,6 +85,12 @@ impl Glm {
     newton_setters!();
 
     /// Fits data with weights, trials or offsets.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidData`](crate::ErrorKind::InvalidData) if y is outside the family's range.
+    /// [`Separation`](crate::ErrorKind::Separation) if a coefficient is infinite, and
+    /// [`Degenerate`](crate::ErrorKind::Degenerate) if the intercept is, or a negative binomial's shape.
     pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<LinearModel> {
         self.fit_widened(data.with_y(&Y::widen(data.y())))
     }

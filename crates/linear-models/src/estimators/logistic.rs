@@ -65,6 +65,11 @@ impl Logistic {
     newton_setters!();
 
     /// Fits data with weights or, for two classes, offsets.
+    ///
+    /// # Errors
+    ///
+    /// [`Separation`](crate::ErrorKind::Separation) if there is no penalty and the features separate the
+    /// classes. [`Degenerate`](crate::ErrorKind::Degenerate) if y has one class.
     pub fn fit_with<L: Label>(&self, data: Data<'_, L>) -> Result<LogisticModel<L>> {
         self.settings.check()?;
         if let Some(threshold) = self.threshold {

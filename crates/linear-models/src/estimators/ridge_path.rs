@@ -65,6 +65,11 @@ impl RidgePath {
     intercept_setter!(intercept);
 
     /// Fits data with weights or offsets.
+    ///
+    /// # Errors
+    ///
+    /// [`Degenerate`](crate::ErrorKind::Degenerate) if at some λ a row alone decides its own fit, so that
+    /// it cannot be left out.
     pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<RidgePathModel> {
         self.fit_widened(data.with_y(&Y::widen(data.y())))
     }

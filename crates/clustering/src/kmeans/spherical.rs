@@ -100,7 +100,10 @@ struct Directions {
 
 impl Directions {
     fn of(x: Features<'_>) -> Result<Self> {
-        let rows = Normalize::new().fit(x)?.transform(x)?;
+        let rows = match x.n_rows() {
+            0 => x.select(&[])?,
+            _ => Normalize::new().fit(x)?.transform(x)?,
+        };
         let mut is_zero = vec![true; x.n_rows()];
         x.for_each_stored(|row, _, value| is_zero[row] &= value == 0.0);
         Ok(Self { rows, is_zero })

@@ -177,7 +177,9 @@ fn choose_predictors(
         let unvouched =
             Vec::from_iter(predictors.iter().filter(|name| !options.keep.contains(name)).cloned());
         for name in parts_of(table, target, &unvouched)? {
-            left_out += &format!("{name}: gives the target exactly, together with others\n");
+            left_out += &format!(
+                "{name}: gives the target together with others, exactly but for rounding\n"
+            );
             predictors.retain(|other| *other != name);
         }
     }

@@ -18,8 +18,10 @@ const LEAST_TAIL: f64 = 1.5;
 const MOST_CODES: usize = 24;
 /// In fewer rows than this, an honest column may well separate two classes.
 const LEAST_ROWS_TO_SUSPECT: usize = 200;
-/// A share of the target's variance that only rounding leaves.
-const ROUNDING: f64 = 1e-12;
+/// The share of a total's variance that the rounding of its parts can leave.
+const ROUNDING: f64 = 1e-4;
+/// A part has at least this share of the squared standardised slopes.
+const LEAST_PART: f64 = 1e-3;
 
 const ID_WORDS: [&str; 10] =
     ["id", "uid", "uuid", "index", "idx", "row", "rownames", "key", "serial", "unnamed"];
@@ -165,7 +167,7 @@ pub fn parts_of(table: &Table, target: &str, predictors: &[String]) -> Result<Ve
     let parts = columns
         .iter()
         .zip(fit.coefficients())
-        .filter(|(_, slope)| slope.powi(2) > ROUNDING * total);
+        .filter(|(_, slope)| slope.powi(2) > LEAST_PART * total);
     Ok(parts.map(|(name, _)| name.to_string()).collect())
 }
 

@@ -200,6 +200,7 @@ fn pls(job: &Job) -> Result {
     let y = vector(job, "y", |y| y)?.insert_axis(ndarray16::Axis(1));
     let data = DatasetBase::new(matrix::<f64>(job, "x")?, y);
     let model = PlsRegression::params(job.count("k")?).scale(false);
-    let fitted: Array2<f64> = job.time(|| model.fit(&data).map(|fit| fit.predict(&data.records)))?;
+    let fitted: Array2<f64> =
+        job.time(|| model.fit(&data).map(|fit| fit.predict(&data.records)))?;
     job.write("fitted", &[fitted.len()], fitted)
 }

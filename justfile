@@ -26,6 +26,19 @@ gallery:
     cargo test --package statlearn-tests --test plot every_picture
     for picture in $(grep -o '[a-z_]*\.svg' docs/gallery.md); do cp "target/tmp/$picture" docs/gallery; done
 
+# Check the other targets. It needs their standard libraries, and Debian's gcc-aarch64-linux-gnu and qemu-user.
+cross: cross-wasm cross-neon
+
+# Check that the library compiles for WebAssembly.
+cross-wasm *flags:
+    cargo check --target wasm32-unknown-unknown --package statlearn {{ flags }}
+
+# Run the kernels' tests on NEON, under qemu.
+cross-neon *flags:
+    CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+    CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu" \
+    cargo test --target aarch64-unknown-linux-gnu --package statlearn-linalg-utils --test kernels {{ flags }}
+
 # Build the reference.
 doc:
     cargo doc --workspace --all-features --no-deps

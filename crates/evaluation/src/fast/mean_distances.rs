@@ -1,4 +1,4 @@
-//! Mean Euclidean or Manhattan distances, without an n × n matrix. The yardstick's `silhouette` needs it.
+//! Mean Euclidean or Manhattan distances, without an n × n matrix. The `silhouette` workload needs it.
 //!
 //! The points are cut into *strips*, each of which is packed as the columns of distance tiles.
 //!

@@ -8,7 +8,7 @@ use statlearn::{OwnedFeatures, Result, plot};
 
 use crate::report::Report;
 use crate::study::Study;
-use crate::triage::{has_codes, numbers};
+use crate::triage::{has_labels, numbers};
 
 /// The share of the variance that is kept.
 const KEPT_VARIANCE: f64 = 0.9;
@@ -37,11 +37,7 @@ pub fn explore(study: &Study, report: &mut Report) -> Result<()> {
     for name in &study.predictors {
         let column = table.column(name)?;
         // Indicators would split the rows by themselves.
-        if column.is_numeric()
-            && !column.is_categorical()
-            && column.n_distinct() > 2
-            && !has_codes(table, column)
-        {
+        if column.is_numeric() && column.n_distinct() > 2 && !has_labels(table, column) {
             columns.push(name);
             terms.push(term_for(name, numbers(table, column)));
         }

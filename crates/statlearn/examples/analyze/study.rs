@@ -7,7 +7,7 @@ use statlearn::{Error, ErrorKind, Result, Step};
 
 use crate::options::{Gaps, Options, Task};
 use crate::report::Report;
-use crate::triage::{has_codes, is_named_like_codes, objection, parts_of, task_of};
+use crate::triage::{has_labels, is_named_like_codes, objection, parts_of, task_of};
 
 /// A category with fewer rows than this says little by itself, and may be absent from a fold.
 const LEAST_CATEGORY_ROWS: usize = 3;
@@ -84,13 +84,11 @@ impl Study {
                     .missing(missing)
                     .indicate_missing(fills)
                     .pool_rare(LEAST_CATEGORY_ROWS);
-                let has_labels = |name: &&String| {
-                    table
-                        .column(name)
-                        .is_ok_and(|column| column.is_categorical() || has_codes(&table, column))
+                let is_factor = |name: &&String| {
+                    table.column(name).is_ok_and(|column| has_labels(&table, column))
                 };
                 let encoder =
-                    predictors.iter().filter(has_labels).fold(encoder, Encoder::categorical);
+                    predictors.iter().filter(is_factor).fold(encoder, Encoder::categorical);
                 Start::Encoder(target.into_iter().fold(encoder, Encoder::target))
             }
         };

@@ -51,7 +51,7 @@ fn are_whole(numbers: &[f64]) -> bool {
 }
 
 /// Whether numbers are written with leading zeros, as postal codes are.
-pub fn has_codes(table: &Table, column: &Column) -> bool {
+fn has_codes(table: &Table, column: &Column) -> bool {
     /// Days, months and hours are often padded to two digits.
     const LEAST_DIGITS: usize = 3;
     let is_padded = |label: &str| {
@@ -61,6 +61,11 @@ pub fn has_codes(table: &Table, column: &Column) -> bool {
     };
     column.is_numeric()
         && (0..table.n_rows()).any(|row| column.label(row).is_some_and(|label| is_padded(&label)))
+}
+
+/// Whether a column holds categories, or numbers that are written as codes.
+pub fn has_labels(table: &Table, column: &Column) -> bool {
+    column.is_categorical() || has_codes(table, column)
 }
 
 /// Whether a few whole numbers stand for categories, as far as their name tells.
@@ -76,7 +81,6 @@ pub fn objection(table: &Table, column: &Column, target: Option<&str>) -> Result
     let n_present = table.n_rows() - column.n_missing();
     let n_distinct = column.n_distinct();
     let values = numbers(table, column);
-    let has_labels = column.is_categorical() || has_codes(table, column);
     let counts_rows = n_distinct == table.n_rows()
         && values.array_windows().all(|[a, b]| *b == a + 1.0)
         && values.first().is_some_and(|first| (0.0..=1.0).contains(first));
@@ -87,7 +91,7 @@ pub fn objection(table: &Table, column: &Column, target: Option<&str>) -> Result
         if n_distinct == 0 { "has no values" } else { "is constant" }.to_owned()
     } else if 2 * n_present < table.n_rows() {
         format!("is missing in {} of {} rows", column.n_missing(), table.n_rows())
-    } else if has_labels
+    } else if has_labels(table, column)
         && n_distinct > MANY_VALUES.min(n_present - 1)
         && 4 * n_distinct > n_present
     {
@@ -142,9 +146,7 @@ fn divides(table: &Table, column: &Column, target: &str) -> Result<bool> {
 /// The columns of which a numeric target is an exact combination, as a total is of its parts.
 pub fn parts_of(table: &Table, target: &str, predictors: &[String]) -> Result<Vec<String>> {
     let is_number = |name: &&str| {
-        table.column(name).is_ok_and(|column| {
-            column.is_numeric() && !column.is_categorical() && !has_codes(table, column)
-        })
+        table.column(name).is_ok_and(|column| column.is_numeric() && !has_labels(table, column))
     };
     let columns = Vec::from_iter(predictors.iter().map(String::as_str).filter(is_number));
     let complete = table.select(&[&columns[..], &[target]].concat())?.drop_missing();
@@ -175,7 +177,7 @@ pub fn parts_of(table: &Table, target: &str, predictors: &[String]) -> Result<Ve
 pub fn task_of(table: &Table, target: &Column) -> Result<(Task, &'static str)> {
     let values = numbers(table, target);
     let n_distinct = target.n_distinct();
-    if target.is_categorical() || n_distinct == 2 || has_codes(table, target) {
+    if has_labels(table, target) || n_distinct == 2 {
         return Ok((Task::Classification, "its values are labels"));
     }
     // In a short table, even measurements have few values.

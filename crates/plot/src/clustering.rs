@@ -20,6 +20,13 @@ fn add_centers(figure: &mut Figure, centers: Vec<Point>) {
 }
 
 /// The [`clusters`](crate::clusters) that k-means gives the rows of `x`, with their centers.
+///
+/// ```
+/// let geyser = statlearn_data::samples::old_faithful();
+/// let model = statlearn_clustering::KMeans::new(2).fit(&geyser.x)?;
+/// let svg = statlearn_plot::kmeans_clusters(&model, &geyser.x)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn kmeans_clusters<'a>(model: &KMeansModel, x: impl Into<Features<'a>>) -> Result<Picture> {
     let x = x.into();
     let mut figure = clusters_figure("k-means", x, &model.predict(x)?)?;
@@ -29,6 +36,13 @@ pub fn kmeans_clusters<'a>(model: &KMeansModel, x: impl Into<Features<'a>>) -> R
 
 /// The [`clusters`](crate::clusters) that a Gaussian mixture gives the rows of `x`, with their centers and the
 /// ellipses that hold the share `level` of each.
+///
+/// ```
+/// let geyser = statlearn_data::samples::old_faithful();
+/// let model = statlearn_clustering::Mixture::new(2).fit(&geyser.x)?;
+/// let svg = statlearn_plot::mixture_clusters(&model, &geyser.x, 0.95)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn mixture_clusters<'a>(
     model: &MixtureModel,
     x: impl Into<Features<'a>>,
@@ -50,6 +64,13 @@ pub fn mixture_clusters<'a>(
 
 /// The density of any mixture over the rows of `x`. With two columns, its contours enclose 25, 50, 75
 /// and 95% of the rows. With one, it is a curve above them.
+///
+/// ```
+/// let geyser = statlearn_data::samples::old_faithful();
+/// let model = statlearn_clustering::Mixture::new(2).fit(&geyser.x)?;
+/// let svg = statlearn_plot::mixture_density(&model, &geyser.x)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn mixture_density<'a, C: Component<Sample = [f64]>>(
     model: &MixtureModel<C>,
     x: impl Into<Features<'a>>,
@@ -88,6 +109,13 @@ pub fn mixture_density<'a, C: Component<Sample = [f64]>>(
 
 /// The log-likelihood of a mixture's trace, and EM's lower bound. Each M-step raises the bound, and
 /// the next E-step lifts it to the likelihood of the same parameters. Any log-prior counts in both.
+///
+/// ```
+/// let geyser = statlearn_data::samples::old_faithful();
+/// let model = statlearn_clustering::Mixture::new(2).fit(&geyser.x)?;
+/// let svg = statlearn_plot::em_trace(model.trace())?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn em_trace(trace: &[Iteration]) -> Result<Picture> {
     let steps = || (1..).map(f64::from).zip(trace);
     let likelihoods = steps().map(|(at, step)| [at, step.log_likelihood.max(step.bound_after_e)]);
@@ -105,6 +133,13 @@ pub fn em_trace(trace: &[Iteration]) -> Result<Picture> {
 
 /// What hard EM raises: the likelihood of each row under its own component, with that component's
 /// share and without.
+///
+/// ```
+/// let geyser = statlearn_data::samples::old_faithful();
+/// let model = statlearn_clustering::Mixture::new(2).hard().fit(&geyser.x)?;
+/// let svg = statlearn_plot::hard_em_trace(model.trace())?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn hard_em_trace(trace: &[Iteration]) -> Result<Picture> {
     let curve = |figure: fn(&Iteration) -> f64| {
         (1..).map(f64::from).zip(trace).map(move |(at, step)| [at, figure(step)])
@@ -117,6 +152,15 @@ pub fn hard_em_trace(trace: &[Iteration]) -> Result<Picture> {
 }
 
 /// The within-cluster sum of squares at each k, with its elbow.
+///
+/// ```
+/// use statlearn_clustering::{Data, KMeans};
+///
+/// let iris = statlearn_data::samples::iris();
+/// let curve = KMeans::new(1).inertia_curve(Data::unlabeled(&iris.x), 1..=8)?;
+/// let svg = statlearn_plot::elbow(&curve)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn elbow(curve: &InertiaCurve) -> Result<Picture> {
     let points: Vec<Point> =
         curve.ks().iter().zip(curve.inertias()).map(|(&k, &inertia)| [k as f64, inertia]).collect();

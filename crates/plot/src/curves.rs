@@ -16,6 +16,17 @@ const CURVE_POINTS: usize = 300;
 /// The fitted mean along one numeric column, with its confidence band at this level, over the rows of
 /// the training table. Every other column is held at its median, or at its commonest category.
 ///
+/// ```
+/// use statlearn_data::{TableReader, samples};
+/// use statlearn_formula::WithFormula;
+/// use statlearn_linear_models::Ols;
+///
+/// let patients = TableReader::new().parse(samples::diabetes().csv)?;
+/// let fit = Ols::new().formula("progression ~ ns(bmi, 3) + age").fit(&patients)?;
+/// let svg = statlearn_plot::fitted_curve(&fit, &patients, "bmi", 0.95)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
+///
 /// # Errors
 ///
 /// Those of `TableModel::inference`: the fit must be unpenalised, and this its table.

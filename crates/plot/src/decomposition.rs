@@ -17,6 +17,13 @@ const N_LOADINGS: usize = 12;
 const LOADING_DEVIATIONS: f64 = 2.0;
 
 /// Each component's share of the variance, and their running total.
+///
+/// ```
+/// let wine = statlearn_data::samples::wine();
+/// let pca = statlearn_decomposition::Pca::new(5).standardize(true).fit(&wine.x)?;
+/// let svg = statlearn_plot::scree(&pca)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn scree(pca: &PcaModel) -> Result<Picture> {
     let percent =
         |ratios: Vec<f64>| (1..).map(f64::from).zip(ratios).map(|(at, ratio)| [at, 100.0 * ratio]);
@@ -34,6 +41,13 @@ pub fn scree(pca: &PcaModel) -> Result<Picture> {
 }
 
 /// The rows of `x` on the first two components, marked by their labels.
+///
+/// ```
+/// let wine = statlearn_data::samples::wine();
+/// let pca = statlearn_decomposition::Pca::new(5).standardize(true).fit(&wine.x)?;
+/// let svg = statlearn_plot::scores(&pca, &wine.x, &wine.y)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn scores<'a, L: Label + Display>(
     pca: &PcaModel,
     x: impl Into<Features<'a>>,
@@ -55,6 +69,13 @@ fn components_figure(title: &str, pca: &PcaModel) -> Figure {
 
 /// The rows of `x` on the first two components, with a line to the loadings of the 12 features that
 /// lie most in that plane. The lines share one scale, which fits them to the rows.
+///
+/// ```
+/// let wine = statlearn_data::samples::wine();
+/// let pca = statlearn_decomposition::Pca::new(5).standardize(true).fit(&wine.x)?;
+/// let svg = statlearn_plot::biplot(&pca, &wine.x)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn biplot<'a>(pca: &PcaModel, x: impl Into<Features<'a>>) -> Result<Picture> {
     check::at_least("the number of components", pca.n_components(), 2)?;
     let points = plane_points(pca.transform(x)?.view())?;

@@ -22,6 +22,14 @@ const MATRIX_MARGINS: u32 = 200;
 const MATRIX_EXTRA_WIDTH: u32 = 80;
 
 /// One or more named ROC curves, each with its AUC and its point of equal error.
+///
+/// ```
+/// let truth = ["well", "well", "ill", "well", "ill", "ill"];
+/// let risks = [0.1, 0.2, 0.4, 0.5, 0.7, 0.9];
+/// let curve = statlearn_evaluation::roc(&truth, &risks, "ill")?;
+/// let svg = statlearn_plot::roc(&[("risk", &curve)])?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn roc(curves: &[(impl Display, &Roc)]) -> Result<Picture> {
     check::at_least("the number of curves", curves.len(), 1)?;
     let mut figure = roc_figure(curves);
@@ -30,6 +38,15 @@ pub fn roc(curves: &[(impl Display, &Roc)]) -> Result<Picture> {
 }
 
 /// An empirical ROC curve beside that of two normal classes.
+///
+/// ```
+/// let truth = ["well", "well", "ill", "well", "ill", "ill"];
+/// let risks = [0.1, 0.2, 0.4, 0.5, 0.7, 0.9];
+/// let curve = statlearn_evaluation::roc(&truth, &risks, "ill")?;
+/// let model = statlearn_evaluation::binormal(&truth, &risks, "ill")?;
+/// let svg = statlearn_plot::roc_with_binormal(&curve, &model)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn roc_with_binormal(curve: &Roc, model: &Binormal) -> Result<Picture> {
     let mut figure = roc_figure(&[("empirical", curve)]);
     let name = format!("binormal (AUC {:.3})", model.auc());
@@ -55,6 +72,14 @@ fn add_equal_errors(figure: &mut Figure, rates: impl IntoIterator<Item = f64>) {
 }
 
 /// One or more named precision-recall curves, each with its average precision.
+///
+/// ```
+/// let truth = ["well", "well", "ill", "well", "ill", "ill"];
+/// let risks = [0.1, 0.2, 0.4, 0.5, 0.7, 0.9];
+/// let curve = statlearn_evaluation::roc(&truth, &risks, "ill")?;
+/// let svg = statlearn_plot::precision_recall(&[("risk", &curve)])?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn precision_recall(curves: &[(impl Display, &Roc)]) -> Result<Picture> {
     check::at_least("the number of curves", curves.len(), 1)?;
     let mut figure = Figure::new("Precision and recall", "recall", "precision");
@@ -76,6 +101,16 @@ pub fn precision_recall(curves: &[(impl Display, &Roc)]) -> Result<Picture> {
 }
 
 /// One or more named calibration curves: how often a prediction of each probability came true.
+///
+/// ```
+/// use statlearn_evaluation::{Binning, calibration};
+///
+/// let truth = ["well", "well", "ill", "well", "ill", "ill"];
+/// let risks = [0.1, 0.2, 0.4, 0.5, 0.7, 0.9];
+/// let curve = calibration(&truth, &risks, "ill", Binning::Quantile(2))?;
+/// let svg = statlearn_plot::calibration(&[("risk", &curve)])?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn calibration(curves: &[(impl Display, &Calibration)]) -> Result<Picture> {
     check::at_least("the number of curves", curves.len(), 1)?;
     let mut figure = Figure::new("Calibration", "predicted probability", "observed share");
@@ -90,6 +125,12 @@ pub fn calibration(curves: &[(impl Display, &Calibration)]) -> Result<Picture> {
 }
 
 /// The densities of two normal classes' scores, with the errors at a threshold shaded.
+///
+/// ```
+/// let model = statlearn_evaluation::Binormal::new((0.0, 2.0), (5.0, 1.0))?;
+/// let svg = statlearn_plot::score_densities(&model, 3.0)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn score_densities(model: &Binormal, threshold: f64) -> Result<Picture> {
     let false_positives = 100.0 * model.false_positive_rate(threshold)?;
     let false_negatives = 100.0 * model.false_negative_rate(threshold)?;
@@ -133,6 +174,12 @@ fn area_under(curve: &[Point]) -> Vec<Point> {
 }
 
 /// A confusion matrix of up to 60 classes, each cell shaded by its share of its true class.
+///
+/// ```
+/// let matrix = statlearn_evaluation::confusion_matrix(&["a", "b", "b"], &["a", "a", "b"])?;
+/// let svg = statlearn_plot::confusion_matrix(&matrix)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn confusion_matrix<L: Display>(matrix: &ConfusionMatrix<L>) -> Result<Picture> {
     let n_classes = matrix.classes().len();
     if n_classes > MAX_CLASSES {
@@ -171,6 +218,16 @@ pub fn confusion_matrix<L: Display>(matrix: &ConfusionMatrix<L>) -> Result<Pictu
 }
 
 /// Each row's silhouette, sorted within its cluster, with their mean.
+///
+/// ```
+/// use statlearn_clustering::KMeans;
+/// use statlearn_evaluation::SilhouetteSweep;
+///
+/// let iris = statlearn_data::samples::iris();
+/// let sweep = SilhouetteSweep::new(2..=5).fit(iris.data(), KMeans::new)?;
+/// let svg = statlearn_plot::silhouette(sweep.silhouette(), sweep.assignments())?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn silhouette(silhouette: &Silhouette, clusters: impl Into<Assignments>) -> Result<Picture> {
     let clusters = clusters.into();
     check::length("clusters", clusters.len(), silhouette.per_point().len())?;
@@ -201,6 +258,16 @@ pub fn silhouette(silhouette: &Silhouette, clusters: impl Into<Assignments>) -> 
 }
 
 /// The mean silhouette at each k, with the best.
+///
+/// ```
+/// use statlearn_clustering::KMeans;
+/// use statlearn_evaluation::SilhouetteSweep;
+///
+/// let iris = statlearn_data::samples::iris();
+/// let sweep = SilhouetteSweep::new(2..=5).fit(iris.data(), KMeans::new)?;
+/// let svg = statlearn_plot::silhouette_sweep(&sweep)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn silhouette_sweep<M>(sweep: &Sweep<M>) -> Result<Picture> {
     let points: Vec<Point> = sweep.scores().iter().map(|&(k, score)| [k as f64, score]).collect();
     let mut figure = Figure::new("Choosing k", "k", "mean silhouette");

@@ -10,6 +10,11 @@
 //! Every function gives a [`Picture`], to [`save`](Picture::save) or to embed. Series differ in shape
 //! as well as in colour, and points and curves are thinned to what the pixels can show, so a picture
 //! of a million rows stays small. The pictures of each crate are behind a feature of its name.
+//!
+//! # Errors
+//!
+//! A function refuses input that is empty, not finite, or of lengths that disagree, and passes on any
+//! error of the model that it asks for predictions.
 
 // Some layers and styles serve only the pictures behind one feature.
 #![cfg_attr(

@@ -25,6 +25,15 @@ fn ascending(lambdas: &[f64]) -> Vec<usize> {
 ///
 /// `names` has one for each column, or is empty to take the features' own. A multinomial path adds the
 /// class's number.
+///
+/// ```
+/// use statlearn_linear_models::ElasticNetPath;
+///
+/// let diabetes = statlearn_data::samples::diabetes();
+/// let path = ElasticNetPath::lasso().standardize(true).fit_with(diabetes.data())?;
+/// let svg = statlearn_plot::coefficient_path(&path, &diabetes.feature_names)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn coefficient_path<M: PathModel>(path: &Path<M>, names: &[impl Display]) -> Result<Picture> {
     let p = path.n_features();
     if !names.is_empty() {
@@ -77,6 +86,16 @@ pub fn coefficient_path<M: PathModel>(path: &Path<M>, names: &[impl Display]) ->
 }
 
 /// The held-out error at each penalty, within one standard error, and the two usual choices.
+///
+/// ```
+/// use statlearn_linear_models::{ElasticNetPath, KFold};
+///
+/// let diabetes = statlearn_data::samples::diabetes();
+/// let splits = KFold::new(10).split(diabetes.y.len())?;
+/// let cv = ElasticNetPath::lasso().cross_validate(diabetes.data(), &splits)?;
+/// let svg = statlearn_plot::cv_curve(&cv)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn cv_curve<M: PathModel>(cv: &PathCv<M>) -> Result<Picture> {
     let mut order = ascending(cv.lambdas());
     order.retain(|&index| cv.errors()[index].is_finite());

@@ -91,6 +91,12 @@ pub(crate) fn add_clusters(
 }
 
 /// The rows of `x` on its first two columns, marked by their labels.
+///
+/// ```
+/// let iris = statlearn_data::samples::iris();
+/// let svg = statlearn_plot::groups(&iris.x, &iris.y)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn groups<'a, L: Label + Display>(x: impl Into<Features<'a>>, labels: &[L]) -> Result<Picture> {
     let x = x.into();
     let mut figure = plane_figure("Groups", x);
@@ -99,6 +105,13 @@ pub fn groups<'a, L: Label + Display>(x: impl Into<Features<'a>>, labels: &[L]) 
 }
 
 /// The rows of `x` on its first two columns, marked by cluster, with trimmed rows as grey crosses.
+///
+/// ```
+/// let geyser = statlearn_data::samples::old_faithful();
+/// let model = statlearn_clustering::KMeans::new(2).fit(&geyser.x)?;
+/// let svg = statlearn_plot::clusters(&geyser.x, model.assignments())?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn clusters<'a>(x: impl Into<Features<'a>>, assignments: &Assignments) -> Result<Picture> {
     clusters_figure("Clusters", x.into(), assignments).map(Picture::new)
 }
@@ -122,6 +135,12 @@ pub(crate) fn marker_size(n_rows: usize) -> i32 {
 }
 
 /// Plain points. [`Picture::labels`] names the axes.
+///
+/// ```
+/// let picture = statlearn_plot::points(&[1, 2, 3], &[1.2, 3.7, 9.4])?;
+/// let svg = picture.labels("dose", "response").to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn points<X: Number, Y: Number>(
     x: &(impl Series<Item = X> + ?Sized),
     y: &(impl Series<Item = Y> + ?Sized),
@@ -134,6 +153,12 @@ pub fn points<X: Number, Y: Number>(
 }
 
 /// A plain line through these points, in their order.
+///
+/// ```
+/// let years = [2021, 2022, 2023];
+/// let svg = statlearn_plot::line(&years, &[1.0, 4.0, 9.0])?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn line<X: Number, Y: Number>(
     x: &(impl Series<Item = X> + ?Sized),
     y: &(impl Series<Item = Y> + ?Sized),
@@ -145,6 +170,12 @@ pub fn line<X: Number, Y: Number>(
 
 /// The rows of `x` on its first two columns, each with its name beside it. In a crowd, the earlier
 /// rows get the room.
+///
+/// ```
+/// let places = [[7.4, 46.9], [8.5, 47.4], [12.5, 41.9]];
+/// let svg = statlearn_plot::labelled_points(&places, &["Bern", "Zurich", "Rome"])?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn labelled_points<'a>(x: impl Into<Features<'a>>, names: &[impl Display]) -> Result<Picture> {
     let x = x.into();
     check::length("names", names.len(), x.n_rows())?;

@@ -66,6 +66,14 @@ impl Grid {
 
 /// The class that a model of one or two features predicts at each place, under the rows of `x`. With
 /// one, each class's rows lie on a line of their own.
+///
+/// ```
+/// let x = [[0.0, 0.1], [0.4, 0.9], [2.0, 1.5], [2.5, 2.4]];
+/// let y = ["low", "low", "high", "high"];
+/// let model = statlearn_linear_models::Logistic::new().l2(1.0).fit(&x, &y)?;
+/// let svg = statlearn_plot::decision_regions(&model, &x, &y)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn decision_regions<'a, L: Label + Display>(
     model: &impl Predict<Output = Vec<L>>,
     x: impl Into<Features<'a>>,

@@ -23,6 +23,14 @@ const MARGINS: u32 = 100;
 
 /// Each slope with its Wald interval at this level. An intercept is left out, since its size says
 /// little and would hide the rest.
+///
+/// ```
+/// let diabetes = statlearn_data::samples::diabetes();
+/// let model = statlearn_linear_models::Ols::new().fit_with(diabetes.data())?;
+/// let inference = model.inference(diabetes.data())?;
+/// let svg = statlearn_plot::coefficients(&inference, 0.95)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn coefficients(estimates: &Estimates, level: f64) -> Result<Picture> {
     let terms = estimates.terms().into_iter().zip(estimates.confidence_intervals(level)?);
     let slopes = Vec::from_iter(terms.filter(|(term, _)| term.column.is_some()));
@@ -59,6 +67,14 @@ struct Case {
 
 /// The four plots of R's `plot.lm`: residuals against the fit, their normal quantiles, their spread
 /// against the fit, and their leverage. The three most extreme rows have their numbers, from 0.
+///
+/// ```
+/// let diabetes = statlearn_data::samples::diabetes();
+/// let model = statlearn_linear_models::Ols::new().fit_with(diabetes.data())?;
+/// let inference = model.inference(diabetes.data())?;
+/// let svg = statlearn_plot::diagnostics(&inference)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 ///
 /// # Errors
 ///

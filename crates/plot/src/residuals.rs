@@ -12,6 +12,13 @@ const MAX_BANDS: usize = 20;
 const MIN_BAND_ROWS: usize = 30;
 
 /// Each row's residual against its prediction, with the mean residual in up to 20 bands of equal size.
+///
+/// ```
+/// let diabetes = statlearn_data::samples::diabetes();
+/// let model = statlearn_linear_models::Ols::new().fit_with(diabetes.data())?;
+/// let svg = statlearn_plot::residuals(&diabetes.y, &model.predict(&diabetes.x)?)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn residuals<Y: Number>(
     y: &(impl Series<Item = Y> + ?Sized),
     predicted: &(impl Series<Item = f64> + ?Sized),

@@ -20,6 +20,14 @@ const CURVE_MARGIN: f64 = 0.05;
 
 /// [`decision_regions`](crate::decision_regions), with the support vectors ringed and, for two classes, the
 /// boundary and margins. For two classes of one feature, it shows the decision function itself.
+///
+/// ```
+/// let x = [[0.0, 0.1], [0.4, 0.9], [2.0, 1.5], [2.5, 2.4]];
+/// let y = ["low", "low", "high", "high"];
+/// let model = statlearn_kernels_svm::Svc::new().fit(&x, &y)?;
+/// let svg = statlearn_plot::svm_regions(&model, &x, &y)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn svm_regions<'a, L: Label + Display>(
     model: &SvcModel<L>,
     x: impl Into<Features<'a>>,

@@ -96,6 +96,15 @@ impl Branches {
 }
 
 /// A hierarchy as a tree. Past 200 leaves it shows the top 200 clusters.
+///
+/// ```
+/// use statlearn_clustering::{Agglomerative, Linkage};
+///
+/// let iris = statlearn_data::samples::iris();
+/// let tree = Agglomerative::new(Linkage::Ward).fit(&iris.x)?;
+/// let svg = statlearn_plot::dendrogram(&tree)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn dendrogram(tree: &Dendrogram) -> Result<Picture> {
     let numbers = |leaf: usize| leaf.to_string();
     Ok(draw_tree(tree, (tree.n_leaves() <= MAX_NUMBERS).then_some(&numbers)))
@@ -103,6 +112,14 @@ pub fn dendrogram(tree: &Dendrogram) -> Result<Picture> {
 
 /// A [`dendrogram`] with a name for each leaf, as wide as the names need. A cluster at the end of a
 /// branch has the name of its first leaf, and the number of its others.
+///
+/// ```
+/// use statlearn_clustering::{Agglomerative, Linkage};
+///
+/// let tree = Agglomerative::new(Linkage::Average).fit(&[[46.9, 7.4], [47.4, 8.5], [41.9, 12.5]])?;
+/// let svg = statlearn_plot::named_dendrogram(&tree, &["Bern", "Zurich", "Rome"])?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn named_dendrogram(tree: &Dendrogram, names: &[impl Display]) -> Result<Picture> {
     check::length("names", names.len(), tree.n_leaves())?;
     let width = SIDES + NAME_PITCH * names.len().min(MAX_BRANCHES) as u32;
@@ -133,6 +150,17 @@ fn draw_tree(tree: &Dendrogram, name: Option<&dyn Fn(usize) -> String>) -> Pictu
 ///
 /// `row_names` has one for each row, or is empty. Past 70 rows or 60 columns, a cell is the mean of a
 /// cluster. All columns share one scale, so standardise any that have units of their own.
+///
+/// ```
+/// use statlearn_clustering::{Agglomerative, Linkage};
+///
+/// let iris = statlearn_data::samples::iris();
+/// let ward = Agglomerative::new(Linkage::Ward);
+/// let rows = ward.fit(&iris.x)?;
+/// let columns = ward.fit(iris.x.view().transpose())?;
+/// let svg = statlearn_plot::heat_map(&iris.x, &rows, &columns, &iris.y)?.to_svg()?;
+/// # Ok::<(), statlearn_plot::Error>(())
+/// ```
 pub fn heat_map<'a>(
     x: impl Into<Features<'a>>,
     rows: &Dendrogram,

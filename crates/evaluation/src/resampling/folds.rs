@@ -51,6 +51,20 @@ pub fn cross_validate<D: Trains<E>, E: Sync>(
 }
 
 /// [`cross_validate`] for several named metrics, from one fit of each fold.
+///
+/// ```
+/// use statlearn_evaluation::{Data, KFold, cross_validate_metrics, mae, mse};
+/// use statlearn_linear_models::Ols;
+///
+/// let data = Data::new(&[[0.0], [1.0], [2.0], [3.0]], &[1.0, 3.0, 5.0, 7.0]);
+/// let splits = KFold::new(4).split(4)?;
+/// let scores = cross_validate_metrics(&Ols::new(), data, &splits, ["MSE", "MAE"], |model, test| {
+///     let predicted = model.predict(test.x())?;
+///     Ok([mse(test.y(), &predicted)?, mae(test.y(), &predicted)?])
+/// })?;
+/// assert!(scores.get("MAE")?.mean() < 1e-9);
+/// # Ok::<(), statlearn_evaluation::Error>(())
+/// ```
 pub fn cross_validate_metrics<D: Trains<E>, E: Sync, const N: usize>(
     estimator: &E,
     data: D,
@@ -63,6 +77,17 @@ pub fn cross_validate_metrics<D: Trains<E>, E: Sync, const N: usize>(
 
 /// [`cross_validate`] for anything other than numbers, such as a confusion matrix or the
 /// coefficients. It returns the result of each fold.
+///
+/// ```
+/// use statlearn_evaluation::{Data, KFold, map_folds};
+/// use statlearn_linear_models::Ols;
+///
+/// let data = Data::new(&[[0.0], [1.0], [2.0], [3.0]], &[1.0, 3.0, 5.0, 7.0]);
+/// let splits = KFold::new(4).split(4)?;
+/// let slopes = map_folds(&Ols::new(), data, &splits, |model, _| Ok(model.coefficients()[0]))?;
+/// assert!(slopes.iter().all(|slope| (slope - 2.0).abs() < 1e-9));
+/// # Ok::<(), statlearn_evaluation::Error>(())
+/// ```
 pub fn map_folds<D: Trains<E>, E: Sync, R: Send>(
     estimator: &E,
     data: D,

@@ -11,6 +11,21 @@ use super::folds::{Fold, run_folds};
 
 /// Each row's prediction by the model of the fold that held it out, as scikit-learn's
 /// `cross_val_predict` gives. The splits must hold out every row exactly once.
+///
+/// ```
+/// use statlearn_evaluation::{Data, KFold, cross_predict};
+/// use statlearn_linear_models::Ols;
+///
+/// let data = Data::new(&[[0.0], [1.0], [2.0], [3.0]], &[1.0, 3.0, 5.0, 7.0]);
+/// let splits = KFold::new(4).split(4)?;
+/// let predicted = cross_predict(&Ols::new(), data, &splits)?;
+/// assert!((predicted[3] - 7.0).abs() < 1e-9);
+/// # Ok::<(), statlearn_evaluation::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If a row is held out twice or never, or a fold fails. The first such fold is named.
 pub fn cross_predict<D, E: Sync, T: Send>(estimator: &E, data: D, splits: &Splits) -> Result<Vec<T>>
 where
     D: Trains<E> + PredictedBy<<D as Trains<E>>::Model, Output = Vec<T>>,
@@ -46,6 +61,18 @@ fn by_row<D: Dataset, T: Send>(
 
 /// [`cross_predict`] for class probabilities, with a column for each class in sorted order. A class
 /// that a fold never trained on has probability 0 there.
+///
+/// ```
+/// use statlearn_evaluation::{Data, KFold, cross_probabilities};
+/// use statlearn_linear_models::Logistic;
+///
+/// let y = ["low", "low", "high", "high"];
+/// let data = Data::new(&[[0.0], [1.0], [5.0], [6.0]], &y);
+/// let splits = KFold::new(2).stratified(&y)?;
+/// let probabilities = cross_probabilities(&Logistic::new().l2(1.0), data, &splits)?;
+/// assert!(probabilities[(3, 0)] > 0.5); // of "high"
+/// # Ok::<(), statlearn_evaluation::Error>(())
+/// ```
 pub fn cross_probabilities<L: Label, E>(
     estimator: &E,
     data: Data<'_, L>,

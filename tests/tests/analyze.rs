@@ -2,6 +2,10 @@
 
 #[path = "../../crates/statlearn/examples/analyze/classify.rs"]
 mod classify;
+#[path = "../../crates/statlearn/examples/analyze/dependence.rs"]
+mod dependence;
+#[path = "../../crates/statlearn/examples/analyze/doubts.rs"]
+mod doubts;
 #[path = "../../crates/statlearn/examples/analyze/explore.rs"]
 mod explore;
 #[path = "../../crates/statlearn/examples/analyze/job.rs"]
@@ -216,4 +220,84 @@ fn a_table_gives_the_same_report_however_it_was_saved() {
         dropped.split_once("== Predicting").unwrap().1,
         expected.split_once("== Predicting").unwrap().1
     );
+}
+
+/// A table of `n` rows, each made from its number and four normal draws.
+fn drawn(header: &str, n: usize, row: impl Fn(usize, &[f64]) -> String) -> String {
+    let noise = normal(3, 4 * n);
+    let rows = noise.chunks(4).enumerate().map(|(at, z)| row(at, z) + "\n");
+    format!("{header}\n{}", String::from_iter(rows))
+}
+
+#[test]
+fn it_finds_cuts_copies_and_times_to_an_event() {
+    let text = drawn("weight,corrected,died,futime,age", 150, |row, z| {
+        let weight = 2_000 + 10 * (row * 7 % 150);
+        let corrected = if row % 20 == 0 { 2_600 } else { weight };
+        format!("{weight},{corrected},{},{},{}", weight < 2_500, z[0].exp(), z[1])
+    });
+    let cut = report_on("cut", &text, &["--target", "died"]).unwrap();
+    assert_says(&cut, &["weight: alone tells", "futime: looks like the time"]);
+    let copy = report_on("copy", &text, &["--target", "weight"]).unwrap();
+    assert_says(&copy, &["corrected: equals the target"]);
+}
+
+#[test]
+fn rows_that_belong_together_stay_in_one_fold() {
+    // Each chick has its own weight, and marks that give it away but say nothing of another's.
+    let chicks = normal(4, 30 * 21);
+    let marks = Vec::from_iter((0..20).map(|mark| format!("mark{mark}"))).join(",");
+    let text = drawn(&format!("chick,weight,{marks}"), 300, |row, z| {
+        let own =
+            chicks[row / 10 * 21..][..21].iter().map(|value| (value + z[0] / 50.0).to_string());
+        format!("{},{}", row / 10 + 1, Vec::from_iter(own).join(","))
+    });
+    let grouped = report_on("chicks", &text, &["--target", "weight"]).unwrap();
+    assert_says(&grouped, &["30 groups by chick", "no better than the mean", "clustered by chick (30)"]);
+
+    let text = drawn("year,price,yield", 81, |row, z| format!("{},{},{}", 1900 + row, z[0], z[1]));
+    let series = report_on("series", &text, &["--target", "price"]).unwrap();
+    assert_says(&series, &["a series in year", "Newey-West"]);
+}
+
+#[test]
+fn frequencies_are_cases_and_separated_classes_get_tests() {
+    let text = "dose,cured,Freq\nlow,no,30\nlow,yes,10\nhigh,no,0\nhigh,yes,20\n";
+    let report = report_on("frequencies", text, &["--target", "cured"]).unwrap();
+    // Firth's estimate adds a half to each cell: ln(10.5/30.5) − ln(20.5/0.5).
+    assert_says(&report, &["gives 60 cases", "Firth", "-4.7799"]);
+}
+
+#[test]
+fn it_asks_about_codes_gaps_and_skew_and_sees_no_clusters_in_even_columns() {
+    let text = drawn("y,arm,glucose,assets", 200, |row, z| {
+        let glucose = if row % 40 == 0 { 0.0 } else { 120.0 + 20.0 * z[1] };
+        format!("{},{},{glucose},{}", z[0], 1 + row % 3, (2.0 * z[2]).exp())
+    });
+    let report = report_on("doubts", &text, &["--target", "y"]).unwrap();
+    assert_says(
+        &report,
+        &["--categorical: arm.", "cells: glucose.", "better: assets.", "few values of arm"],
+    );
+    let even = drawn("day,age", 600, |row, _| format!("{},{}", row % 30, 20 + row * 37 % 61));
+    assert_says(&report_on("even", &even, &[]).unwrap(), &["no better than noise"]);
+}
+
+#[test]
+fn skew_makes_no_clusters_but_geysers_do_and_a_slip_is_named() {
+    let skewed = drawn("a,b,c", 500, |_, z| {
+        format!("{},{},{}", (0.8 * z[0]).exp(), (0.8 * z[1]).exp(), (0.8 * z[2]).exp())
+    });
+    assert_says(&report_on("skewed", &skewed, &[]).unwrap(), &["no better than noise"]);
+    let geyser = report_on("geyser", samples::old_faithful().csv, &[]).unwrap();
+    assert_says(&geyser, &["k = 2", "they are stable"]);
+
+    let text = drawn("weight,height,share", 60, |row, z| {
+        let height = if row == 10 { 57.0 } else { 170.0 + 9.0 * z[0] };
+        let share = if row % 5 < 3 { 5.0 } else { 95.0 } + z[2];
+        format!("{},{height},{share}", 70.0 + 8.0 * z[0] + z[1])
+    });
+    let report = report_on("slipped", &text, &["--target", "weight"]).unwrap();
+    assert_says(&report, &["above 1: line 12."]);
+    assert!(!report.contains("so skewed"), "{report}");
 }

@@ -1,6 +1,6 @@
 //! Recovers two hidden methylation profiles from short, noisy reads of their mixture.
 //!
-//! Run it with `cargo run --release --example epigenetic_profiles`.
+//! Run it with `cargo run --release -p statlearn --example epigenetic_profiles`.
 
 use statlearn::Result;
 use statlearn::clustering::{BinaryProfile, Mixture, Read};

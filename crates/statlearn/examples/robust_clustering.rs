@@ -1,6 +1,6 @@
 //! How far outliers drag the centers of a Gaussian mixture, and how trimming holds them.
 //!
-//! Run it with `cargo run --release --example robust_clustering`.
+//! Run it with `cargo run --release -p statlearn --example robust_clustering`.
 
 use statlearn::Result;
 use statlearn::clustering::{GaussianParameters, Mixture, Trimming};

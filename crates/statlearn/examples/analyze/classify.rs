@@ -1,11 +1,12 @@
 //! A cross-validated classifier, beside the baseline that it must beat.
 
 use statlearn::evaluation::{AucAverage, Binning, calibration, cross_predict_with, multiclass_auc};
-use statlearn::linear_models::LogisticModel;
+use statlearn::linear_models::{Inference, LogisticModel, StandardErrors};
 use statlearn::prelude::*;
 use statlearn::{Class, Error, ErrorKind, Names, OwnedFeatures, Result, plot};
 
-use crate::regress::{N_FOLDS, SEED, coefficient_table};
+use crate::dependence::N_FOLDS;
+use crate::regress::coefficient_table;
 use crate::report::Report;
 use crate::serve::Saved;
 use crate::study::Study;
@@ -17,6 +18,8 @@ const N_LISTED: usize = 8;
 /// A calibration curve has up to this many bins, each of at least the next number of rows.
 const MOST_BINS: usize = 10;
 const LEAST_BIN_ROWS: usize = 20;
+/// With fewer, separation comes by chance, and no penalty makes the tests worth reading.
+const ROWS_PER_PREDICTOR: usize = 10;
 
 pub fn classify(study: &Study, report: &mut Report) -> Result<Saved> {
     let table = &study.table;
@@ -34,7 +37,7 @@ pub fn classify(study: &Study, report: &mut Report) -> Result<Saved> {
     let truth = model.labels(table)?;
     let classes = model.class_names()?;
 
-    let splits = KFold::new(N_FOLDS).seed(SEED).stratified(&truth)?;
+    let splits = study.dependence.folds(table, Some(&truth))?;
     let chances = cross_predict_with(&pipeline, table, &splits, |model, test| {
         let known = model.class_names()?;
         let probabilities = model.probabilities(test)?;
@@ -102,15 +105,32 @@ pub fn classify(study: &Study, report: &mut Report) -> Result<Saved> {
     report.picture("confusion", plot::confusion_matrix(&matrix)?)?;
 
     report.heading("Coefficients");
-    report.say("The largest penalised coefficients: the change in log-odds for one standard deviation of a feature, with the others held fixed.");
+    let rival = if classes.len() == 2 { "the other class" } else { "the average class" };
+    report.say(format!("The largest penalised coefficients: the change in log-odds against {rival} for one standard deviation of a feature, with the others held fixed."));
     report.table(largest_coefficients(model.last(), model.names()));
     if classes.len() == 2 {
-        let complete = table.drop_missing_in(&study.predictors)?;
-        let inference =
-            study.then(Logistic::new()).fit(&complete).and_then(|fit| fit.inference(&complete));
-        coefficient_table(inference, report)?;
+        coefficient_table(inference(study), study, report)?;
     }
     Ok(Saved::Classes(model))
+}
+
+/// Where the classes are separated, only Firth's penalty gives finite coefficients to test.
+fn inference(study: &Study) -> Result<Inference> {
+    let complete = study.table.drop_missing_in(&study.predictors)?;
+    let fit = study.then(Logistic::new()).fit(&complete).or_else(|error| match error.kind() {
+        ErrorKind::Separation
+            if complete.n_rows() >= ROWS_PER_PREDICTOR * study.predictors.len() =>
+        {
+            study.then(Logistic::new().firth(true)).fit(&complete)
+        }
+        _ => Err(error),
+    })?;
+    study.dependence.infer(
+        &complete,
+        StandardErrors::Classical,
+        |name| fit.clusters(&complete, &[name]),
+        |errors| fit.inference_with(&complete, errors),
+    )
 }
 
 fn largest_coefficients(model: &LogisticModel<Class>, names: &Names) -> String {

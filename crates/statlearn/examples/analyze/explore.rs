@@ -1,5 +1,6 @@
 //! Principal components of the numeric columns, and whether their rows form clusters.
 
+use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use statlearn::decomposition::PcaModel;
 use statlearn::evaluation::{ClusterStability, describe_clusters};
@@ -8,7 +9,7 @@ use statlearn::{OwnedFeatures, Result, plot};
 
 use crate::report::Report;
 use crate::study::Study;
-use crate::triage::{has_labels, numbers};
+use crate::triage::{has_labels, is_very_skewed, numbers};
 
 /// The share of the variance that is kept.
 const KEPT_VARIANCE: f64 = 0.9;
@@ -16,15 +17,18 @@ const KEPT_VARIANCE: f64 = 0.9;
 const N_LISTED: usize = 12;
 const N_EXPLAINED: usize = 4;
 const N_LOADINGS: usize = 5;
-/// A column whose mean is this many times its median is ruled by a few rows, unless it is logged.
-const SKEWED: f64 = 2.0;
 /// The silhouette compares every pair of rows, so k is chosen on no more than this many.
 const MOST_COMPARED: usize = 2000;
 const MOST_CLUSTERS: usize = 8;
-/// Clusters must beat this many draws of one normal cloud, which chance alone does once in 20 times.
-const N_CLOUDS: u64 = 19;
+/// With fewer columns than this, any of up to the next number of values lays the rows out in stripes.
+const LEAST_COARSE_COLUMNS: usize = 5;
+const MOST_COARSE_VALUES: usize = 10;
+/// Clusters must beat this many draws of each kind of noise, which chance alone does once in 20 times.
+const N_DRAWS: usize = 19;
 /// Kaufman and Rousseeuw (1990) read a lower silhouette as no substantial structure.
 const LEAST_SILHOUETTE: f64 = 0.25;
+/// Hennig (2007) calls a cluster stable from this mean overlap with its copies in resamples.
+const LEAST_OVERLAP: f64 = 0.75;
 /// A cluster with a smaller share of the rows, or with fewer of them, is a few outliers.
 const LEAST_SHARE: f64 = 0.02;
 const LEAST_MEMBERS: usize = 3;
@@ -61,7 +65,17 @@ pub fn explore(study: &Study, report: &mut Report) -> Result<()> {
     report.small_picture("biplot", plot::biplot(&pca, &x)?)?;
 
     report.heading("Clusters");
-    let Some(clusters) = clusters(&kept.transform(&x)?, &kept, report)? else { return Ok(()) };
+    let is_coarse =
+        |name: &&String| table.column(name).is_ok_and(|it| it.n_distinct() <= MOST_COARSE_VALUES);
+    if columns.len() < LEAST_COARSE_COLUMNS
+        && let Some(name) = columns.iter().copied().find(is_coarse)
+    {
+        report.say(format!(
+            "None are sought, since the few values of {name} would pass for clusters."
+        ));
+        return Ok(());
+    }
+    let Some(clusters) = clusters(&x, &kept, report)? else { return Ok(()) };
     let in_own_units =
         Encoder::new().columns(columns).missing(Missing::Median).fit(table)?.transform(table)?;
     report.say("These columns set each cluster apart. A difference is in standard deviations.");
@@ -71,13 +85,11 @@ pub fn explore(study: &Study, report: &mut Report) -> Result<()> {
 
 fn term_for(name: &str, mut values: Vec<f64>) -> String {
     values.sort_by(f64::total_cmp);
-    let mean = values.iter().sum::<f64>() / values.len() as f64;
     let name = Formula::quoted(name);
     match values[0] {
-        _ if mean <= SKEWED * values[values.len() / 2] => name,
+        _ if !is_very_skewed(&values) => name,
         0.0 => format!("log1p({name})"),
-        least if least > 0.0 => format!("log({name})"),
-        _ => name,
+        _ => format!("log({name})"),
     }
 }
 
@@ -102,11 +114,8 @@ fn components(pca: &PcaModel, report: &mut Report) {
 }
 
 /// The best k-means clustering of the scores, if it is better than noise.
-fn clusters(
-    scores: &OwnedFeatures,
-    pca: &PcaModel,
-    report: &mut Report,
-) -> Result<Option<Assignments>> {
+fn clusters(x: &OwnedFeatures, pca: &PcaModel, report: &mut Report) -> Result<Option<Assignments>> {
+    let scores = pca.transform(x)?;
     let n = scores.n_rows();
     let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(0);
     let mut rows = rand::seq::index::sample(&mut random, n, n.min(MOST_COMPARED)).into_vec();
@@ -117,29 +126,19 @@ fn clusters(
     let k = sweep.best_k();
     let silhouette = sweep.silhouette().mean();
 
+    let original = x.view().select(&rows)?;
     let mut of_noise = f64::NEG_INFINITY;
-    for _ in 0..N_CLOUDS {
-        let deviations = pca
-            .variances()
-            .iter()
-            .map(|variance| variance.sqrt())
-            .cycle()
-            .take(rows.len() * pca.n_components());
-        let cloud = Vec::from_iter(
-            deviations
-                .map(|deviation| deviation * random.sample::<f64, _>(rand_distr::StandardNormal)),
-        );
-        let cloud = Data::unlabeled(Features::row_major(&cloud, pca.n_components())?);
-        of_noise = of_noise.max(
-            SilhouetteSweep::new(2..=most)
-                .fit(cloud, |k| KMeans::new(k).restarts(2))?
-                .silhouette()
-                .mean(),
-        );
+    for _ in 0..N_DRAWS {
+        let even = evenly_spread(rows.len(), pca, &mut random)?;
+        for noise in [even, shuffled(&original, pca, &mut random)?] {
+            let sweep = SilhouetteSweep::new(2..=most)
+                .fit(Data::unlabeled(&noise), |k| KMeans::new(k).restarts(2))?;
+            of_noise = of_noise.max(sweep.silhouette().mean());
+        }
     }
     report.say(format!(
         "k-means on those components does best with k = {k}, at a silhouette of {silhouette:.3}. \
-         One normal cloud of the same shape scored up to {of_noise:.3} in {N_CLOUDS} draws."
+         Evenly spread rows, or these with each column shuffled, scored up to {of_noise:.3} in {N_DRAWS} draws of each."
     ));
     if silhouette <= of_noise {
         report.say("So the clusters are no better than noise, and are not shown.");
@@ -150,7 +149,7 @@ fn clusters(
         return Ok(None);
     }
     let clusters =
-        KMeans::new(k).start_from(sweep.model().centers()).fit(scores)?.assignments().clone();
+        KMeans::new(k).start_from(sweep.model().centers()).fit(&scores)?.assignments().clone();
     let is_substantial =
         |&&size: &&usize| size >= LEAST_MEMBERS && size as f64 >= LEAST_SHARE * n as f64;
     let sizes = clusters.sizes();
@@ -161,13 +160,38 @@ fn clusters(
     } else {
         let stability = ClusterStability::new().fit(Data::unlabeled(&sample), &KMeans::new(k))?;
         let least = stability.jaccard().into_iter().flatten().fold(1.0, f64::min);
+        let found = format!(
+            "Under resampling, the least stable cluster comes back with a mean overlap of {least:.2}"
+        );
+        if least < LEAST_OVERLAP {
+            report.say(format!(
+                "{found}. That is too little to call them clusters, and they are not shown."
+            ));
+            return Ok(None);
+        }
         report.say(format!(
-            "So the rows are not one normal cloud, though skewed columns can cause that too. Under resampling, the least stable \
-             cluster comes back with a mean overlap of {least:.2}; 0.75 or more is stable."
+            "{found}. So they are stable, though that does not show gaps between them."
         ));
     }
     report.small_picture("choosing-k", plot::silhouette_sweep(&sweep)?)?;
     Ok(Some(clusters))
+}
+
+/// Scores of the same variances that fill a box evenly, as years and days do.
+fn evenly_spread(n_rows: usize, pca: &PcaModel, random: &mut impl RngExt) -> Result<OwnedFeatures> {
+    // A uniform draw from ±a has the variance a²/3.
+    let half_widths = pca.variances().iter().map(|variance| (3.0 * variance).sqrt());
+    let draws = half_widths.cycle().take(n_rows * pca.n_components());
+    let scores =
+        Vec::from_iter(draws.map(|half_width| half_width * random.random_range(-1.0..1.0)));
+    OwnedFeatures::row_major(scores, pca.n_components())
+}
+
+/// As many scores of columns that are just as skewed, but independent.
+fn shuffled(x: &OwnedFeatures, pca: &PcaModel, random: &mut impl RngExt) -> Result<OwnedFeatures> {
+    let mut x = x.to_mat()?;
+    (0..x.ncols()).for_each(|j| x.col_as_slice_mut(j).shuffle(random));
+    Pca::new(pca.n_components()).standardize(true).fit(&x)?.transform(&x)
 }
 
 fn distinct_rows(x: &OwnedFeatures) -> usize {

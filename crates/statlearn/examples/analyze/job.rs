@@ -91,6 +91,7 @@ pub fn with_flags(error: &dyn Error) -> String {
     let remedies = [
         ("with drop_missing", "with --missing drop"),
         ("by setting missing", "with --missing fill"),
+        ("switch it on in Cargo.toml", "give cargo that name with --features"),
         ("use a classifier", "use --task classification"),
     ];
     let message = remedies

@@ -4,6 +4,8 @@
 //! and `explore.rs`.
 
 mod classify;
+mod dependence;
+mod doubts;
 mod explore;
 mod job;
 mod options;

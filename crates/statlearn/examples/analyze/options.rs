@@ -10,7 +10,7 @@ use crate::reading::Reading;
 #[derive(Parser)]
 #[command(name = "analyze")]
 pub struct Options {
-    /// A CSV or other text file, perhaps gzipped, a workbook, or Parquet. Without one: the Wisconsin breast cancer data.
+    /// A CSV or other text file, perhaps gzipped, or with the features xlsx and parquet a workbook or Parquet. Without one: the Wisconsin breast cancer data.
     pub file: Option<PathBuf>,
     /// The column to predict from all the others. Without it or a formula, the rows are only explored.
     #[arg(long, value_name = "COLUMN")]
@@ -33,6 +33,9 @@ pub struct Options {
     /// A column of numbers or dates that stand for categories.
     #[arg(long, value_name = "COLUMN")]
     pub categorical: Vec<String>,
+    /// A column that tells whose each row is, such as a patient's ID. By default one is looked for.
+    #[arg(long, value_name = "COLUMN")]
+    pub group: Option<String>,
     /// The folder for the report, its pictures, the fitted pipeline and any predictions.
     #[arg(long, alias = "pictures", value_name = "FOLDER", default_value = "analysis")]
     pub output: PathBuf,

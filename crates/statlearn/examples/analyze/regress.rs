@@ -1,25 +1,24 @@
 //! A cross-validated regression of numbers or of counts, beside the mean that it must beat.
 
-use statlearn::linear_models::{Inference, StandardErrors};
+use statlearn::formula::TableModel;
+use statlearn::linear_models::{Inference, LinearModel, StandardErrors};
 use statlearn::prelude::*;
 use statlearn::{Result, Splits, plot};
 
+use crate::dependence::{Dependence, N_FOLDS};
 use crate::report::Report;
 use crate::serve::Saved;
 use crate::study::Study;
 
-pub const N_FOLDS: usize = 5;
-pub const SEED: u64 = 7;
 /// A longer table of coefficients would bury the rest.
 const MOST_LISTED: usize = 60;
 /// With fewer rows, sandwich errors are too small more often than classical ones are wrong.
 const LEAST_ROWS_OF_SANDWICH: usize = 100;
 /// A positive target whose mean is this many times its median is better modelled by its logarithm.
 const SKEWED: f64 = 1.25;
-
-fn folds(study: &Study) -> Result<Splits> {
-    KFold::new(N_FOLDS).seed(SEED).split(study.table.n_rows())
-}
+/// Without a row of this Cook's distance, the fit moves to about the edge of its 50% confidence region.
+const RULING_DISTANCE: f64 = 1.0;
+const MOST_NAMED: usize = 10;
 
 /// Each row's prediction by the mean of the other folds.
 fn baseline(y: &[f64], splits: &Splits) -> Vec<f64> {
@@ -50,7 +49,7 @@ pub fn regress(study: &Study, report: &mut Report) -> Result<Saved> {
     let pipeline = study.then(Standardize::new()).then(RidgePath::new());
     let model = pipeline.fit(table)?;
     let y = model.response(table)?;
-    let splits = folds(study)?;
+    let splits = study.dependence.folds(table, None)?;
     report.heading(format!("Predicting {}", model.response_name()?));
     report.say(format!("Ridge regression, judged by {N_FOLDS}-fold cross-validation. It picks its penalty inside each fold."));
     errors(&y, &cross_predict(&pipeline, table, &splits)?, &baseline(&y, &splits), report)?;
@@ -67,10 +66,8 @@ pub fn regress(study: &Study, report: &mut Report) -> Result<Saved> {
     } else {
         StandardErrors::Classical
     };
-    coefficient_table(
-        study.then(Ols::new()).fit(&complete).and_then(|fit| fit.inference_with(&complete, kind)),
-        report,
-    )?;
+    let inference = inference(study, study.then(Ols::new()).fit(&complete), &complete, kind);
+    coefficient_table(inference, study, report)?;
     Ok(Saved::Numbers(model))
 }
 
@@ -79,7 +76,7 @@ pub fn regress_counts(study: &Study, report: &mut Report) -> Result<Saved> {
     let pipeline = study.then(Standardize::new()).then(Glm::new(Family::poisson()).l2(1.0));
     let model = pipeline.fit(table)?;
     let y = model.response(table)?;
-    let splits = folds(study)?;
+    let splits = study.dependence.folds(table, None)?;
     let predicted = cross_predict(&pipeline, table, &splits)?;
     let means = baseline(&y, &splits);
     let deviance = |means: &[f64]| {
@@ -95,18 +92,28 @@ pub fn regress_counts(study: &Study, report: &mut Report) -> Result<Saved> {
     report.heading("Coefficients");
     report.say("Each is the logarithm of a ratio of rates. Real counts seldom have Poisson's variance, so their dispersion is estimated.");
     let complete = table.drop_missing_in(&study.predictors)?;
-    coefficient_table(
-        study
-            .then(Glm::new(Family::quasi_poisson()))
-            .fit(&complete)
-            .and_then(|fit| fit.inference(&complete)),
-        report,
-    )?;
+    let fit = study.then(Glm::new(Family::quasi_poisson())).fit(&complete);
+    coefficient_table(inference(study, fit, &complete, StandardErrors::Classical), study, report)?;
     Ok(Saved::Counts(model))
 }
 
+fn inference(
+    study: &Study,
+    fit: Result<TableModel<LinearModel>>,
+    table: &Table,
+    usual: StandardErrors,
+) -> Result<Inference> {
+    let fit = fit?;
+    let clusters = |name: &str| fit.clusters(table, &[name]);
+    study.dependence.infer(table, usual, clusters, |errors| fit.inference_with(table, errors))
+}
+
 /// The unpenalised fit with its tests and diagnostics, or why there is none.
-pub fn coefficient_table(inference: Result<Inference>, report: &mut Report) -> Result<()> {
+pub fn coefficient_table(
+    inference: Result<Inference>,
+    study: &Study,
+    report: &mut Report,
+) -> Result<()> {
     let inference = match inference {
         Ok(inference) => inference,
         Err(error) => {
@@ -122,7 +129,10 @@ pub fn coefficient_table(inference: Result<Inference>, report: &mut Report) -> R
             return Ok(());
         }
     };
-    report.say("The fit without a penalty, in the columns' own units. Its tests take the rows to be independent, and show association, not cause.");
+    report.say(match study.dependence {
+        Dependence::None => "The fit in the columns' own units. Its tests take the rows to be independent, and show association, not cause.",
+        _ => "The fit in the columns' own units. Its tests show association, not cause.",
+    });
     if inference.rank() <= MOST_LISTED {
         report.table(&inference);
     } else {
@@ -134,6 +144,22 @@ pub fn coefficient_table(inference: Result<Inference>, report: &mut Report) -> R
         && anova.rows().len() <= MOST_LISTED
     {
         report.table(anova);
+    }
+    let complete = study.table.drop_missing_in(&study.predictors)?;
+    let ruling = inference
+        .cooks_distances()
+        .into_iter()
+        .enumerate()
+        .filter(|&(_, d)| d > Some(RULING_DISTANCE));
+    let places = Vec::from_iter(ruling.take(MOST_NAMED).map(|(row, _)| match complete.lines() {
+        Some(lines) => format!("line {}", lines[row]),
+        None => format!("row {row} of the complete ones"),
+    }));
+    if !places.is_empty() {
+        report.say(format!(
+            "Check these rows, each of which moves the fit by a Cook's distance above {RULING_DISTANCE}: {}.",
+            places.join(", ")
+        ));
     }
     plot::diagnostics(&inference).map_or(Ok(()), |picture| report.picture("diagnostics", picture))
 }

@@ -5,14 +5,20 @@ use statlearn::formula::TablePipeline;
 use statlearn::prelude::*;
 use statlearn::{Error, ErrorKind, Result, Step};
 
+use crate::dependence::Dependence;
+use crate::doubts;
 use crate::options::{Gaps, Options, Task};
 use crate::report::Report;
-use crate::triage::{has_labels, is_named_like_codes, objection, parts_of, task_of};
+use crate::triage::{
+    frequencies, has_labels, is_named_like_codes, numbers, objection, parts_of, task_of,
+};
 
 /// A category with fewer rows than this says little by itself, and may be absent from a fold.
 const LEAST_CATEGORY_ROWS: usize = 3;
 /// Five folds need at least two rows each.
 const LEAST_ROWS: usize = 10;
+/// A table of frequencies is written out, a row for each case, up to this many.
+const MOST_CASES: f64 = 1e7;
 
 enum Start {
     Encoder(Encoder),
@@ -25,6 +31,7 @@ pub struct Study {
     pub task: Option<Task>,
     /// The response, as the model has it.
     pub response: Option<Column>,
+    pub dependence: Dependence,
     start: Start,
 }
 
@@ -53,11 +60,16 @@ impl Study {
             None => Vec::from_iter(target.map(String::from)),
         };
         table = without_gaps(&table, &targets, "the target", report)?;
+        table = with_a_row_for_each_case(table, &targets, options, report)?;
+        let dependence = match targets.is_empty() {
+            true => Dependence::None,
+            false => Dependence::of(&table, &targets, options.group.as_deref(), report)?,
+        };
         let predictors = match &formula {
             Some(formula) => {
                 formula.clone().missing(Missing::Median).fit(&table)?.columns().to_vec()
             }
-            None => choose_predictors(&table, target, options, report)?,
+            None => choose_predictors(&table, target, &dependence, options, report)?,
         };
         if formula.is_none() {
             table = with_codes_as_factors(table, &predictors, options, report)?;
@@ -74,6 +86,9 @@ impl Study {
         }
         let fills = options.missing == Gaps::Fill;
         describe(&table, &[&targets[..], &predictors[..]].concat(), fills, report)?;
+        if formula.is_none() && target.is_some() {
+            doubts::raise(&table, &predictors, report)?;
+        }
 
         let missing = if fills { Missing::Median } else { Missing::Refuse };
         let start = match formula {
@@ -98,7 +113,7 @@ impl Study {
         };
         let task =
             response.as_ref().map(|response| choose_task(response, options, report)).transpose()?;
-        Ok(Self { table, predictors, task, response, start })
+        Ok(Self { table, predictors, task, response, dependence, start })
     }
 
     /// The predictors and the target, followed by a step.
@@ -124,6 +139,29 @@ fn without_gaps(
         ));
     }
     Ok(complete)
+}
+
+fn with_a_row_for_each_case(
+    table: Table,
+    targets: &[String],
+    options: &Options,
+    report: &mut Report,
+) -> Result<Table> {
+    let Some(column) = frequencies(&table, targets)? else { return Ok(table) };
+    let name = column.name().to_owned();
+    let counts = numbers(&table, column);
+    let is_claimed = options.keep.iter().chain(&options.exclude).any(|other| *other == name)
+        || options.formula.as_ref().is_some_and(|formula| formula.contains(&name));
+    if is_claimed || counts.iter().sum::<f64>() > MOST_CASES {
+        return Ok(table);
+    }
+    let copies = |(row, &count): (usize, &f64)| std::iter::repeat_n(row, count as usize);
+    let rows = Vec::from_iter(counts.iter().enumerate().flat_map(copies));
+    report.say(format!(
+        "{name} is taken for how often each row occurs, which gives {} cases. --keep takes it as it is.",
+        rows.len()
+    ));
+    table.drop_columns(&[name])?.select_rows(&rows)
 }
 
 fn with_codes_as_factors(
@@ -152,6 +190,7 @@ fn with_codes_as_factors(
 fn choose_predictors(
     table: &Table,
     target: Option<&str>,
+    dependence: &Dependence,
     options: &Options,
     report: &mut Report,
 ) -> Result<Vec<String>> {
@@ -163,6 +202,8 @@ fn choose_predictors(
             Some("was excluded".to_owned())
         } else if options.keep.contains(&name) {
             None
+        } else if matches!(dependence, Dependence::Groups(group) if *group == name) {
+            Some("gives the groups".to_owned())
         } else {
             objection(table, column, target)?
         };

@@ -7,7 +7,7 @@ use statlearn::prelude::{Ols, Standardize, r_squared};
 use crate::options::Task;
 
 /// With fewer distinct values than this, even true categories or measurements may all differ.
-const MANY_VALUES: usize = 20;
+pub const MANY_VALUES: usize = 20;
 /// Numbers may stand for this many classes.
 const MOST_NUMBERED_CLASSES: usize = 10;
 /// Classes of a designed data set are of about equal size, where counts and ratings tail off.
@@ -18,6 +18,14 @@ const LEAST_TAIL: f64 = 1.5;
 const MOST_CODES: usize = 24;
 /// In fewer rows than this, an honest column may well separate two classes.
 const LEAST_ROWS_TO_SUSPECT: usize = 200;
+/// Even then, classes that only this share of the column's range parts look like a cut of it.
+const NARROW_GAP: f64 = 0.02;
+/// With fewer groups, clustered standard errors mean little.
+const LEAST_GROUPS: usize = 10;
+/// A column whose mean is this many times its median is ruled by a few rows, unless it is logged.
+const VERY_SKEWED: f64 = 2.0;
+/// Its largest value is then this many times its mean, which tells it from a column with two modes.
+const LONG_TAIL: f64 = 4.0;
 /// The share of a total's variance that the rounding of its parts can leave.
 const ROUNDING: f64 = 1e-4;
 /// A part has at least this share of the squared standardised slopes.
@@ -25,12 +33,40 @@ const LEAST_PART: f64 = 1e-3;
 
 const ID_WORDS: [&str; 10] =
     ["id", "uid", "uuid", "index", "idx", "row", "rownames", "key", "serial", "unnamed"];
-const CLASS_WORDS: [&str; 7] = ["class", "label", "type", "category", "group", "origin", "species"];
-const CODE_WORDS: [&str; 10] =
-    ["id", "code", "store", "site", "region", "season", "month", "weekday", "hour", "hr"];
+const OWNER_WORDS: [&str; 6] = ["id", "subject", "patient", "participant", "person", "individual"];
+const CLASS_WORDS: [&str; 9] =
+    ["class", "label", "type", "category", "group", "origin", "species", "status", "outcome"];
+const CODE_WORDS: [&str; 24] = [
+    "id",
+    "code",
+    "store",
+    "site",
+    "region",
+    "district",
+    "season",
+    "month",
+    "weekday",
+    "hour",
+    "hr",
+    "race",
+    "ethnicity",
+    "treatment",
+    "diet",
+    "block",
+    "batch",
+    "center",
+    "centre",
+    "inst",
+    "institution",
+    "hospital",
+    "clinic",
+    "school",
+];
+const TIME_WORDS: [&str; 6] = ["time", "hour", "day", "week", "month", "age"];
+const EVENT_WORDS: [&str; 6] = ["status", "death", "dead", "died", "event", "censored"];
 
 /// Whether a name such as `PassengerId` or `row_id` starts or ends with one of these words.
-fn has_word(name: &str, words: &[&str]) -> bool {
+pub fn has_word(name: &str, words: &[&str]) -> bool {
     let mut spaced = String::new();
     for (before, letter) in " ".chars().chain(name.chars()).zip(name.chars()) {
         spaced.extend((before.is_lowercase() && letter.is_uppercase()).then_some(' '));
@@ -46,8 +82,47 @@ pub fn numbers(table: &Table, column: &Column) -> Vec<f64> {
     (0..table.n_rows()).filter_map(|row| column.number(row)).collect()
 }
 
-fn are_whole(numbers: &[f64]) -> bool {
+pub fn are_whole(numbers: &[f64]) -> bool {
     !numbers.is_empty() && numbers.iter().all(|number| number.fract() == 0.0)
+}
+
+/// Whether sorted values of 0 or more have a long tail upwards.
+pub fn is_very_skewed(sorted: &[f64]) -> bool {
+    let mean = sorted.iter().sum::<f64>() / sorted.len() as f64;
+    sorted[0] >= 0.0
+        && sorted.chunk_by(|a, b| a == b).count() > MANY_VALUES
+        && mean > VERY_SKEWED * sorted[sorted.len() / 2]
+        && sorted[sorted.len() - 1] > LONG_TAIL * mean
+}
+
+/// Whether a column tells whose each row is: by its name, or by counting up through runs of rows.
+pub fn groups_rows(table: &Table, column: &Column) -> bool {
+    let values = numbers(table, column);
+    let counts_runs = column.n_distinct() > MANY_VALUES
+        && values.first() == Some(&1.0)
+        && values.array_windows().all(|[a, b]| b == a || *b == a + 1.0)
+        && !has_word(column.name(), &TIME_WORDS);
+    column.n_missing() == 0
+        && (LEAST_GROUPS..=2 * table.n_rows() / 3).contains(&column.n_distinct())
+        && (counts_runs || has_word(column.name(), &OWNER_WORDS))
+}
+
+/// The column that says how often each row occurs, if all the others list each combination once.
+pub fn frequencies<'t>(table: &'t Table, targets: &[String]) -> Result<Option<&'t Column>> {
+    let is_named = |column: &&Column| {
+        ["freq", "frequency"].contains(&column.name().to_lowercase().as_str())
+            && !targets.iter().any(|target| target == column.name())
+    };
+    let Some(column) = table.columns().iter().find(is_named) else { return Ok(None) };
+    let counts = numbers(table, column);
+    let others = table.drop_columns(&[column.name()])?;
+    let names = Vec::from_iter(others.columns().iter().map(Column::name));
+    let is_cross_table = counts.len() == table.n_rows()
+        && are_whole(&counts)
+        && counts.iter().all(|&count| count >= 0.0)
+        && others.columns().iter().all(Column::is_categorical)
+        && others.group_by(&names)?.len() == table.n_rows();
+    Ok(is_cross_table.then_some(column))
 }
 
 /// Whether numbers are written with leading zeros, as postal codes are.
@@ -100,6 +175,12 @@ pub fn objection(table: &Table, column: &Column, target: Option<&str>) -> Result
         "numbers the rows or their owners, like an ID".to_owned()
     } else if target.map(|target| restates(table, column, target)).transpose()? == Some(true) {
         "is the target in another form".to_owned()
+    } else if target.map(|target| copies(table, column, target)).transpose()? == Some(true) {
+        "equals the target in most rows".to_owned()
+    } else if target.is_some_and(|target| has_word(target, &EVENT_WORDS))
+        && column.name().to_lowercase().ends_with("time")
+    {
+        "looks like the time to that event, which is not known before it".to_owned()
     } else if target.map(|target| divides(table, column, target)).transpose()? == Some(true) {
         "alone tells the two classes apart in every row, so the target may be made from it"
             .to_owned()
@@ -125,13 +206,20 @@ fn restates(table: &Table, column: &Column, target: &str) -> Result<bool> {
     Ok(!values.is_empty() && (values.is_sorted() || values.iter().rev().is_sorted()))
 }
 
+/// Whether a column is the target but for a few corrections. Shared zeros show nothing.
+fn copies(table: &Table, column: &Column, target: &str) -> Result<bool> {
+    let target = table.column(target)?;
+    let is_copy = |&row: &usize| {
+        target.number(row).is_some_and(|value| value != 0.0 && column.number(row) == Some(value))
+    };
+    let n_copies = (0..table.n_rows()).filter(is_copy).count();
+    Ok(target.n_distinct() > MANY_VALUES && 2 * n_copies > table.n_rows())
+}
+
 /// Whether a threshold on a column gives a target of two classes, as a return gives its direction.
 fn divides(table: &Table, column: &Column, target: &str) -> Result<bool> {
     let pair = table.select(&[target, column.name()])?.drop_missing();
-    if !column.is_numeric()
-        || pair.column(target)?.n_distinct() != 2
-        || pair.n_rows() < LEAST_ROWS_TO_SUSPECT
-    {
+    if !column.is_numeric() || pair.column(target)?.n_distinct() != 2 {
         return Ok(false);
     }
     let mut ranges = Vec::new();
@@ -140,7 +228,10 @@ fn divides(table: &Table, column: &Column, target: &str) -> Result<bool> {
         values.sort_by(f64::total_cmp);
         ranges.push((values[0], values[values.len() - 1]));
     }
-    Ok(ranges[0].1 < ranges[1].0 || ranges[1].1 < ranges[0].0)
+    ranges.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let gap = ranges[1].0 - ranges[0].1;
+    let is_narrow = gap < NARROW_GAP * (ranges[1].1 - ranges[0].0);
+    Ok(gap > 0.0 && (pair.n_rows() >= LEAST_ROWS_TO_SUSPECT || is_narrow))
 }
 
 /// The columns of which a numeric target is an exact combination, as a total is of its parts.
@@ -199,5 +290,5 @@ pub fn task_of(table: &Table, target: &Column) -> Result<(Task, &'static str)> {
     if are_whole(&values) && (0.0..=1.0).contains(&least) && tails_off && repeats {
         return Ok((Task::Counts, "it holds whole numbers that start near 0 and tail off"));
     }
-    Ok((Task::Regression, "its values are measurements"))
+    Ok((Task::Regression, "it looks neither like labels nor like small counts"))
 }

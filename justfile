@@ -26,6 +26,18 @@ gallery:
     cargo test --package statlearn-tests --test plot every_picture
     for picture in $(grep -o '[a-z_]*\.svg' docs/gallery.md); do cp "target/tmp/$picture" docs/gallery; done
 
+# Check that each feature of each crate builds alone, and that the packages build from their own files.
+features:
+    #!/usr/bin/env bash
+    set -euo pipefail
+    for manifest in crates/*/Cargo.toml; do
+        for feature in "" $(sed -n '/^\[features\]/,/^$/s/^\([a-z0-9-]*\) = .*/\1/p' "$manifest"); do
+            echo "$manifest $feature"
+            cargo check --quiet --manifest-path "$manifest" --no-default-features --features "$feature"
+        done
+    done
+    cargo package --workspace --allow-dirty
+
 # Check the other targets. It needs their standard libraries, and Debian's gcc-aarch64-linux-gnu and qemu-user.
 cross: cross-wasm cross-neon
 

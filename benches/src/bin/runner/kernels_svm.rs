@@ -1,6 +1,6 @@
 //! The tasks of statlearn-kernels-svm.
 
-use statlearn_kernels_svm::{LinearSvc, Nystrom, Svc};
+use statlearn_kernels_svm::{LinearSvc, Loss, Nystrom, Svc};
 
 use crate::job::{Job, Result, Task};
 
@@ -31,7 +31,8 @@ fn svc_predict(job: &Job) -> Result {
 
 fn linear_svc(job: &Job) -> Result {
     let (x, y) = (job.matrix("x")?, job.labels("y")?);
-    let svc = LinearSvc::new().c(job.number("c")?).penalize_intercept(true);
+    let loss = if job.param("squared") == true { Loss::SquaredHinge } else { Loss::Hinge };
+    let svc = LinearSvc::new().c(job.number("c")?).loss(loss).penalize_intercept(true);
     let model = job.time(|| svc.fit(x.view(), &y))?;
     let mut coef = model.intercepts();
     coef.extend(model.coefficients().row(0).iter());

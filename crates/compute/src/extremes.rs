@@ -20,6 +20,12 @@ pub fn arg_min(values: impl IntoIterator<Item = f64>) -> usize {
     arg_max(values.into_iter().map(|value| -value))
 }
 
+/// The greater of two numbers. Unlike `f64::max`, this is one instruction.
+#[inline(always)]
+pub fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

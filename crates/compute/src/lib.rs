@@ -16,6 +16,7 @@ mod design;
 pub mod distance;
 mod extremes;
 mod gram;
+mod gram_tile;
 mod pack;
 mod pages;
 pub mod parallel;
@@ -27,11 +28,11 @@ mod substitution;
 mod triangular;
 mod views;
 
-pub use by_rows::ByRows;
+pub use by_rows::{ByRows, sparse_by_rows};
 pub use contiguous::as_row_major_slice;
 pub use design::{Design, Interleaved, PassSums, Tiles, Visitor, scattering_task};
-pub use extremes::{arg_max, arg_min};
-pub use gram::{FillTile, ListRow, gram, mirror_lower, sparse_gram, weigh_rows};
+pub use extremes::{arg_max, arg_min, greater};
+pub use gram::{FillTile, ListRow, gram, mirror_lower, single_gram, sparse_gram, weigh_rows};
 pub use pack::{Frame, pack_block};
 pub use pages::{
     add_zero_columns, prefer_huge_pages, try_huge_mat, try_huge_zeros, try_reserve_huge_mat,

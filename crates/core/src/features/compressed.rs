@@ -73,8 +73,23 @@ impl Compressed {
                 *cursor += 1;
             }
         });
-        let copy = Self { starts, positions, values, ..empty };
-        if copy.view().is_tidy() { Ok(copy) } else { Self::from_lines(copy.view(), 0..n_lines) }
+        empty.with_entries(starts, positions, values)
+    }
+
+    /// For statlearn's own crates: the lines that begin at `starts`, with positions that are in range.
+    #[doc(hidden)]
+    pub fn with_entries(
+        self,
+        starts: Vec<usize>,
+        positions: Vec<u32>,
+        values: Vec<f64>,
+    ) -> Result<Self> {
+        let copy = Self { starts, positions, values, ..self };
+        if copy.view().is_tidy() {
+            Ok(copy)
+        } else {
+            Self::from_lines(copy.view(), 0..copy.n_lines())
+        }
     }
 
     /// Copies some lines of a sparse matrix, which may repeat.

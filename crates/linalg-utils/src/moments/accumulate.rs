@@ -1,7 +1,10 @@
 //! One pass that shifts, checks and multiplies out a chunk of rows.
 
 use faer::Mat;
-use statlearn_compute::{ByRows, Frame, gram, slices, sparse_gram, weigh_rows};
+use statlearn_compute::simd::Element;
+use statlearn_compute::{
+    ByRows, FillTile, Frame, gram, single_gram, slices, sparse_gram, weigh_rows,
+};
 use statlearn_core::{Accepts, Data, Features, Monitor, Number, Result, Sparse, Storage, check};
 
 use super::cross_products::add_outer;
@@ -9,6 +12,8 @@ use super::{Moments, origin};
 
 /// A sparse product costs about as much as this many dense ones.
 const SPARSE_COST: usize = 40;
+
+type Gram<T> = fn(usize, usize, FillTile<'_, T>) -> Result<Mat<f64>>;
 
 /// Rows with their optional targets and weights, whose lengths and weights have been checked.
 #[derive(Debug, Clone, Copy)]
@@ -26,6 +31,15 @@ pub struct Rows<'a> {
 impl Rows<'_> {
     /// The moments of these rows, of which there must be at least one.
     pub fn moments(&self) -> Result<Moments> {
+        self.moments_by(gram)
+    }
+
+    /// The same in half the time, to the precision and within the range of `f32`.
+    pub fn single_precision_moments(&self) -> Result<Moments> {
+        self.moments_by(single_gram)
+    }
+
+    fn moments_by<T: Element>(&self, gram: Gram<T>) -> Result<Moments> {
         let (n, p) = self.x.shape();
         let by_rows = ByRows::new(self.x)?;
         let rows = Rows { x: by_rows.view(), ..*self };
@@ -35,7 +49,7 @@ impl Rows<'_> {
         let width = start.len();
         let total_weight = self.weights.map_or(n as f64, slices::sum);
         let (sums, mut products) = origin::settle(&mut start, total_weight, |origin| {
-            let products = rows.products_about(origin)?;
+            let products = rows.products_about(origin, gram)?;
             let sums = origin::Sums {
                 values: (0..width).map(|j| products[(j, width)]).collect(),
                 squares: (0..width).map(|j| products[(j, j)]).collect(),
@@ -72,7 +86,7 @@ impl Rows<'_> {
     }
 
     /// The weighted Gram matrix of [x − origin, y − origin, 1].
-    fn products_about(&self, origin: &[f64]) -> Result<Mat<f64>> {
+    fn products_about<T: Element>(&self, origin: &[f64], gram: Gram<T>) -> Result<Mat<f64>> {
         let (n, p) = self.x.shape();
         let width = origin.len() + 1;
         if let Storage::Sparse(sparse) = self.x.storage() {
@@ -87,11 +101,11 @@ impl Rows<'_> {
             frame.pack_rows(self.x, rows.clone(), tile, stride);
             if let Some(y) = self.y {
                 for (line, y) in tile.chunks_exact_mut(stride).zip(&y[rows.clone()]) {
-                    line[p] = y - origin[p];
+                    line[p] = T::from_f64(y - origin[p]);
                 }
             }
             for line in tile.chunks_exact_mut(stride) {
-                line[width - 1] = 1.0;
+                line[width - 1] = T::from_f64(1.0);
             }
             if let Some(weights) = self.weights {
                 weigh_rows(tile, stride, &weights[rows]);

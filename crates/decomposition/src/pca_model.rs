@@ -10,6 +10,7 @@ use statlearn_core::{
 };
 use statlearn_linalg_utils::sample_divisor;
 
+use crate::fast::single_precision;
 use crate::loadings::Loadings;
 use crate::naming::Naming;
 use crate::problem::Components;
@@ -197,7 +198,11 @@ impl PcaModel {
 
     /// The scores: a column for each component.
     pub fn transform<'a>(&self, x: impl Into<Features<'a>>) -> Result<OwnedFeatures> {
-        self.scoring().apply(x.into())
+        let x = x.into();
+        if single_precision::suits_scores(x, &self.variances, &self.scales) {
+            return self.scoring().score_in_single_precision(x);
+        }
+        self.scoring().apply(x)
     }
 
     /// The rows, in the original units, that have the given scores.

@@ -8,6 +8,7 @@ use statlearn_compute::{Design, Frame, try_huge_zeros};
 use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{Accepts, Features, Names, OwnedFeatures, Result, check};
 
+use crate::fast::single_precision;
 use crate::naming::Naming;
 
 const ACCEPTS: Accepts = Accepts::any_layout("decomposition");
@@ -35,6 +36,11 @@ impl<'a> Affine<'a> {
         Self { center: &[], matrix, offset, from: &naming.components, to: &naming.features }
     }
 
+    fn check(&self, x: Features<'_>) -> Result<()> {
+        ACCEPTS.prediction(x, self.matrix.nrows())?;
+        self.from.check(x)
+    }
+
     /// `width` numbers for each row. `fill(rows, image, numbers)` makes them for a band of rows, from their
     /// image without the offset.
     pub fn map_bands<T: Element>(
@@ -43,8 +49,7 @@ impl<'a> Affine<'a> {
         width: usize,
         fill: impl Fn(Range<usize>, MatRef<'_, f64>, &mut [T]) + Sync,
     ) -> Result<Vec<T>> {
-        ACCEPTS.prediction(x, self.matrix.nrows())?;
-        self.from.check(x)?;
+        self.check(x)?;
         let mut values = try_huge_zeros("the transformed rows", x.n_rows(), width)?;
         let design =
             if self.center.is_empty() { Design::plain(x) } else { Design::about(x, self.center) };
@@ -54,12 +59,24 @@ impl<'a> Affine<'a> {
 
     /// The image of `x`, in its precision.
     pub fn apply(&self, x: Features<'_>) -> Result<OwnedFeatures> {
-        if x.is_f32() { self.apply_as::<f32>(x) } else { self.apply_as::<f64>(x) }
+        if x.is_f32() {
+            self.named(self.values::<f32>(x)?)
+        } else {
+            self.named(self.values::<f64>(x)?)
+        }
     }
 
-    fn apply_as<T: Element>(&self, x: Features<'_>) -> Result<OwnedFeatures> {
-        let image = OwnedFeatures::row_major(self.values::<T>(x)?, self.matrix.ncols())?;
-        Ok(image.with_names(self.to.clone()))
+    /// The scores of `x`, computed in `f32` too unless they overflow there.
+    pub fn score_in_single_precision(&self, x: Features<'_>) -> Result<OwnedFeatures> {
+        self.check(x)?;
+        match single_precision::scores(x, self.center, self.matrix)? {
+            Some(scores) => self.named(scores),
+            None => self.apply(x),
+        }
+    }
+
+    fn named<T: Element>(&self, image: Vec<T>) -> Result<OwnedFeatures> {
+        Ok(OwnedFeatures::row_major(image, self.matrix.ncols())?.with_names(self.to.clone()))
     }
 
     /// The image of `x`, one row after another.

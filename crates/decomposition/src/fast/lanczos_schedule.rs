@@ -12,10 +12,17 @@ const MIN_SPARE_BLOCKS: usize = 3;
 /// Orthogonalising a vector reads each entry of the basis twice, at half the speed of a dense product.
 const COST_PER_BASIS_ENTRY: f64 = 4.0;
 /// A check waits until the steps since the last have cost this many times as much as it will.
-const STEPS_OVER_CHECK: f64 = 2.0;
+const STEPS_OVER_CHECK: f64 = 8.0;
 /// Up to this size a check costs next to nothing, so there is one every few blocks.
 const SMALL_BASIS: usize = 64;
 const BLOCKS_BETWEEN_SMALL_CHECKS: usize = 4;
+/// After this many blocks, the Ritz values show how flat the spectrum is.
+const BLOCKS_BEFORE_FORECAST: usize = 8;
+/// The vectors that are needed, over those expected, where the forecast's relative gap is 1. On spectra
+/// of noise and of power laws it was 0.6 to 0.9.
+const VECTORS_AT_UNIT_GAP: f64 = 0.75;
+/// Ritz values this close are copies of one eigenvalue, which converge at once.
+const TIED_GAP: f64 = 1e-6;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Tuning {
@@ -48,6 +55,7 @@ pub(crate) struct Schedule {
     dimension: usize,
     count: usize,
     capacity: usize,
+    n_steps: usize,
     total_cost: f64,
     cost_since_check: f64,
     /// Where a check costs more than the steps before it, there is still one at this size.
@@ -62,12 +70,14 @@ impl Schedule {
         let least_useful = 3 * count + 2 * spare;
         let within_memory = (MAX_BASIS_ENTRIES / dimension).max(least_useful);
         let within_space = (dimension - n_locked).saturating_sub(tuning.block_size);
-        let capacity = (2 * expected_vectors(count)).min(within_memory).min(within_space);
+        let capacity =
+            expected_vectors(count).max(least_useful).min(within_memory).min(within_space);
         (capacity >= count + spare).then_some(Self {
             tuning,
             dimension,
             count,
             capacity,
+            n_steps: 0,
             total_cost: 0.0,
             cost_since_check: 0.0,
             next_checked_size: fewest_expected_vectors(count),
@@ -98,13 +108,49 @@ impl Schedule {
         if self.is_full(size) { self.count + (size - self.count) / 3 } else { self.count }
     }
 
+    /// Past a good forecast, convergence should be near, so it goes on up to twice the budget.
     pub fn is_over_budget(&self) -> bool {
-        self.total_cost > self.tuning.budget
+        self.total_cost > 2.0 * self.tuning.budget
+    }
+
+    /// It is made once, before any restart, and only if it costs little beside the steps.
+    pub fn is_forecast_due(&self, size: usize) -> bool {
+        self.n_steps == BLOCKS_BEFORE_FORECAST
+            && size == self.n_steps * self.tuning.block_size
+            && self.total_cost >= STEPS_OVER_CHECK * SymmetricEigen::work(size, size)
+    }
+
+    /// Whether all the Ritz pairs show a spectrum so flat that convergence would pass the budget.
+    ///
+    /// They are the nodes of a Gaussian quadrature of the spectrum, whose weights are their squared
+    /// entries in the random first block (Golub and Meurant, 2010). That gives the gap from the last wanted
+    /// eigenvalue to those that a restart discards, and the steps go as its inverse root.
+    pub fn foresees_overrun(&self, ritz: &SymmetricEigen) -> bool {
+        let Tuning { block_size, cost_per_vector, budget } = self.tuning;
+        let size = ritz.values.len();
+        let node_at = |rank: usize| {
+            let mut weight = 0.0;
+            ritz.vectors.subrows(0, block_size).col_iter().position(|entries| {
+                weight += entries.squared_norm_l2() / block_size as f64;
+                weight * self.dimension as f64 >= rank as f64
+            })
+        };
+        // Under a steep spectrum the last few nodes stand for nearly all eigenvalues, and show no gap.
+        let discarded = node_at(3 * self.count + 2 * block_size).filter(|&node| node <= size / 2);
+        let (Some(wanted), Some(discarded)) = (node_at(self.count), discarded) else {
+            return false;
+        };
+        // The k-th Ritz value is never above the k-th eigenvalue.
+        let gap = ritz.values[wanted.min(self.count - 1)] / ritz.values[discarded] - 1.0;
+        let n_vectors = VECTORS_AT_UNIT_GAP * expected_vectors(self.count) as f64 / gap.sqrt();
+        let is_tied = gap < TIED_GAP;
+        !is_tied && n_vectors * step_cost(cost_per_vector, self.dimension, self.capacity) > budget
     }
 
     pub fn record_step(&mut self, size: usize) {
         let Tuning { block_size, cost_per_vector, .. } = self.tuning;
         let cost = block_size as f64 * step_cost(cost_per_vector, self.dimension, size);
+        self.n_steps += 1;
         self.total_cost += cost;
         self.cost_since_check += cost;
     }

@@ -7,4 +7,6 @@ pub(crate) mod lanczos_schedule;
 pub(crate) mod leading;
 mod route_costs;
 pub(crate) mod routes;
+pub(crate) mod single_precision;
 pub(crate) mod symmetric_copy;
+mod symmetric_product;

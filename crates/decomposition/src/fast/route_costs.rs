@@ -18,8 +18,9 @@ const SPARSE_COST_PER_PAIR: f64 = 40.0;
 const COST_PER_GRAM_ENTRY: f64 = 100.0;
 /// Lanczos on data makes about this many costly checks of convergence.
 const N_CHECKS: f64 = 2.0;
-/// Lanczos gives up once it has cost this many times as much as a Gram matrix would.
-const BUDGET_OVER_GRAM: f64 = 2.0;
+/// Lanczos gives up if it will cost this many times as much as a Gram matrix should. A spectrum that
+/// slows it down also slows the solver on that matrix.
+const BUDGET_OVER_GRAM: f64 = 1.25;
 /// The components that a fraction of the variance is assumed to need.
 const ASSUMED_COUNT: usize = 32;
 

@@ -3,6 +3,7 @@
 //! | route | when | the benchmark that gains by it |
 //! |---|---|---|
 //! | Lanczos on the data | it should cost less than a Gram matrix | `decomposition/square/Pca` |
+//! | the covariance matrix in `f32` | dense `f32` rows, and kept variances within a factor of 1,000 | `pca-f32` of `just compare` |
 //! | the covariance matrix | n ≥ p | `decomposition/tall/Pca` |
 //! | the rows' Gram matrix | n < p | `decomposition/wide/Pca` |
 //! | QR and an SVD | otherwise | |
@@ -14,6 +15,7 @@ use statlearn_linalg_utils::{ColumnSummary, Rows, SymmetricEigen, Weighted};
 use super::lanczos_schedule::{Tuning, expected_vectors};
 use super::leading::find_enough;
 use super::route_costs::{lanczos_if_cheaper, prefers_row_side};
+use super::single_precision;
 use crate::keep::Keep;
 use crate::problem::{Components, Problem, Scaling};
 use crate::solvers::{covariance, matrix_free, row_gram, svd};
@@ -34,6 +36,9 @@ fn try_in_order(problem: &Problem, rows: Rows<'_>) -> Result<Components> {
         }
     }
     let is_tall = rows.x.n_rows() >= rows.x.n_columns();
+    if is_tall && let Some(found) = single_precision::solve(problem, rows)? {
+        return Ok(found);
+    }
     if is_tall && let Some(found) = covariance::solve(problem, &rows.moments()?, rows.monitor)? {
         return Ok(found);
     }

@@ -86,6 +86,10 @@ impl Nmf {
     }
 
     /// Fits data that may have weights and a progress callback.
+    ///
+    /// # Errors
+    ///
+    /// If x has a negative entry.
     pub fn fit_with(&self, data: Data<'_>) -> Result<NmfModel> {
         check::at_least("n_components", self.n_components, 1)?;
         check::at_least("max_iterations", self.max_iterations, 1)?;

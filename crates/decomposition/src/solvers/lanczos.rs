@@ -76,6 +76,11 @@ impl Lanczos<'_> {
             projection.extend(coefficients.get(locked.ncols().., ..));
             schedule.record_step(projection.size);
 
+            if schedule.is_forecast_due(projection.size)
+                && schedule.foresees_overrun(&projection.eigenpairs(projection.size)?)
+            {
+                break;
+            }
             if schedule.is_check_due(projection.size) {
                 let ritz = projection.eigenpairs(schedule.n_ritz_pairs(projection.size))?;
                 if projection.has_converged(&ritz, count, next.as_ref()) {
@@ -197,6 +202,17 @@ mod tests {
         let values = leading_of(&diagonal, 6, TUNING).0.unwrap();
         for (value, expected) in values.into_iter().zip([2.0, 2.0, 2.0, 2.0, 2.0, 1.0]) {
             assert!((value - expected).abs() < 1e-12);
+        }
+    }
+
+    #[test]
+    fn it_foresees_that_a_flat_spectrum_would_pass_its_budget() {
+        let tuning = Tuning { block_size: 8, cost_per_vector: 1e8, budget: 250.0 * 1e8 };
+        let flat: Vec<f64> = (0..2000).map(|k| 1.0 - f64::from(k) / 2000.0).collect();
+        assert_eq!(leading_of(&flat, 20, tuning), (None, 64));
+        for power in [-0.6, -2.0, -6.0] {
+            let decaying: Vec<f64> = (1..=2000).map(|k| f64::from(k).powf(power)).collect();
+            assert!(leading_of(&decaying, 20, tuning).0.is_some());
         }
     }
 

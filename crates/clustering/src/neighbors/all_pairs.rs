@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use statlearn_compute::distance::MetricPoints;
+use statlearn_compute::greater;
 use statlearn_compute::simd::{Aligned, Mask, Simd, Vector};
 use statlearn_compute::{dispatch, parallel};
 use statlearn_core::{Monitor, Result};
 
 use super::collector::Collector;
-use super::list::{Neighbors, greater};
+use super::list::Neighbors;
 use super::screen::Screen;
 use crate::sketch::TILE;
 

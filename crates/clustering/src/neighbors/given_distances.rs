@@ -1,10 +1,10 @@
 //! Neighbours from given distances, which are read in order and not copied.
 
+use statlearn_compute::greater;
 use statlearn_compute::parallel;
 use statlearn_linalg_utils::Distances;
 
 use super::collector::Collector;
-use super::list::greater;
 
 /// With fewer than one query for this many points, reading down their columns beats reading the whole
 /// matrix.

@@ -21,6 +21,9 @@ const LARGEST_SCORE: f64 = 1e32;
 /// About one in this many pairs of a row and a group passes the filter. It paces the prefetching.
 const FILTER_RATIO: usize = 4;
 
+/// The scores of a strip's centers, for each of the rows that were compared with it together.
+type StripScores = [[f32; STRIP]; ROWS];
+
 /// What all batches of an assignment step share.
 pub(super) struct Step<'a> {
     pub rows: &'a Sketch,
@@ -84,6 +87,7 @@ impl<'a> BatchSearch<'a> {
         let upper = self.upper_bounds(simd, n_rows);
         // The next batch comes in from memory a little at a time, while this one is scored.
         let n_pieces = lower.len() * BATCH / ROWS / FILTER_RATIO;
+        let mut scores = vec![[[0.0; STRIP]; ROWS]; self.step.groups[0].strips.len()];
         let next_batch = self.step.rows.words_of(self.first + BATCH, BATCH);
         let mut pieces = next_batch.chunks(self.words.len().div_ceil(n_pieces));
         let mut passed = [0; BATCH];
@@ -93,11 +97,9 @@ impl<'a> BatchSearch<'a> {
                 continue;
             }
             let mut least_rejected = [f32::INFINITY; BATCH];
-            for strip in &group.strips {
-                for rows in passed[..n_passed].chunks(ROWS) {
-                    prefetch(pieces.next().unwrap_or_default());
-                    self.score_strip(simd, strip, rows, &mut least_rejected);
-                }
+            for rows in passed[..n_passed].chunks(ROWS) {
+                prefetch(pieces.next().unwrap_or_default());
+                self.score_group(simd, &group.strips, rows, &mut scores, &mut least_rejected);
             }
             for at in (0..n_rows).step_by(Vector::<S, f32>::LANES) {
                 let old = Vector::load(simd, &lower[at..]);
@@ -165,76 +167,98 @@ impl<'a> BatchSearch<'a> {
         [(squared - error).max(zero).sqrt(), (squared + error).max(zero).sqrt()]
     }
 
-    /// Scores up to [`ROWS`] rows against a strip. Each center but a row's own becomes a candidate, or
+    /// Scores up to [`ROWS`] rows against a group. Each center but a row's own becomes a candidate, or
     /// else counts towards the row's `least_rejected` score.
     #[inline(always)]
-    fn score_strip<S: Simd>(
+    fn score_group<S: Simd>(
         &mut self,
         simd: S,
-        strip: &Strip,
+        strips: &[Strip],
         rows: &[usize],
+        scores: &mut [StripScores],
         least_rejected: &mut [f32; BATCH],
     ) {
-        let lines = strip.words.as_chunks::<STRIP>().0;
+        let n_words = self.step.rows.n_words();
         let infinity = Vector::splat(simd, f32::INFINITY);
         // The last row fills any spare places.
         let mut padded = [0; ROWS];
         let mut words: [&[f32]; ROWS] = [&[]; ROWS];
+        let mut steps = [0.0; ROWS];
+        let mut own = [0.0; ROWS];
         for r in 0..ROWS {
-            padded[r] = rows[r.min(rows.len() - 1)];
-            words[r] = &self.words[padded[r] * lines.len()..][..lines.len()];
+            // The remainder changes nothing, but spares the checks of the indices.
+            padded[r] = rows[r.min(rows.len() - 1)] % BATCH;
+            words[r] = &self.words[padded[r] * n_words..][..n_words];
+            steps[r] = self.steps[padded[r]];
+            own[r] = self.own[padded[r]];
         }
-        for lane in (0..STRIP).step_by(Vector::<S, f32>::LANES) {
-            let mut sums = [Vector::zero(simd); ROWS];
-            for index in 0..lines.len() {
-                let centers = Vector::load(simd, &lines[index][lane..]);
+        let mut least = [infinity; ROWS];
+        for (strip, scores) in strips.iter().zip(&mut *scores) {
+            let lines = &strip.words.as_chunks::<STRIP>().0[..n_words];
+            for lane in (0..STRIP).step_by(Vector::<S, f32>::LANES) {
+                let mut sums = [Vector::zero(simd); ROWS];
+                for index in 0..n_words {
+                    let centers = Vector::load(simd, &lines[index][lane..]);
+                    for r in 0..ROWS {
+                        let word = Vector::splat(simd, words[r][index]);
+                        sums[r] = LevelDot::add(word, centers, sums[r]);
+                    }
+                }
+                let factors = Vector::load(simd, &strip.factors[lane..]);
+                let squared_norms = Vector::load(simd, &strip.squared_norms[lane..]);
+                let clusters = Vector::load(simd, &strip.clusters[lane..]);
                 for r in 0..ROWS {
-                    sums[r] = LevelDot::add(Vector::splat(simd, words[r][index]), centers, sums[r]);
+                    let dots = unbox_sums(sums[r]) * Vector::splat(simd, steps[r]);
+                    let is_own = clusters.equals(Vector::splat(simd, own[r]));
+                    let score = is_own.select(infinity, dots.mul_add(factors, squared_norms));
+                    score.store(&mut scores[r][lane..]);
+                    least[r] = least[r].min(score);
                 }
             }
-            let factors = Vector::load(simd, &strip.factors[lane..]);
-            let squared_norms = Vector::load(simd, &strip.squared_norms[lane..]);
-            let clusters = Vector::load(simd, &strip.clusters[lane..]);
-            let mut scores = [infinity; ROWS];
-            let mut rows_with_candidates = 0;
-            for r in 0..ROWS {
-                // The remainder changes nothing, but spares the checks of the indices below.
-                let row = padded[r] % BATCH;
-                let dots = unbox_sums(sums[r]) * Vector::splat(simd, self.steps[row]);
-                let is_own = clusters.equals(Vector::splat(simd, self.own[row]));
-                scores[r] = is_own.select(infinity, dots.mul_add(factors, squared_norms));
-                let least = scores[r].least();
-                let has_candidate = least <= self.thresholds[row];
-                rows_with_candidates |= u64::from(has_candidate) << r;
-                let stays = has_candidate | (least_rejected[row] < least);
-                least_rejected[row] =
-                    std::hint::select_unpredictable(stays, least_rejected[row], least);
-            }
-            for r in set_bits(rows_with_candidates & first_bits(rows.len())) {
-                let row = rows[r];
-                let least = self.add_candidates(simd, row, &strip.clusters[lane..], scores[r]);
-                least_rejected[row] = least_rejected[row].min(least);
-            }
+        }
+        let mut rows_with_candidates = 0;
+        for r in 0..ROWS {
+            let row = padded[r];
+            least_rejected[row] = least[r].least();
+            rows_with_candidates |= u64::from(least_rejected[row] <= self.thresholds[row]) << r;
+        }
+        for r in set_bits(rows_with_candidates & first_bits(rows.len())) {
+            let row = rows[r];
+            let threshold = least_rejected[row] + self.tie_margins[row];
+            self.thresholds[row] = self.thresholds[row].min(threshold);
+            least_rejected[row] = self.add_candidates(simd, row, strips, scores, r);
         }
     }
 
-    /// Lowers a row's threshold to suit some new scores, and adds those within it to the candidates.
-    /// Returns the least of the others.
+    /// Adds the centers within a row's threshold to the candidates, and returns the least score of the
+    /// others. The row's scores are at `place` in those of each strip.
     #[inline(always)]
     fn add_candidates<S: Simd>(
         &mut self,
         simd: S,
         row: usize,
-        clusters: &[f32],
-        scores: Vector<S, f32>,
+        strips: &[Strip],
+        scores: &[StripScores],
+        place: usize,
     ) -> f32 {
-        self.thresholds[row] = self.thresholds[row].min(scores.least() + self.tie_margins[row]);
-        let is_candidate = scores.le(Vector::splat(simd, self.thresholds[row]));
-        for at in set_bits(is_candidate.bits().into()) {
-            let cluster = clusters[at] as u32;
-            self.candidates.push(Candidate { row: row as u32, cluster, score: scores.lanes()[at] });
+        let infinity = Vector::splat(simd, f32::INFINITY);
+        let threshold = Vector::splat(simd, self.thresholds[row]);
+        let mut least = infinity;
+        for (strip, scores) in strips.iter().zip(scores) {
+            let scores = &scores[place];
+            let mut candidates = 0;
+            for lane in (0..STRIP).step_by(Vector::<S, f32>::LANES) {
+                let score = Vector::load(simd, &scores[lane..]);
+                let is_candidate = score.le(threshold);
+                candidates |= u64::from(is_candidate.bits()) << lane;
+                least = least.min(is_candidate.select(infinity, score));
+            }
+            for at in set_bits(candidates) {
+                let cluster = strip.clusters[at] as u32;
+                self.candidates.push(Candidate { row: row as u32, cluster, score: scores[at] });
+            }
         }
-        is_candidate.select(Vector::splat(simd, f32::INFINITY), scores).least()
+        least.least()
     }
 
     /// Hands the candidates that are left to the block, in which the batch begins at `offset`. A row

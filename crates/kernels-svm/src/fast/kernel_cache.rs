@@ -10,6 +10,10 @@ use crate::solvers::smo::problem::Limits;
 
 /// An estimate of what it costs to look up a kernel value in main memory, in multiply-adds.
 const LOOK_UP_COST: usize = 200;
+/// The cost of a value between sparse rows of about 40 entries.
+const LONG_SPARSE_ROW_COST: usize = 100;
+/// Beside a stored matrix, one problem's working set gets at least one of this many parts of the cache.
+const WORKING_SET_PARTS: usize = 8;
 /// Problems whose matrices take less than this in all are solved on the calling thread.
 const MIN_PARALLEL_BYTES: usize = 1 << 18;
 /// Problems differ in difficulty, so each thread gets a few batches of them.
@@ -52,7 +56,7 @@ pub(crate) fn with_matrix<R: Send>(
             return work(&KernelMatrix::new(space, x)?, limits);
         }
         let matrix = KernelMatrix::new(space, x)?;
-        if reuse == Reuse::ManyProblems && StoredMatrix::pays(&matrix, limits.cache_bytes) {
+        if StoredMatrix::pays(&matrix, space, reuse, limits.cache_bytes) {
             let stored =
                 StoredMatrix::new(&matrix, Heartbeat { monitor: limits.monitor, iterations: 0 })?;
             work(&stored.view(space)?, Limits { cache_bytes: limits.cache_bytes - bytes, ..limits })
@@ -86,17 +90,31 @@ pub(crate) fn map_within_cache<R: Send>(
     Ok(results)
 }
 
-/// The whole kernel matrix, for several problems on the same rows.
+/// The whole kernel matrix, computed once.
 struct StoredMatrix {
     values: Vec<f64>,
     stride: usize,
 }
 
 impl StoredMatrix {
-    /// Whether a value costs more to compute than to look up, and all of them fit in half the cache.
-    /// The benchmark `svm/2000x500/svc_ten_classes` gains by it.
-    pub fn pays(matrix: &KernelMatrix<'_>, cache_bytes: usize) -> bool {
-        matrix.value_cost() >= LOOK_UP_COST && matrix_bytes(matrix.n_points()) <= cache_bytes / 2
+    /// Whether a value costs more to compute than to look up, is used often, and leaves room for the solver.
+    /// The benchmark `svm/2000x500/svc_ten_classes` and the workload `text-rbf` gain by it.
+    pub fn pays(
+        matrix: &KernelMatrix<'_>,
+        space: &Space,
+        reuse: Reuse,
+        cache_bytes: usize,
+    ) -> bool {
+        let bytes = matrix_bytes(matrix.n_points());
+        let cost = matrix.value_cost();
+        match reuse {
+            Reuse::ManyProblems => cost >= LOOK_UP_COST && bytes <= cache_bytes / 2,
+            // Most long sparse rows end as support vectors, whose values SMO asks for several times.
+            Reuse::OneProblem => {
+                let room = cache_bytes - cache_bytes / WORKING_SET_PARTS;
+                space.frame.is_none() && cost >= LONG_SPARSE_ROW_COST && bytes <= room
+            }
+        }
     }
 
     pub fn new(matrix: &KernelMatrix<'_>, heartbeat: Heartbeat<'_>) -> Result<Self> {

@@ -2,12 +2,12 @@
 
 use statlearn_compute::distance::largest_magnitude;
 use statlearn_compute::simd::Element;
-use statlearn_compute::slices::{all_finite, dot, dot_in};
-use statlearn_compute::{dispatch, parallel, try_huge_mat};
-use statlearn_core::faer::Mat;
+use statlearn_compute::slices::{add_scaled, all_finite, dot, dot_in};
+use statlearn_compute::{column, dispatch, parallel, try_huge_mat};
+use statlearn_core::faer::{Mat, MatRef};
 use statlearn_core::{Features, Result};
 
-use super::points::Points;
+use super::points::{Coordinates, Points};
 use super::tiles::PackedPoints;
 use crate::heartbeat::Heartbeat;
 use crate::kernel::formula::Form;
@@ -20,6 +20,8 @@ pub(crate) const LINE_MULTIPLE: usize = 32;
 const MIN_SINGLE_PRECISION_ROWS: usize = 2000;
 /// Values that can be further off than the default tolerance rule out too few rows to be of use.
 const MAX_SINGLE_PRECISION_ERROR: f64 = 1e-3;
+/// Picking a value out of a stored line costs as much as reading this many in order.
+const GATHER_COST: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Precision {
@@ -132,6 +134,12 @@ impl<'a> KernelMatrix<'a> {
             return Ok(vec![0.0; rows.len()]);
         }
         let product = Product { space: self.space, rows, columns, coefficients, heartbeat };
+        if let Coordinates::Precomputed(matrix) = &self.points.coordinates
+            && let Some(matrix) = matrix.as_mat::<f64>().filter(|matrix| matrix.col_stride() == 1)
+            && rows.len() * GATHER_COST >= self.n_points()
+        {
+            return product.combine_lines(matrix);
+        }
         match (&self.single, precision) {
             (Some(single), Precision::Single) => {
                 let largest = largest_magnitude(&product.coefficients).max(f64::MIN_POSITIVE);
@@ -152,6 +160,22 @@ struct Product<'a> {
 }
 
 impl Product<'_> {
+    /// A stored matrix is symmetric, so each column is also a contiguous row.
+    fn combine_lines(&self, matrix: MatRef<'_, f64>) -> Result<Vec<f64>> {
+        /// A shorter piece of a row ends before the processor has begun to fetch ahead.
+        const LEAST_PIECE: usize = 1024;
+        self.heartbeat.poll()?;
+        let mut sums = vec![0.0; matrix.nrows()];
+        let piece = parallel::block_length(self.columns.len()).max(LEAST_PIECE);
+        parallel::for_each_chunk(&mut sums, piece, |start, sums| {
+            for (&j, &coefficient) in self.columns.iter().zip(&self.coefficients) {
+                add_scaled(sums, coefficient, &column(matrix.transpose(), j)[start..]);
+            }
+        });
+        let sums = Vec::from_iter(self.rows.iter().map(|&row| sums[row]));
+        if all_finite(&sums) { Ok(sums) } else { Err(self.space.overflow()) }
+    }
+
     /// The coefficients are taken in a `unit` that brings them into the range of `T`.
     fn compute<T: Element>(&self, points: &Points<'_, T>, unit: f64) -> Result<Vec<f64>> {
         let packed = PackedPoints::new(self.space, points, &self.columns)?;

@@ -35,6 +35,11 @@ pub(crate) enum Route<'a> {
 }
 
 impl<'a> Route<'a> {
+    /// Whether any route may read the rows of `x` itself, and not only a copy of its own.
+    pub fn reads_rows(x: Features<'_>) -> bool {
+        packs_densely(x) || x.n_columns() <= MAX_NEWTON_COLUMNS
+    }
+
     pub fn new(x: Features<'a>, frame: &Frame) -> Result<Self> {
         let (n_rows, n_columns) = x.shape();
         let is_tall_and_dense =

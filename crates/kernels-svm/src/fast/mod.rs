@@ -17,6 +17,7 @@ pub(crate) mod triangular_map;
 
 // The kernel machines' solver.
 pub(crate) mod gradient;
+mod inverted_index;
 pub(crate) mod kernel_cache;
 pub(crate) mod pair_selection;
 pub(crate) mod pivot_budget;

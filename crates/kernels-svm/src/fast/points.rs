@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use statlearn_compute::simd::{Element, prefetch};
 use statlearn_compute::slices::{add_scaled, dot, dot_in};
-use statlearn_compute::{dispatch, try_huge_zeros};
+use statlearn_compute::{dispatch, sparse_by_rows, try_huge_zeros};
 use statlearn_core::faer::Mat;
 use statlearn_core::{Axis, Compressed, Features, Result, Storage};
 
@@ -51,7 +51,8 @@ impl<'a, T: Element> Points<'a, T> {
         Self::new(space, x, 0..x.n_rows())
     }
 
-    /// Prepares some rows that have been through `ByRows`, and checks that they are finite.
+    /// Prepares some rows, and checks that they are finite. They must have been through `ByRows`, unless
+    /// they are all the rows and stay sparse.
     pub fn new(space: &Space, x: Features<'a>, rows: Range<usize>) -> Result<Self> {
         if space.is_precomputed() {
             return Ok(Self::precomputed(dense_rows(x, rows)));
@@ -150,18 +151,26 @@ impl Points<'_, f64> {
         }
     }
 
-    /// Starts to fetch a point that comes a little later in an order that the processor cannot foresee.
+    /// Starts to fetch a point that comes a little later in an order that the processor cannot foresee,
+    /// and returns that point.
     #[inline]
-    pub fn prefetch_after(&self, order: &[usize], position: usize) {
+    pub fn prefetch_after(&self, order: &[usize], position: usize) -> Option<usize> {
         /// The work on this many points hides a read from main memory.
         const LOOKAHEAD: usize = 3;
-        let Some(&point) = order.get(position + LOOKAHEAD) else { return };
+        /// Where sparse points start is looked up for this many at once, so that the waits overlap.
+        const BATCH: usize = 16;
+        let point = *order.get(position + LOOKAHEAD)?;
+        prefetch(&self.norms[point..=point]);
         match &self.coordinates {
             Coordinates::Dense(values) => {
                 let length = self.n_features.min(PREFETCHED_ENTRIES);
                 prefetch(&values[point * self.n_features..][..length]);
             }
             Coordinates::Sparse(lines) => {
+                if position.is_multiple_of(BATCH) {
+                    let batch = order[position + LOOKAHEAD..].iter().take(BATCH);
+                    std::hint::black_box(batch.map(|&it| lines.line(it).0.len()).sum::<usize>());
+                }
                 let (columns, values) = lines.line(point);
                 let length = columns.len().min(PREFETCHED_ENTRIES);
                 prefetch(&columns[..length]);
@@ -169,6 +178,7 @@ impl Points<'_, f64> {
             }
             Coordinates::Precomputed(_) => {}
         }
+        Some(point)
     }
 
     /// The sum of squares of each column. It changes no point.
@@ -225,7 +235,13 @@ fn absolute_sum<T: Element>(values: &[T]) -> f64 {
 
 fn sparse_rows(x: Features<'_>, rows: Range<usize>) -> Result<Compressed> {
     match x.storage() {
-        Storage::Sparse(sparse) => Compressed::from_lines(sparse, rows),
+        Storage::Sparse(sparse) if sparse.axis() == Axis::Rows => {
+            Compressed::from_lines(sparse, rows)
+        }
+        Storage::Sparse(_) => {
+            debug_assert_eq!(rows.len(), x.n_rows());
+            sparse_by_rows(x)
+        }
         Storage::Dense(_) => Compressed::new(dense_rows(x, rows), Axis::Rows),
     }
 }

@@ -1,7 +1,5 @@
 //! Sums over the features of sparse points.
 
-use statlearn_core::{Compressed, Float};
-
 /// A point's nonzero features, in ascending order, and its values there.
 pub(super) type SparsePoint<'a> = (&'a [u32], &'a [f64]);
 
@@ -21,23 +19,6 @@ pub(super) fn sparse_dot(point: SparsePoint<'_>, vector: &[f64]) -> f64 {
         }
     }
     (sums[0] + sums[1]) + (sums[2] + sums[3])
-}
-
-/// For each point of an inverted index, Σ term(aⱼ, bⱼ) over the features that it shares with `point`.
-pub(super) fn sum_over_shared<T: Float>(
-    point: SparsePoint<'_>,
-    index: &Compressed,
-    sums: &mut [T],
-    term: impl Fn(f64, f64) -> f64,
-) {
-    sums.fill(T::ZERO);
-    let (features, values) = point;
-    for (&feature, &a) in features.iter().zip(values) {
-        let (others, other_values) = index.line(feature as usize);
-        for (&other, &b) in others.iter().zip(other_values) {
-            sums[other as usize] += T::from_f64(term(a, b));
-        }
-    }
 }
 
 /// Σ term(aⱼ − bⱼ) over the features that either point has.

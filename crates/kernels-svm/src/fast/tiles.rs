@@ -9,11 +9,12 @@ use statlearn_compute::distance::{
 };
 use statlearn_compute::simd::{Aligned, Element};
 use statlearn_compute::{dispatch, parallel};
-use statlearn_core::{Axis, Compressed, Features, Float, Result, Storage, try_zeros, with_dense};
+use statlearn_core::{Compressed, Features, Float, Result, Storage, try_zeros, with_dense};
 
+use super::inverted_index::InvertedIndex;
 use super::kernel_values::{Summed, finish};
 use super::points::{Coordinates, PRECOMPUTED_COST, Points};
-use super::sparse_points::{SparsePoint, sum_over_differences, sum_over_shared};
+use super::sparse_points::{SparsePoint, sum_over_differences};
 use crate::kernel::formula::Form;
 use crate::kernel::space::Space;
 
@@ -32,8 +33,7 @@ enum Layout<T: Element> {
     Panels(Aligned<T>),
     /// One point after another, for a user's function.
     Listed(Vec<f64>),
-    /// For each feature, the sparse points that have it.
-    InvertedIndex(Compressed),
+    InvertedIndex(InvertedIndex),
     Sparse(Compressed),
     /// The points' columns in a precomputed matrix.
     Precomputed(Vec<usize>),
@@ -103,9 +103,7 @@ impl<T: Element> PackedPoints<T> {
                 let lines = Compressed::from_lines(lines.view(), chosen.iter().copied())?;
                 match summed {
                     Summed::Distance => Layout::Sparse(lines),
-                    Summed::Overlap => {
-                        Layout::InvertedIndex(Compressed::new(&lines, Axis::Columns)?)
-                    }
+                    Summed::Overlap => Layout::InvertedIndex(InvertedIndex::new(&lines)?),
                 }
             }
         };
@@ -250,9 +248,9 @@ impl<T: Element> PackedPoints<T> {
     ) {
         match (&self.layout, form) {
             (Layout::InvertedIndex(index), Form::Laplacian) => {
-                sum_over_shared(point, index, sums, |a, b| a.abs() + b.abs() - (a - b).abs());
+                index.sum_over_shared(point, sums, |a, b| a.abs() + b.abs() - (a - b).abs());
             }
-            (Layout::InvertedIndex(index), _) => sum_over_shared(point, index, sums, |a, b| a * b),
+            (Layout::InvertedIndex(index), _) => index.sum_over_shared(point, sums, |a, b| a * b),
             (Layout::Sparse(others), _) => {
                 let term = |gap: f64| if *form == Form::Rbf { gap * gap } else { gap.abs() };
                 for (sum, other) in sums.iter_mut().zip(columns) {

@@ -149,8 +149,9 @@ impl LinearSvc {
         check::positive("c", self.c)?;
         check::positive("tolerance", self.tolerance)?;
         check::at_least("max_iterations", self.max_iterations, 1)?;
-        let by_rows = ByRows::new(coded.data.x())?;
-        let x = by_rows.view();
+        let x = coded.data.x();
+        let by_rows = Route::reads_rows(x).then(|| ByRows::new(x)).transpose()?;
+        let x = by_rows.as_ref().map_or(x, ByRows::view);
         let n_columns = x.n_columns();
         let costs = coded.costs(self.c, &self.class_weights)?;
         let n_planes = n_planes(coded.n_classes);

@@ -77,6 +77,10 @@ impl CalibratedSvc {
     }
 
     /// Fits a model to data that may have weights and a progress callback.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Svc::fit_with`].
     pub fn fit_with<L: Label>(&self, data: Data<'_, L>) -> Result<CalibratedSvcModel<L>> {
         check::at_least("folds", self.folds, 2)?;
         let (coded, classes) = Coded::new("Svc", data)?;

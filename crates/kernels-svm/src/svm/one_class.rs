@@ -59,6 +59,10 @@ impl OneClassSvm {
     }
 
     /// Fits a model to data that may have weights and a progress callback.
+    ///
+    /// # Errors
+    ///
+    /// If it misses its tolerance, unless that is allowed.
     pub fn fit_with(&self, data: Data<'_>) -> Result<OneClassModel> {
         Accepts::any_layout("OneClassSvm").unsupervised(&data)?;
         if !(self.nu > 0.0 && self.nu <= 1.0) {

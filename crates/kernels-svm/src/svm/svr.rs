@@ -75,6 +75,10 @@ impl Svr {
     }
 
     /// Fits a model to data that may have weights and a progress callback.
+    ///
+    /// # Errors
+    ///
+    /// If it misses its tolerance, unless that is allowed.
     pub fn fit_with<Y: Number>(&self, data: Data<'_, Y>) -> Result<SvrModel> {
         Accepts::any_layout("Svr").supervised(&data)?;
         self.fit_targets(data.without_y(), &Y::widen(data.y()))

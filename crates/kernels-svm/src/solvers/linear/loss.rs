@@ -23,6 +23,12 @@ impl Loss {
         }
     }
 
+    /// A row's part in the duality gap, for each unit of its cost.
+    #[inline(always)]
+    pub(crate) fn gap(self, margin: f64, alpha: f64) -> f64 {
+        self.value(margin) - alpha * (1.0 - margin - self.diagonal() * alpha / 2.0)
+    }
+
     /// U.
     #[inline(always)]
     pub(crate) fn upper_bound(self) -> f64 {

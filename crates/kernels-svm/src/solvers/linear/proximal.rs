@@ -86,11 +86,7 @@ impl ProximalBlock {
         let total_cost: f64 = problem.signed_costs.iter().map(|cost| cost.abs()).sum();
         let squared_norm = (NORM_FRACTION * mean_square).max(total_cost.recip());
         let is_free = problem.intercept == Intercept::Free;
-        let mut proximal = if n_large > 0 || is_free {
-            second_moments(kept, size, &entry)
-        } else {
-            Mat::zeros(size, size)
-        };
+        let mut proximal = second_moments(kept, size, &entry);
         proximal *= Scale(squared_norm.recip());
 
         let penalty = |i: usize, j: usize| f64::from(i == j && (i < n_large || !is_free));
@@ -112,7 +108,7 @@ impl ProximalBlock {
     }
 
     #[inline(always)]
-    fn row(&self, row: usize) -> &[f64] {
+    pub fn row(&self, row: usize) -> &[f64] {
         &self.rows[row * self.places.len()..][..self.places.len()]
     }
 

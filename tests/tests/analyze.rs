@@ -253,7 +253,10 @@ fn rows_that_belong_together_stay_in_one_fold() {
         format!("{},{}", row / 10 + 1, Vec::from_iter(own).join(","))
     });
     let grouped = report_on("chicks", &text, &["--target", "weight"]).unwrap();
-    assert_says(&grouped, &["30 groups by chick", "no better than the mean", "clustered by chick (30)"]);
+    assert_says(
+        &grouped,
+        &["30 groups by chick", "no better than the mean", "clustered by chick (30)"],
+    );
 
     let text = drawn("year,price,yield", 81, |row, z| format!("{},{},{}", 1900 + row, z[0], z[1]));
     let series = report_on("series", &text, &["--target", "price"]).unwrap();

@@ -37,7 +37,7 @@ pub use pack::{Frame, pack_block};
 pub use pages::{
     add_zero_columns, prefer_huge_pages, try_huge_mat, try_huge_zeros, try_reserve_huge_mat,
 };
-pub use product::{add_product, product, set_product};
+pub use product::{add_product, product, set_product, set_shared_product};
 pub use substitution::{substitute_backward, substitute_forward};
 pub use triangular::Reflector;
 pub use views::{as_column, as_column_mut, column, column_mut, flatten, unflatten};

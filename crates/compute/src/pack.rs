@@ -135,6 +135,9 @@ pub fn pack_block<T: Element>(
     tile: &mut [T],
     stride: usize,
 ) {
+    if rows.is_empty() || columns.is_empty() {
+        return;
+    }
     let frame = (&frame.shift[columns.clone()], &frame.scale[columns.clone()]);
     with_dense!(dense, |matrix| {
         let block = matrix.submatrix(rows.start, columns.start, rows.len(), columns.len());
@@ -289,5 +292,21 @@ fn in_frame<S: Simd, const ALONG: bool>(
             * Vector::load_partial(simd, &scale[positions])
     } else {
         (values - Vector::splat(simd, shift[line])) * Vector::splat(simd, scale[line])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use faer::Mat;
+
+    use super::*;
+
+    #[test]
+    fn a_matrix_without_columns_leaves_the_tile_as_it_is() {
+        let x = Mat::<f64>::zeros(3, 0);
+        let mut tile = [1.0; 3];
+        Frame::identity(0).pack_rows((&x).into(), 0..3, &mut tile, 1);
+        Frame::identity(0).pack_columns((&x).into(), 0..3, &mut tile[..0], 3);
+        assert_eq!(tile, [1.0; 3]);
     }
 }

@@ -19,11 +19,12 @@ pub fn add_product(target: MatMut<'_, f64>, factor: f64, a: MatRef<'_, f64>, b: 
 /// `a·b`, in parallel tiles whose edges depend only on the shapes.
 pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Mat<f64> {
     let mut result = Mat::zeros(a.nrows(), b.ncols());
-    set_tiles(result.rb_mut(), a, b);
+    set_shared_product(result.rb_mut(), a, b);
     result
 }
 
-fn set_tiles(target: MatMut<'_, f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
+/// `target = a·b`, in the tiles of [`product`].
+pub fn set_shared_product(target: MatMut<'_, f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
     const LEAST_EDGE: usize = 96;
     let (m, n) = target.shape();
     if m.max(n) < 2 * LEAST_EDGE || m * n < 8 * parallel::block_length(a.ncols()) {
@@ -32,10 +33,16 @@ fn set_tiles(target: MatMut<'_, f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
         let half = (m / 2).next_multiple_of(8);
         let (top, bottom) = target.split_at_row_mut(half);
         let (a_top, a_bottom) = a.split_at_row(half);
-        parallel::join(|| set_tiles(top, a_top, b), || set_tiles(bottom, a_bottom, b));
+        parallel::join(
+            || set_shared_product(top, a_top, b),
+            || set_shared_product(bottom, a_bottom, b),
+        );
     } else {
         let (left, right) = target.split_at_col_mut(n / 2);
         let (b_left, b_right) = b.split_at_col(n / 2);
-        parallel::join(|| set_tiles(left, a, b_left), || set_tiles(right, a, b_right));
+        parallel::join(
+            || set_shared_product(left, a, b_left),
+            || set_shared_product(right, a, b_right),
+        );
     }
 }

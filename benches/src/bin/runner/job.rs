@@ -91,7 +91,7 @@ impl Job {
     }
 
     pub fn vector(&self, name: &str) -> Result<Vec<f64>> {
-        Ok(self.array(name)?.into_iter().collect())
+        Ok(self.array(name)?.flatten().to_vec())
     }
 
     pub fn optional(&self, name: &str) -> Result<Option<Vec<f64>>> {

@@ -7,7 +7,7 @@ use faer::{MatMut, MatRef};
 use statlearn_core::{Axis, Sparse};
 
 use crate::simd::{Aligned, padded};
-use crate::{Frame, column, column_mut, dispatch, parallel, slices};
+use crate::{Frame, column, column_mut, dispatch, parallel};
 
 /// The values in a cache line.
 const LINE: usize = 8;
@@ -67,51 +67,74 @@ pub(super) fn add_product(
     input: MatRef<'_, f64>,
 ) {
     // A few entries, such as those of one new row, do not pay for interleaving.
-    let group = if x.n_stored() < input.nrows() { 1 } else { LINE };
+    let group = if x.n_stored() < input.nrows() { 1 } else { 3 * LINE };
     for vectors in parallel::blocks(0..input.ncols(), group) {
         let output = output.rb_mut().subcols_mut(vectors.start, vectors.len());
         let input = input.subcols(vectors.start, vectors.len());
         if vectors.len() == 1 {
             add_interleaved::<1>(output, x, along, column(input, 0));
-        } else {
-            add_interleaved::<LINE>(output, x, along, &Interleaved::new(input).values);
+            continue;
+        }
+        let input = Interleaved::new(input).values;
+        match vectors.len().div_ceil(LINE) {
+            1 => add_interleaved::<LINE>(output, x, along, &input),
+            2 => add_interleaved::<{ 2 * LINE }>(output, x, along, &input),
+            _ => add_interleaved::<{ 3 * LINE }>(output, x, along, &input),
         }
     }
 }
 
 fn add_interleaved<const N: usize>(
-    mut output: MatMut<'_, f64>,
+    output: MatMut<'_, f64>,
     x: Sparse<'_>,
     along: Axis,
     input: &[f64],
 ) {
     let n_stored = x.n_stored();
-    let length = N * output.nrows();
-    let sums = if x.axis() == along {
-        let mut sums = Aligned::zeros(length);
-        let task = parallel::block_length(8 * n_stored.div_ceil(x.n_lines().max(1)));
-        parallel::for_each_chunk(&mut sums, N * task, |start, sums| {
-            let lines = start / N..(start + sums.len()) / N;
-            dispatch!(|_simd| gather::<N>(sums, x, lines, input, N));
+    if x.axis() == along {
+        let task =
+            parallel::block_length(8 * N.div_ceil(LINE) * n_stored.div_ceil(x.n_lines().max(1)));
+        return for_each_band(output, 0, task, &|lines, band| {
+            let mut sums = Aligned::zeros(N * lines.len());
+            dispatch!(|_simd| gather::<N>(&mut sums, x, lines, input, N));
+            add_apart::<N>(band, &sums);
         });
+    }
+    let length = N * output.nrows();
+    let scatter_lines = |lines: Range<usize>| {
+        let mut sums = Aligned::zeros(length);
+        dispatch!(|_simd| scatter::<N>(sums.as_chunks_mut().0, x, lines, input.as_chunks().0));
         sums
-    } else {
-        let scatter_lines = |lines: Range<usize>| {
-            let mut sums = Aligned::zeros(length);
-            dispatch!(|_simd| scatter::<N>(sums.as_chunks_mut().0, x, lines, input.as_chunks().0));
-            sums
-        };
-        parallel::reduce(
-            x.n_lines(),
-            scattering_task(x, length),
-            scatter_lines,
-            |mut left, right| {
-                slices::add_scaled(&mut left, 1.0, &right);
-                left
-            },
-        )
     };
-    for rows in parallel::blocks(0..output.nrows(), 256) {
+    let parts = parallel::map(balanced_lines(x, n_scattering_tasks(x, length, N)), scatter_lines);
+    let task = parallel::block_length(8 * N * parts.len());
+    for_each_band(output, 0, task, &|rows, mut band| {
+        for sums in &parts {
+            add_apart::<N>(band.rb_mut(), &sums[N * rows.start..N * rows.end]);
+        }
+    });
+}
+
+type VisitBand<'a> = &'a (dyn Fn(Range<usize>, MatMut<'_, f64>) + Sync);
+
+/// Visits bands of up to `height` rows, which are numbered from `first`.
+fn for_each_band(matrix: MatMut<'_, f64>, first: usize, height: usize, visit: VisitBand<'_>) {
+    let length = matrix.nrows();
+    if length <= height {
+        return visit(first..first + length, matrix);
+    }
+    let (top, bottom) = matrix.split_at_row_mut(length / 2);
+    parallel::join(
+        || for_each_band(top, first, height, visit),
+        || for_each_band(bottom, first + length / 2, height, visit),
+    );
+}
+
+/// Adds interleaved sums to the output's columns.
+fn add_apart<const N: usize>(mut output: MatMut<'_, f64>, sums: &[f64]) {
+    /// The rows whose sums stay in the first-level cache.
+    const BAND: usize = 128;
+    for rows in parallel::blocks(0..output.nrows(), BAND) {
         let groups = sums[N * rows.start..N * rows.end].as_chunks::<N>().0;
         for c in 0..output.ncols().min(N) {
             let target = &mut column_mut(output.rb_mut(), c)[rows.clone()];
@@ -120,12 +143,36 @@ fn add_interleaved<const N: usize>(
     }
 }
 
-/// The lines in a task that scatters into `length` sums of its own, which must not outweigh its entries.
-pub fn scattering_task(x: Sparse<'_>, length: usize) -> usize {
+/// So many runs of lines with about equal numbers of entries. In text, a few columns hold most.
+fn balanced_lines(x: Sparse<'_>, count: usize) -> Vec<Range<usize>> {
+    let share = x.n_stored().div_ceil(count);
+    let mut runs = Vec::new();
+    let mut end = 0;
+    for _ in 1..count {
+        let start = end;
+        let mut entries = 0;
+        while entries < share && end < x.n_lines() {
+            entries += x.n_stored_in(end);
+            end += 1;
+        }
+        runs.push(start..end);
+    }
+    runs.push(end..x.n_lines());
+    runs
+}
+
+/// The number of tasks that each scatter into `length` sums of their own, which must not outweigh their
+/// entries' `width` products each.
+fn n_scattering_tasks(x: Sparse<'_>, length: usize, width: usize) -> usize {
     const FEWEST_ENTRIES: usize = 1 << 16;
     const MOST_TASKS: usize = 4;
-    let n_tasks = (x.n_stored() / (2 * length).max(FEWEST_ENTRIES)).clamp(1, MOST_TASKS);
-    x.n_lines().div_ceil(1 << n_tasks.ilog2())
+    let n_tasks = x.n_stored() / (2 * length / width.div_ceil(LINE)).max(FEWEST_ENTRIES);
+    1 << n_tasks.clamp(1, MOST_TASKS).ilog2()
+}
+
+/// The lines in a task that scatters into `length` sums of its own, which must not outweigh its entries.
+pub fn scattering_task(x: Sparse<'_>, length: usize) -> usize {
+    x.n_lines().div_ceil(n_scattering_tasks(x, length, 1))
 }
 
 #[inline(always)]
@@ -148,6 +195,19 @@ fn gather<const N: usize>(
     stride: usize,
 ) {
     for (line, target) in lines.zip(output.chunks_mut(stride)) {
+        if N == 1 {
+            // Four sums take turns, so that no addition waits for the last.
+            let mut sums = [0.0; 4];
+            x.for_each_in(
+                line,
+                #[inline(always)]
+                |at, value| {
+                    sums = [sums[1], sums[2], sums[3], sums[0] + value * input[at * stride]]
+                },
+            );
+            target[0] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+            continue;
+        }
         let mut sums = [0.0; N];
         x.for_each_in(
             line,

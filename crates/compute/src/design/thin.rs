@@ -3,8 +3,17 @@
 use faer::reborrow::ReborrowMut;
 use faer::{MatMut, MatRef};
 
-use crate::simd::{Simd, Vector};
+use crate::simd::{Simd, Vector, prefetch};
 use crate::{add_product, column, column_mut, dispatch};
+
+/// Lines this long come from memory faster if they are asked for ahead.
+const LONG: usize = 256;
+/// How far ahead along a line, in values: about the memory's latency, at the rate that lines are read.
+const AHEAD: usize = 32;
+/// Up to this many vectors, reading such lines takes longer than the arithmetic.
+const FEW_VECTORS: usize = 16;
+/// The inputs whose sums fill half the registers.
+const GROUP: usize = 4;
 
 /// `output += tile·input`, where the tile is contiguous one way and the others by columns.
 ///
@@ -16,6 +25,13 @@ pub(crate) fn add_thin_product(
     input: MatRef<'_, f64>,
 ) {
     let by_rows = tile.col_stride() == 1 && (tile.row_stride() != 1 || tile.nrows() == 1);
+    if !by_rows
+        && (3..=FEW_VECTORS).contains(&input.ncols())
+        && tile.nrows() >= LONG
+        && tile.ncols() < LONG
+    {
+        return dispatch!(|simd| add_long_columns(simd, output, tile, input));
+    }
     if input.ncols() >= if by_rows { 24 } else { 3 } {
         return add_product(output, 1.0, tile, input);
     }
@@ -75,6 +91,53 @@ fn add_columns<S: Simd>(
     1
 }
 
+/// Takes a few inputs through a tile whose long columns are the `lines`, two vectors of rows at a time.
+#[inline(always)]
+fn add_long_columns<S: Simd>(
+    simd: S,
+    mut output: MatMut<'_, f64>,
+    lines: MatRef<'_, f64>,
+    input: MatRef<'_, f64>,
+) {
+    let lanes = Vector::<S, f64>::LANES;
+    let (length, n_lines) = lines.shape();
+    let whole = length - length % (2 * lanes);
+    let columns = Vec::from_iter((0..n_lines).map(|l| column(lines, l)));
+    let factors_of = |first: usize, l: usize| -> [f64; GROUP] {
+        std::array::from_fn(|c| if first + c < input.ncols() { input[(l, first + c)] } else { 0.0 })
+    };
+    let group = |first: usize| (first, Vec::from_iter((0..n_lines).map(|l| factors_of(first, l))));
+    let groups = Vec::from_iter((0..input.ncols()).step_by(GROUP).map(group));
+    for at in (0..whole).step_by(2 * lanes) {
+        for line in &columns {
+            prefetch(line.get(at + AHEAD..at + AHEAD + 2 * lanes).unwrap_or_default());
+        }
+        for (first, factors) in &groups {
+            let mut sums = [[Vector::zero(simd); 2]; GROUP];
+            for (line, factors) in columns.iter().zip(factors) {
+                let values = &line[at..at + 2 * lanes];
+                let values = [Vector::load(simd, values), Vector::load(simd, &values[lanes..])];
+                for c in 0..GROUP {
+                    let factor = Vector::splat(simd, factors[c]);
+                    for v in 0..2 {
+                        sums[c][v] = values[v].mul_add(factor, sums[c][v]);
+                    }
+                }
+            }
+            for c in 0..GROUP {
+                if first + c < input.ncols() {
+                    let target = &mut column_mut(output.rb_mut(), first + c)[at..at + 2 * lanes];
+                    sums[c][0].add_to(target);
+                    sums[c][1].add_to(&mut target[lanes..]);
+                }
+            }
+        }
+    }
+    if whole < length {
+        add_product(output.get_mut(whole.., ..), 1.0, lines.get(whole.., ..), input);
+    }
+}
+
 #[inline(always)]
 fn take_lines<const LINES: usize>(lines: MatRef<'_, f64>, first: usize) -> [&[f64]; LINES] {
     let mut taken: [&[f64]; LINES] = [&[]; LINES];
@@ -113,6 +176,7 @@ fn dots<S: Simd, const LINES: usize, const COUNT: usize>(
     mut inputs: [&[f64]; COUNT],
 ) -> usize {
     let length = lines.nrows();
+    let next = take_lines::<LINES>(lines, (first + LINES).min(lines.ncols() - LINES));
     let lines = take_lines::<LINES>(lines, first);
     for input in &mut inputs {
         *input = &input[..length];
@@ -120,6 +184,10 @@ fn dots<S: Simd, const LINES: usize, const COUNT: usize>(
     let mut sums = [[Vector::zero(simd); LINES]; COUNT];
     along!(length, |at, load, _store| {
         for l in 0..LINES {
+            // With many inputs, too few lines are read at once for the hardware to keep up.
+            if COUNT == GROUP {
+                prefetch(&next[l][at..=at]);
+            }
             let values = load(simd, &lines[l][at..]);
             for c in 0..COUNT {
                 sums[c][l] = values.mul_add(load(simd, &inputs[c][at..]), sums[c][l]);
@@ -155,4 +223,26 @@ fn combine<S: Simd, const LINES: usize>(
         }
         store(sum, &mut output[at..]);
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use faer::Mat;
+
+    use super::*;
+
+    #[test]
+    fn long_lines_give_the_plain_product() {
+        let tall = Mat::from_fn(LONG + 13, 11, |i, j| ((i * i + 3 * j) % 17) as f64);
+        for tile in [tall.as_ref(), tall.transpose()] {
+            for count in 1..=FEW_VECTORS + 1 {
+                let input = Mat::from_fn(tile.ncols(), count, |i, j| ((i + j * j) % 5) as f64);
+                let mut found = Mat::full(tile.nrows(), count, 1.0);
+                let mut expected = found.clone();
+                add_thin_product(found.as_mut(), tile, input.as_ref());
+                add_product(expected.as_mut(), 1.0, tile, input.as_ref());
+                assert_eq!(found, expected);
+            }
+        }
+    }
 }

@@ -211,10 +211,23 @@ impl Compressed {
     }
 
     pub(super) fn select_rows(sparse: Sparse<'_>, rows: &[usize]) -> Result<Self> {
-        if sparse.axis == Axis::Columns {
-            return Self::select_rows(Self::new(sparse, Axis::Rows)?.view(), rows);
+        if sparse.axis == Axis::Rows {
+            return Self::from_lines(sparse, rows.iter().copied());
         }
-        Self::from_lines(sparse, rows.iter().copied())
+        // Turning columns into rows is slow, so the other rows' entries are dropped first.
+        let mut columns = Self::empty(Axis::Columns, sparse.line_length)?;
+        let mut is_selected: Vec<u8> = try_zeros("a sparse index", sparse.line_length, 1)?;
+        rows.iter().for_each(|&row| is_selected[row] = 1);
+        for column in 0..sparse.n_lines {
+            sparse.for_each_in(column, |row, value| {
+                if is_selected[row] == 1 {
+                    columns.positions.push(row as u32);
+                    columns.values.push(value);
+                }
+            });
+            columns.end_line();
+        }
+        Self::select_rows(Self::new(&columns, Axis::Rows)?.view(), rows)
     }
 
     fn truncate(&mut self, n_stored: usize) {

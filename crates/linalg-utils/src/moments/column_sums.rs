@@ -11,6 +11,8 @@ use super::origin::Sums;
 
 /// Rows this short would leave the vectors mostly empty, so tiles run down the columns.
 const FEW_COLUMNS: usize = 24;
+/// What a sparse entry costs, in multiply-adds.
+const ENTRY_WORK: usize = 8;
 
 /// The sums of the values, and of their squares.
 type Pair = [Vec<f64>; 2];
@@ -98,34 +100,39 @@ fn sparse_sums(sparse: Sparse<'_>, weights: Option<&[f64]>, origin: &[f64]) -> P
     let (n, p) = sparse.shape();
     let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
     // For each column: the two sums over its stored entries, their weight, and how many count.
-    let sum_lines = |lines: Range<usize>| {
+    let add = |[sum, squares, total, count]: [f64; 4], row: usize, value: f64| {
+        let weight = weight(row);
+        let term = weight * value;
+        [sum + term, squares + term * value, total + weight, count + f64::from(weight > 0.0)]
+    };
+    let stored = if sparse.axis() == Axis::Columns {
         let mut stored = vec![[0.0; 4]; p];
-        dispatch!(|_simd| for line in lines {
-            sparse.for_each_in(
-                line,
-                #[inline(always)]
-                |position, value| {
-                    let (row, j) = sparse.axis().orient(line, position);
-                    let weight = weight(row);
-                    let value = value - origin[j];
-                    let [sum, squares, total, count] = stored[j];
-                    let term = weight * value;
-                    stored[j] = [
-                        sum + term,
-                        squares + term * value,
-                        total + weight,
-                        count + f64::from(weight > 0.0),
-                    ];
-                },
-            );
+        let task = parallel::block_length(ENTRY_WORK * sparse.n_stored().div_ceil(p.max(1)));
+        parallel::for_each_chunk(&mut stored, task, |first, stored| {
+            for (j, stored) in (first..).zip(stored) {
+                let mut sums = [0.0; 4];
+                sparse.for_each_in(j, |row, value| sums = add(sums, row, value - origin[j]));
+                *stored = sums;
+            }
         });
         stored
+    } else {
+        let sum_rows = |rows: Range<usize>| {
+            let mut stored = vec![[0.0; 4]; p];
+            dispatch!(|_simd| for row in rows {
+                sparse.for_each_in(
+                    row,
+                    #[inline(always)]
+                    |j, value| stored[j] = add(stored[j], row, value - origin[j]),
+                );
+            });
+            stored
+        };
+        parallel::reduce(n, scattering_task(sparse, 4 * p), sum_rows, |mut left, right| {
+            add_scaled(left.as_flattened_mut(), 1.0, right.as_flattened());
+            left
+        })
     };
-    let task = scattering_task(sparse, 4 * p);
-    let stored = parallel::reduce(sparse.n_lines(), task, sum_lines, |mut left, right| {
-        add_scaled(left.as_flattened_mut(), 1.0, right.as_flattened());
-        left
-    });
     let total: f64 = (0..n).map(weight).sum();
     let n_counted = (0..n).filter(|&row| weight(row) > 0.0).count() as f64;
     let of_zeros =

@@ -1,7 +1,7 @@
 //! The point that one-pass sums are taken about, and the checks on those sums.
 
 use statlearn_compute::parallel;
-use statlearn_core::{Error, ErrorKind, Features, Float, Result, Storage, with_dense};
+use statlearn_core::{Axis, Error, ErrorKind, Features, Float, Result, Storage, with_dense};
 
 /// Rows of positive weight, spread over the data.
 pub(super) fn sample_rows(n_rows: usize, weights: Option<&[f64]>) -> Vec<usize> {
@@ -111,6 +111,13 @@ pub(super) fn check_underflow(
                 suspects.iter().copied().find(varies)
             });
         }),
+        Storage::Sparse(sparse) if sparse.axis() == Axis::Columns => {
+            for &j in &suspects {
+                sparse.for_each_in(j, |row, value| {
+                    lost = lost.or(differs(row, j, value).then_some(j))
+                });
+            }
+        }
         Storage::Sparse(_) => x.for_each_stored(|row, j, value| {
             if is_suspect(j) && differs(row, j, value) {
                 lost = Some(j);

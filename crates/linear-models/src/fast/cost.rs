@@ -19,6 +19,8 @@ const FREE_OUTPUTS: f64 = 4.0;
 const PER_PREDICTOR: f64 = 20.0;
 const PER_COEFFICIENT: f64 = 50.0;
 const PER_PASS: f64 = 1e4;
+/// A correction reads four vectors, and all corrections may cost about half a pass.
+const PER_SECANT_ENTRY: f64 = 7.0;
 /// For each entry of X, finding the curvatures and packing the tiles.
 const PREPARATION: f64 = 4.0;
 /// A rough Hessian is factorised if that takes fewer passes than this.
@@ -48,6 +50,15 @@ pub(crate) fn exact_cost(problem: &Problem<'_>) -> f64 {
     let pass =
         products + PER_PREDICTOR * (n * n_outputs) as f64 + PER_COEFFICIENT * size + PER_PASS;
     1.0 + (PREPARATION * stored + gram + factorisation) / pass
+}
+
+/// How many quasi-Newton corrections cost a small part of a pass. Only a wide sparse X makes them few.
+pub(crate) fn affordable_secants(problem: &Problem<'_>) -> usize {
+    let (n, p) = problem.x.shape();
+    let n_outputs = problem.loss.n_outputs() as f64;
+    let products = 2.0 * problem.design.n_stored() as f64 * (n_outputs / FREE_OUTPUTS).max(1.0);
+    let pass = products + PER_PREDICTOR * n as f64 * n_outputs + PER_PASS;
+    (pass / (PER_SECANT_ENTRY * (p + 1) as f64 * n_outputs)) as usize
 }
 
 /// Whether a Cholesky factor of p columns is cheap beside the passes for one linear predictor.

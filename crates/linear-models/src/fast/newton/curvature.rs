@@ -1,9 +1,9 @@
 //! The Hessian, or something cheaper that stands in for it.
 
 use statlearn_compute::slices::{add_scaled, dot, sum};
-use statlearn_compute::{flatten, product};
+use statlearn_compute::{parallel, product, set_shared_product};
 use statlearn_core::Result;
-use statlearn_core::faer::{Mat, MatRef};
+use statlearn_core::faer::{Mat, MatMut, MatRef};
 use statlearn_linalg_utils::{Cholesky, ColumnSummary, Rows, SymmetricEigen};
 
 use super::softmax_hessian::SoftmaxHessian;
@@ -21,6 +21,8 @@ const LEAST_DUAL_RIDGE: f64 = 1e-12;
 const DAMPING: f64 = 1e-10;
 /// The least covariance between two classes' indicators, which keeps a rough Hessian definite.
 const LEAST_COVARIANCE: f64 = 1e-12;
+/// What a solve costs for each coefficient at least, in multiply-adds.
+const ENTRY_WORK: usize = 16;
 
 /// The inverse of the centered XᵀHX + λI, for row curvatures H.
 enum Inverse<'a> {
@@ -255,11 +257,16 @@ impl<'a> Curvature<'a> {
                 let by_class =
                     MatRef::from_column_major_slice(b, b.len() / basis.nrows(), basis.nrows());
                 let mut rotated = product(by_class, basis.as_ref());
-                blocks
-                    .iter()
-                    .enumerate()
-                    .try_for_each(|(k, block)| block.solve(rotated.col_as_slice_mut(k)))?;
-                b.copy_from_slice(&flatten(product(rotated.as_ref(), basis.transpose()).as_ref()));
+                let length = rotated.nrows();
+                let task = parallel::block_length(ENTRY_WORK * length);
+                let solve = |first: usize, columns: &mut [&mut [f64]]| {
+                    blocks[first..].iter().zip(columns).try_for_each(|(block, b)| block.solve(b))
+                };
+                parallel::map_columns(&mut rotated, task, solve)
+                    .into_iter()
+                    .collect::<Result<()>>()?;
+                let by_class = MatMut::from_column_major_slice_mut(b, length, basis.nrows());
+                set_shared_product(by_class, rotated.as_ref(), basis.transpose());
             }
         }
         Ok(())

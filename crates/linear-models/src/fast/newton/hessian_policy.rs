@@ -7,7 +7,7 @@ use statlearn_core::{ErrorKind, Result};
 
 use super::curvature::Curvature;
 use super::secants::Secants;
-use crate::fast::cost::exact_cost;
+use crate::fast::cost::{affordable_secants, exact_cost};
 use crate::solvers::glm::problem::Problem;
 use crate::solvers::glm::separation;
 use crate::solvers::newton::{Accuracy, Hessian, Iteration, Verdict};
@@ -134,6 +134,7 @@ impl Hessian for HessianPolicy<'_, '_> {
         if let Some(accepted) = iteration.accepted {
             self.is_volatile |= accepted.length < SHORT_STEP && !self.is_rough();
             self.secants.push(iteration.from, &accepted.point);
+            self.secants.keep(affordable_secants(self.problem));
             self.is_exact = false;
         } else if self.is_exact || (self.cost.is_infinite() && self.secants.is_empty()) {
             return Ok(false);

@@ -168,3 +168,98 @@ fn a_column_that_separates_within_levels_is_an_error() {
     );
     assert_error(Logistic::new().fit(x, &[1, 0, 0, 1, 0, 0]), &["no finite fit"]);
 }
+
+/// With two factors, a row on an edge orders its two levels' effects, and any other row ties them. So a
+/// row is separated unless each of its levels can be reached from the other.
+fn separated_by_two_factors(firms: &[u32], years: &[u32], y: &[f64], is_binary: bool) -> Vec<bool> {
+    let ends = |row: usize| (firms[row] as usize, 20 + years[row] as usize);
+    let mut reaches = [[false; 40]; 40];
+    for (row, &y) in y.iter().enumerate() {
+        let (firm, year) = ends(row);
+        reaches[firm][year] |= y > 0.0;
+        reaches[year][firm] |= y == 0.0 || !is_binary;
+    }
+    for via in 0..40 {
+        for from in 0..40 {
+            for to in 0..40 {
+                reaches[from][to] |= reaches[from][via] && reaches[via][to];
+            }
+        }
+    }
+    (0..y.len()).map(ends).map(|(a, b)| !(reaches[a][b] && reaches[b][a])).collect()
+}
+
+#[test]
+fn rows_that_only_a_combination_of_levels_separates_are_left_out() -> Result<()> {
+    // Five blocks of firms and years, which a few rows link.
+    let n = 400;
+    for seed in 0..40 {
+        let is_binary = seed % 2 == 1;
+        let draws = normal_mat(seed, n, 4);
+        let pick = |row: usize, k: usize, count: u32| (1e4 * draws[(row, k)].abs()) as u32 % count;
+        let is_link = |row: usize| row < 2 + seed as usize / 4;
+        let block = |row: usize, k| if is_link(row) { pick(row, k, 5) } else { row as u32 % 5 };
+        let codes = |k| Vec::from_iter((0..n).map(|row| 4 * block(row, k) + pick(row, k, 4)));
+        let (firms, years) = (codes(0), codes(1));
+        // A link's large x hides it, or makes it look separated.
+        let x = Mat::from_fn(n, 1, |row, _| draws[(row, 2)] * if row == 0 { 30.0 } else { 1.0 });
+        let count = |row: usize| (0.5 * draws[(row, 2)] + draws[(row, 3)]).exp().floor();
+        let y = Vec::from_iter((0..n).map(|row| match (is_binary, is_link(row)) {
+            (true, _) => count(row).min(1.0),
+            (false, true) => 0.0,
+            (false, false) => count(row),
+        }));
+        let expected = separated_by_two_factors(&firms, &years, &y, is_binary);
+
+        let glm = Glm::new(if is_binary { Family::binomial() } else { Family::poisson() });
+        let factors = Factors::new().with("firm", firms).with("year", years);
+        let data = Data::new(Features::from(&x).absorb(&factors), &y);
+        let model = glm.fit_with(data)?;
+        let eta = model.linear_predictor(data.x())?;
+        assert_eq!(Vec::from_iter(eta.iter().map(|eta| eta.is_infinite())), expected, "{seed}");
+
+        let kept = Vec::from_iter((0..n).filter(|&row| !expected[row]));
+        let all = with_indicators(&x, &factors);
+        let x = Mat::from_fn(kept.len(), all.ncols(), |i, j| all[(kept[i], j)]);
+        let y = Vec::from_iter(kept.iter().map(|&row| y[row]));
+        let explicit = glm.fit(&x, &y)?.inference(Data::new(&x, &y))?;
+        let absorbed = model.inference(data)?;
+        assert_eq!(absorbed.residual_df(), explicit.residual_df());
+        let slope = explicit.terms().last().unwrap().estimate;
+        assert_all_close(model.coefficients(), &[slope], 1e-6);
+        assert_eq!(saved::from_json::<LinearModel>(&saved::to_json(&model)?)?, model);
+    }
+    Ok(())
+}
+
+/// Haberman's 2 × 2 × 2 table with zeros in opposite corners, and all three two-way margins absorbed.
+/// No margin is 0, and no two of them separate a row, yet the fit is the table itself.
+#[test]
+fn three_factors_can_separate_rows_that_no_two_do() -> Result<()> {
+    let y = [0.0, 3.0, 5.0, 2.0, 7.0, 4.0, 6.0, 0.0];
+    let margin = |mask: u32| Vec::from_iter((0..8).map(|cell| cell & mask));
+    let factors = Factors::new().with("ab", margin(6)).with("ac", margin(5)).with("bc", margin(3));
+    let none = Mat::<f64>::zeros(8, 0);
+    let x = Features::from(&none).absorb(&factors);
+    let model = Glm::new(Family::poisson()).fit(x, &y)?;
+    let means = model.predict(x)?;
+    assert_eq!([means[0], means[7]], [0.0; 2]);
+    assert_all_close(&means, &y, 1e-7);
+    assert_eq!(model.effects().unwrap().rank() + 1, 6);
+    Ok(())
+}
+
+#[test]
+fn leverages_are_found_for_very_many_levels() -> Result<()> {
+    // Each of 3,100 blocks crosses two firms with two years, and so has a rank of 3.
+    let n = 4 * 3100;
+    let firms = Vec::from_iter((0..n).map(|row| row / 2));
+    let years = Vec::from_iter((0..n).map(|row| row / 4 * 2 + row % 2));
+    let factors = Factors::new().with("firm", firms).with("year", years);
+    let none = Mat::<f64>::zeros(n as usize, 0);
+    let y = normal(1, n as usize);
+    let data = Data::new(Features::from(&none).absorb(&factors), &y);
+    let inference = Ols::new().fit_with(data)?.inference(data)?;
+    assert_all_close(inference.leverages(), &vec![0.75; y.len()], 1e-10);
+    Ok(())
+}

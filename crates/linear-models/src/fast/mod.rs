@@ -1,5 +1,6 @@
 //! The tuning behind the solvers: cost models, working sets and reused factors.
 
+pub(crate) mod absorbed;
 pub(crate) mod cost;
 pub(crate) mod gram_quadratic;
 pub(crate) mod group_path;

@@ -6,8 +6,8 @@ use statlearn_compute::{Design, Frame, parallel, product};
 use statlearn_core::faer::MatRef;
 use statlearn_core::{Features, Result};
 
+use crate::fast::absorbed::within::{Columns, Within};
 use crate::solvers::absorbed::levels::Levels;
-use crate::solvers::absorbed::within::{Columns, Within};
 
 /// The rows in a band that is multiplied at once.
 const BAND: usize = 256;

@@ -3,14 +3,14 @@
 use statlearn_compute::slices::dot;
 use statlearn_compute::{column, parallel, product};
 use statlearn_core::faer::{Mat, MatRef};
-use statlearn_core::{Error, ErrorKind, Monitor, Result, try_zeros};
+use statlearn_core::{Error, Monitor, Result, try_zeros};
 
 use super::table::Inference;
 use super::wald::Test;
-use crate::fast::cost::MOST_HELD;
+use crate::fast::absorbed::groups::Groups;
+use crate::fast::absorbed::projection::Projection;
 use crate::objective::family::Distribution;
-use crate::solvers::absorbed::levels::{Groups, Levels};
-use crate::solvers::absorbed::projection::Projection;
+use crate::solvers::absorbed::levels::Levels;
 
 /// A leverage closer than this to 1 is 1, but for rounding.
 const FULL_LEVERAGE: f64 = 1.0 - 1e-10;
@@ -47,13 +47,17 @@ impl Inference {
         })
     }
 
-    /// The diagonal of the hat matrix. It is empty, as are the diagnostics that need it, if absorbed
-    /// factors have over 6,000 levels beside those of the largest.
+    /// The diagonal of the hat matrix.
+    ///
+    /// If absorbed factors have over 6,000 levels beside those of the largest, each of those takes two
+    /// projections. Should memory run out, or one of them fail, this is empty, as are the diagnostics
+    /// that need it, and [`try_leverages`](Self::try_leverages) gives the cause.
     pub fn leverages(&self) -> &[f64] {
         self.try_leverages().unwrap_or_default()
     }
 
-    pub(super) fn try_leverages(&self) -> Result<&[f64]> {
+    /// The [`leverages`](Self::leverages), or why they could not be computed.
+    pub fn try_leverages(&self) -> Result<&[f64]> {
         parallel::cached(&self.leverages, || self.compute_leverages())
             .as_deref()
             .map_err(Error::clone)
@@ -68,12 +72,6 @@ impl Inference {
             None => vec![root[(0, 0)].powi(2); rows.len()],
             Some(factors) => {
                 let groups = Groups::new(Levels::new(factors)?);
-                if groups.n_others() > MOST_HELD {
-                    let message = format!(
-                        "leverages need at most {MOST_HELD} absorbed levels beside those of the largest factor"
-                    );
-                    return Err(Error::new(ErrorKind::TooLarge, message));
-                }
                 Projection::new(&groups, rows.curvatures().as_deref(), Monitor::default())
                     .unit_leverages()?
             }

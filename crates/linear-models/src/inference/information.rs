@@ -9,10 +9,11 @@ use statlearn_linalg_utils::{ColumnSummary, Rows};
 use super::centered::Center;
 use super::m_estimate::other_data;
 use super::observations::Observations;
+use crate::fast::absorbed::groups::Groups;
+use crate::fast::absorbed::projection::Projection;
+use crate::fast::absorbed::within::{Columns, PRECISE, Within};
 use crate::models::linear_model::LinearModel;
-use crate::solvers::absorbed::levels::{Groups, Levels};
-use crate::solvers::absorbed::projection::Projection;
-use crate::solvers::absorbed::within::{Columns, PRECISE, Within};
+use crate::solvers::absorbed::levels::Levels;
 use crate::solvers::least_squares::{InOrder, LeastSquares, NullSpace};
 
 #[derive(Clone)]

@@ -5,6 +5,8 @@ use statlearn_core::{Error, ErrorKind, Factors, Result};
 
 /// What looking up one effect costs, in multiply-adds.
 const LOOKUP_WORK: usize = 16;
+/// A row whose levels' rates sum to less than this stays where it is, but for rounding.
+pub(crate) const STILL: f64 = 1e-5;
 
 /// What one level adds to the linear predictor.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -17,13 +19,19 @@ pub(crate) enum Effect {
         is_positive: bool,
         round: u32,
     },
+    /// `value + t·rate` as t grows without bound, where only a combination of levels separates some
+    /// rows. In all other training rows the rates cancel.
+    Receding {
+        value: f64,
+        rate: f64,
+    },
 }
 
 impl Effect {
     fn value(self) -> Option<f64> {
         match self {
             Self::Absent => None,
-            Self::Finite(value) => Some(value),
+            Self::Finite(value) | Self::Receding { value, .. } => Some(value),
             Self::Infinite { is_positive: true, .. } => Some(f64::INFINITY),
             Self::Infinite { is_positive: false, .. } => Some(f64::NEG_INFINITY),
         }
@@ -61,6 +69,8 @@ impl Effects {
 
     /// A factor's effects by code. A level without a training row has none. One whose counts were
     /// all 0, or whose trials were all failures or all successes, has an infinite one.
+    ///
+    /// Where only a combination of levels separates some rows, the effects are those of the other rows.
     pub fn of(&self, factor: &str) -> Option<Vec<Option<f64>>> {
         let place = self.names.iter().position(|name| name == factor)?;
         Some(self.levels[place].iter().map(|effect| effect.value()).collect())
@@ -95,25 +105,32 @@ impl Effects {
         parallel::map(eta.chunks_mut(block).enumerate(), add).into_iter().collect()
     }
 
-    /// Of two infinite effects, that of the earlier round prevails.
+    /// Of two infinite effects, that of the earlier round prevails, and either prevails over the rates.
     #[inline]
     fn total(&self, factors: &Factors, row: usize) -> Result<f64> {
         let mut total = 0.0;
+        let mut total_rate = 0.0;
+        let mut is_seen = true;
         let mut first_round = u32::MAX;
         for (factor, (levels, codes)) in self.levels.iter().zip(factors.codes()).enumerate() {
             match levels.get(codes[row] as usize) {
                 Some(Effect::Finite(value)) => total += value,
+                Some(Effect::Receding { value, rate }) => {
+                    total += value;
+                    total_rate += rate;
+                }
                 Some(&Effect::Infinite { is_positive, round }) => {
                     if round < first_round {
                         first_round = round;
                         total = if is_positive { f64::INFINITY } else { f64::NEG_INFINITY };
                     }
                 }
-                None if codes[row] == Factors::UNSEEN => {}
+                None if codes[row] == Factors::UNSEEN => is_seen = false,
                 None | Some(Effect::Absent) => return Err(self.absent(factor, row, codes[row])),
             }
         }
-        Ok(total)
+        let recedes = is_seen && total.is_finite() && total_rate.abs() > STILL;
+        Ok(if recedes { f64::INFINITY.copysign(total_rate) } else { total })
     }
 
     #[cold]
@@ -138,6 +155,7 @@ pub(super) mod wire {
         Absent,
         Finite(f64),
         Infinite(bool, u32),
+        Receding(f64, f64),
     }
 
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -152,6 +170,7 @@ pub(super) mod wire {
                 Effect::Absent => EffectV1::Absent,
                 Effect::Finite(value) => EffectV1::Finite(value),
                 Effect::Infinite { is_positive, round } => EffectV1::Infinite(is_positive, round),
+                Effect::Receding { value, rate } => EffectV1::Receding(value, rate),
             };
             let levels = self.levels.iter().map(|levels| levels.iter().map(effect).collect());
             EffectsV1 { factors: self.names.iter().cloned().zip(levels).collect(), rank: self.rank }
@@ -165,6 +184,11 @@ pub(super) mod wire {
                 }
                 EffectV1::Infinite(is_positive, round) => {
                     Ok(Effect::Infinite { is_positive, round })
+                }
+                EffectV1::Receding(value, rate) => {
+                    check::number("an effect", value)?;
+                    check::number("an effect's rate", rate)?;
+                    Ok(Effect::Receding { value, rate })
                 }
             };
             check::at_least("the number of absorbed factors", factors.len(), 1)?;

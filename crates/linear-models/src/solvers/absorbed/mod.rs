@@ -5,9 +5,9 @@
 
 mod fit;
 pub(crate) mod levels;
+mod newton;
 pub(crate) mod peeling;
-pub(crate) mod projection;
 pub(crate) mod rank;
-pub(crate) mod within;
+mod separation;
 
 pub(crate) use fit::fit;

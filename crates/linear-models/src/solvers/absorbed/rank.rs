@@ -4,7 +4,7 @@
 //! levels: its indicators less those of the group's first row. For two factors, the elimination is
 //! the union-find that counts connected components (Abowd, Creecy and Kramarz, 2002).
 
-use super::levels::Groups;
+use crate::fast::absorbed::groups::Groups;
 
 /// The prime 2³¹ − 1. A rank modulo it is too low only if it divides every largest minor.
 const PRIME: u64 = (1 << 31) - 1;

@@ -6,8 +6,9 @@ use statlearn_compute::{Frame, dispatch, gram, parallel, weigh_rows};
 use statlearn_core::faer::Mat;
 use statlearn_core::{Features, Result, try_zeros};
 
-use super::levels::{Levels, n_tasks};
+use super::groups::n_tasks;
 use super::projection::{Projection, WIDTH, add, merged};
+use crate::solvers::absorbed::levels::Levels;
 
 /// The projections' error enters slopes and classical standard errors squared, and the effects as it is.
 pub(crate) const PRECISE: f64 = 1e-10;
@@ -31,9 +32,7 @@ impl Columns<'_> {
 
     fn pack(&self, rows: Range<usize>, tile: &mut [f64], stride: usize) {
         let p = self.x.n_columns();
-        if p > 0 {
-            self.frame.pack_rows(self.x, rows.clone(), tile, stride);
-        }
+        self.frame.pack_rows(self.x, rows.clone(), tile, stride);
         if let Some((y, center)) = self.response {
             tile.chunks_mut(stride).zip(&y[rows]).for_each(|(line, y)| line[p] = y - center);
         }

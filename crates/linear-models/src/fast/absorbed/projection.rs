@@ -8,17 +8,16 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use statlearn_compute::{dispatch, parallel};
-use statlearn_core::{Error, ErrorKind, Monitor, Result, try_mat};
+use statlearn_core::{Error, ErrorKind, Monitor, Result};
 
-use super::levels::{Groups, n_tasks};
+use super::groups::{Groups, n_tasks};
 use crate::fast::join::join_sized;
-use crate::solvers::least_squares::InOrder;
 
 /// The right sides that fill a cache line.
 pub(crate) const WIDTH: usize = 8;
 
 /// A diagonal entry of S under this share of its level's weight is 0, but for rounding.
-const NESTED: f64 = 1e-11;
+pub(super) const NESTED: f64 = 1e-11;
 /// A direction with under this share of its levels' weight as its curvature is in the null space of S.
 const FLAT: f64 = 1e-14;
 /// The roundings in a level's sum over its rows.
@@ -63,7 +62,7 @@ pub(crate) struct Projection<'a> {
     /// The reciprocal of each level's weight, or 0 if it has none.
     pub per_weight: Vec<f64>,
     /// The same for the diagonal of S.
-    preconditioner: Vec<f64>,
+    pub(super) preconditioner: Vec<f64>,
     /// The share of the rows' squares that rounding can leave in the squared residual. That part need
     /// not be in the range of S.
     noise: f64,
@@ -161,7 +160,7 @@ impl<'a> Projection<'a> {
 
     /// Given the other levels' effects, turns the groups' right sides into their effects. Returns the
     /// other levels' part of DᵀWD·a, which for right sides of 0 is S·others.
-    fn eliminate<const N: usize>(
+    pub(super) fn eliminate<const N: usize>(
         &self,
         others: &[[f64; N]],
         mut of_groups: &mut [[f64; N]],
@@ -266,41 +265,5 @@ impl<'a> Projection<'a> {
         let message = "the effects of the absorbed factors did not converge, since their levels are \
                        barely linked; absorb fewer factors, or use milder weights";
         Err(Error::new(ErrorKind::NotConverged, message))
-    }
-
-    /// Each row's dᵀ(DᵀWD)⁺d. It factorises S, so there must be few other levels.
-    pub(crate) fn unit_leverages(&self) -> Result<Vec<f64>> {
-        let levels = &self.groups.levels;
-        let n_others = self.groups.n_others();
-        let with_groups = |entry: &dyn Fn(usize, usize) -> f64| {
-            let mut effects = vec![[0.0; WIDTH]; levels.n_levels()];
-            let (others, of_groups) = effects.split_at_mut(n_others);
-            others.iter_mut().enumerate().for_each(|(level, a)| *a = from_fn(|k| entry(level, k)));
-            let image = self.eliminate(others, of_groups);
-            (effects, image)
-        };
-        let mut schur = try_mat("the leverages of the absorbed factors", n_others, n_others)?;
-        for block in parallel::blocks(0..n_others, WIDTH) {
-            let (_, image) = with_groups(&|level, k| f64::from(level == block.start + k));
-            for (k, j) in block.enumerate() {
-                (0..n_others).for_each(|level| schur[(level, j)] = image[level][k]);
-            }
-        }
-        let floors = Vec::from_iter(self.per_weight[..n_others].iter().map(|per| NESTED / per));
-        let whitening = InOrder::new(schur.as_ref(), &floors).whitening();
-
-        let of_group = |&code: &u32| self.per_weight[n_others + code as usize];
-        let mut leverages = Vec::from_iter(levels.largest().codes.iter().map(of_group));
-        for block in parallel::blocks(0..whitening.ncols(), WIDTH) {
-            let entry =
-                |level, k| if k < block.len() { whitening[(level, block.start + k)] } else { 0.0 };
-            let (effects, _) = with_groups(&entry);
-            for (row, leverage) in leverages.iter_mut().enumerate() {
-                let mut z = [0.0; WIDTH];
-                levels.of_row(row).for_each(|level| add(&mut z, 1.0, &effects[level]));
-                *leverage += z.iter().map(|z| z * z).sum::<f64>();
-            }
-        }
-        Ok(leverages)
     }
 }

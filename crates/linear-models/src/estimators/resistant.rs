@@ -51,8 +51,8 @@ impl Prepared {
 
 /// Quantile regression: minimises Σ wᵢ·ρ(yᵢ − b − xᵢ·β), where ρ(r) is τ·r above 0 and (τ − 1)·r below.
 ///
-/// It takes about 15 interior-point steps of O(np²), on a copy of X; with many rows, most of them see
-/// only the rows near the fit. It matches R's `quantreg::rq`. Where several fits are equally good, it
+/// It takes about 15 interior-point steps of O(np²), or for few columns 4p simplex steps of O(np), on a
+/// copy of X; with many rows, most of them see only the rows near the fit. It matches R's `quantreg::rq`. Where several fits are equally good, it
 /// gives one from their middle, as the median of an even number of values is.
 ///
 /// ```

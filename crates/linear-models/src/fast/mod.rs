@@ -9,4 +9,5 @@ pub(crate) mod lasso;
 pub(crate) mod multinomial_hessian;
 pub(crate) mod newton;
 pub(crate) mod quantile_band;
+pub(crate) mod quantile_vertices;
 pub(crate) mod subset_squares;

@@ -7,6 +7,7 @@ use statlearn_compute::{Design, parallel};
 use statlearn_core::faer::Mat;
 use statlearn_core::{Features, Monitor, Report, Result};
 
+use super::quantile_vertices::{self, MOST_COLUMNS};
 use crate::settings::Stopping;
 use crate::solvers::basis::{least_squares, squared_lengths, times, transpose_times};
 use crate::solvers::quantile::Program;
@@ -55,11 +56,14 @@ impl QuantileProblem<'_> {
         let typical = (1.0 - self.tau - excess_weight / sum(&weights)).clamp(edge, 1.0 - edge);
         let start =
             start.map_or_else(|| least_squares(z, &y, &weights), |start| Ok(start.to_vec()))?;
-        Program { z, y: &y, weights: &weights, target: &target, typical }.solve(
-            start,
-            self.stopping,
-            self.monitor,
-        )
+        let program = Program { z, y: &y, weights: &weights, target: &target, typical };
+        if let Some(z) = by_columns.as_ref().filter(|z| z.ncols() <= MOST_COLUMNS)
+            && let Some(found) =
+                quantile_vertices::solve(&program, z, &start, self.stopping, self.monitor)?
+        {
+            return Ok(found);
+        }
+        program.solve(start, self.stopping, self.monitor)
     }
 
     fn residuals(&self, gamma: &[f64]) -> Vec<f64> {
@@ -87,11 +91,7 @@ impl QuantileProblem<'_> {
     }
 
     /// `None` if the band grows to half the rows.
-    pub(crate) fn by_band(
-        &self,
-        counted: &[usize],
-        sample_size: usize,
-    ) -> Result<Option<(Vec<f64>, Report)>> {
+    fn by_band(&self, counted: &[usize], sample_size: usize) -> Result<Option<(Vec<f64>, Report)>> {
         // Multiples of the golden ratio spread evenly, and fall in step with no period of the rows.
         let place =
             |k: usize| (k as f64 * std::f64::consts::GOLDEN_RATIO).fract() * counted.len() as f64;
@@ -151,5 +151,40 @@ impl QuantileProblem<'_> {
             size *= 2;
         }
         Ok(None)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use statlearn_core::{Axis, Compressed};
+
+    use super::*;
+    use crate::objective::family::Family;
+    use crate::testing::{Sample, assert_close};
+
+    #[test]
+    fn bands_and_vertices_agree_with_interior_points_on_all_rows() {
+        let sample = Sample::new(Family::gaussian(), 3000, 4);
+        let y = &sample.loss.y[..];
+        let weights = sample.loss.weights.as_deref().unwrap();
+        let stopping = Stopping { tolerance: 1e-13, max_iterations: 200, allow_unconverged: false };
+        let monitor = Monitor::default();
+        let sparse = Compressed::new(sample.x(), Axis::Rows).unwrap();
+        for tau in [0.1, 0.5] {
+            let mut target = transpose_times(sample.x(), weights).unwrap();
+            target.iter_mut().for_each(|total| *total *= 1.0 - tau);
+            let program =
+                Program { z: sample.x(), y, weights, target: &target, typical: 1.0 - tau };
+            let (expected, _) = program.solve(vec![0.0; 4], stopping, monitor).unwrap();
+
+            let vertex =
+                quantile_vertices::solve(&program, &sample.matrix, &[0.0; 4], stopping, monitor);
+            assert_close(&vertex.unwrap().unwrap().0, &expected, 1e-8);
+            for z in [sample.x(), Features::from(&sparse)] {
+                let problem = QuantileProblem { z, y, weights, tau, stopping, monitor };
+                let found = problem.by_band(&Vec::from_iter(0..y.len()), 300);
+                assert_close(&found.unwrap().unwrap().0, &expected, 1e-8);
+            }
+        }
     }
 }

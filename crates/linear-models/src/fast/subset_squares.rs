@@ -66,3 +66,30 @@ impl SubsetSquares {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::objective::family::Family;
+    use crate::solvers::basis::{least_squares, times};
+    use crate::testing::{Sample, assert_close};
+
+    #[test]
+    fn moments_agree_with_a_fit_on_the_rows() {
+        let sample = Sample::new(Family::gaussian(), 200, 6);
+        let Loss { y, weights, .. } = &sample.loss;
+        let weights = weights.as_deref().unwrap();
+        let squares = SubsetSquares::new(sample.x(), &sample.loss, true, Monitor::default());
+        let squares = squares.unwrap().unwrap();
+        for columns in [&[][..], &[1], &[0, 2, 5]] {
+            let entry = |i, k| columns.get(k).map_or(1.0, |&j| sample.matrix[(i, j)]);
+            let z = Mat::from_fn(y.len(), columns.len() + 1, entry);
+            let fitted = times((&z).into(), &least_squares((&z).into(), y, weights).unwrap());
+            let n: f64 = weights.iter().sum();
+            let left: f64 = (0..y.len()).map(|i| weights[i] * (y[i] - fitted[i]).powi(2)).sum();
+            let (likelihood, n_parameters) = squares.likelihood(columns);
+            assert_close(&[likelihood], &[-0.5 * n * (1.0 + (TAU * left / n).ln())], 1e-9);
+            assert_eq!(n_parameters, columns.len() + 2);
+        }
+    }
+}

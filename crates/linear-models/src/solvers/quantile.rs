@@ -51,18 +51,33 @@ struct Linearised<'a> {
     gram: InOrder,
 }
 
-/// A vector from its entries, which the compiler can vectorise.
+/// A formula at each row, in which the names before `=>` stand for that row's entries of those vectors.
+macro_rules! each {
+    ($first:ident $(, $name:ident)* => $formula:expr) => {{
+        let n = $first.len();
+        let mut values = vec![0.0; n];
+        dispatch!(|_simd| {
+            let $first = &$first[..n];
+            $(let $name = &$name[..n];)*
+            for (i, value) in (0..n).zip(&mut values) {
+                let $first = $first[i];
+                $(let $name = $name[i];)*
+                *value = $formula;
+            }
+        });
+        values
+    }};
+}
+
+/// Unlike `f64::max`, this is one vector instruction.
 #[inline(always)]
-fn each(length: usize, entry: impl Fn(usize) -> f64) -> Vec<f64> {
-    let mut values = vec![0.0; length];
-    dispatch!(|_simd| values.iter_mut().enumerate().for_each(|(i, value)| *value = entry(i)));
-    values
+fn greater(a: f64, b: f64) -> f64 {
+    if b > a { b } else { a }
 }
 
 /// The largest of some values, and 0.
 fn greatest(values: &[f64]) -> f64 {
     let (runs, rest) = values.as_chunks::<8>();
-    let greater = |a: f64, b: f64| if b > a { b } else { a };
     let tops =
         runs.iter().fold([0.0; 8], |tops, run| std::array::from_fn(|k| greater(tops[k], run[k])));
     tops.iter().chain(rest).copied().fold(0.0, greater)
@@ -70,11 +85,12 @@ fn greatest(values: &[f64]) -> f64 {
 
 impl<'a> Linearised<'a> {
     fn new(program: &'a Program<'a>, at: &'a Variables, s: &[f64]) -> Result<Self> {
-        let n = s.len();
-        let per_a = each(n, |i| at.a[i].recip());
-        let per_s = each(n, |i| s[i].recip());
-        let scaling = each(n, |i| (at.u[i] * per_s[i] + at.v[i] * per_a[i]).recip());
-        let gram = weighted_gram(program.z, &each(n, |i| program.weights[i] * scaling[i]))?;
+        let Variables { a, u, v, .. } = at;
+        let weights = program.weights;
+        let per_a = each!(a => a.recip());
+        let per_s = each!(s => s.recip());
+        let scaling = each!(u, per_s, v, per_a => (u * per_s + v * per_a).recip());
+        let gram = weighted_gram(program.z, &each!(weights, scaling => weights * scaling))?;
         let floors = Vec::from_iter((0..gram.ncols()).map(|j| LEAST_PIVOT * gram[(j, j)]));
         Ok(Self { program, at, per_a, per_s, scaling, gram: InOrder::new(gram.as_ref(), &floors) })
     }
@@ -82,25 +98,26 @@ impl<'a> Linearised<'a> {
     /// The Newton step that would change a·v by a·`of_v`, and s·u by s·`of_u`.
     fn step(&self, of_u: &[f64], of_v: &[f64]) -> Result<Variables> {
         let Self { program, at, per_a, per_s, scaling, gram } = self;
-        let n = scaling.len();
-        let free = each(n, |i| scaling[i] * (of_v[i] - of_u[i]));
+        let Variables { a, u, v, .. } = at;
+        let weights = program.weights;
+        let free = each!(scaling, of_v, of_u => scaling * (of_v - of_u));
         let mut gamma =
-            transpose_times(program.z, &each(n, |i| program.weights[i] * (at.a[i] + free[i])))?;
+            transpose_times(program.z, &each!(weights, a, free => weights * (a + free)))?;
         add_scaled(&mut gamma, -1.0, program.target);
         gram.solve(&mut gamma);
         let fitted = times(program.z, &gamma);
-        let a = each(n, |i| free[i] - scaling[i] * fitted[i]);
-        let u = each(n, |i| of_u[i] + at.u[i] * per_s[i] * a[i]);
-        let v = each(n, |i| of_v[i] - at.v[i] * per_a[i] * a[i]);
-        Ok(Variables { gamma, a, u, v })
+        let da = each!(free, scaling, fitted => free - scaling * fitted);
+        let du = each!(of_u, u, per_s, da => of_u + u * per_s * da);
+        let dv = each!(of_v, v, per_a, da => of_v - v * per_a * da);
+        Ok(Variables { gamma, a: da, u: du, v: dv })
     }
 
     /// The shares of a step that a, and that the other variables, can take.
     fn lengths(&self, step: &Variables) -> [f64; 2] {
-        let n = step.a.len();
-        let greater = |a: f64, b: f64| if b > a { b } else { a };
-        let of_a = each(n, |i| greater(-step.a[i] * self.per_a[i], step.a[i] * self.per_s[i]));
-        let of_others = each(n, |i| greater(-step.u[i] / self.at.u[i], -step.v[i] / self.at.v[i]));
+        let Self { per_a, per_s, at: Variables { u, v, .. }, .. } = self;
+        let Variables { a: da, u: du, v: dv, .. } = step;
+        let of_a = each!(da, per_a, per_s => greater(-da * per_a, da * per_s));
+        let of_others = each!(du, u, dv, v => greater(-du / u, -dv / v));
         [of_a, of_others].map(|rates| (STEP_SHARE / greatest(&rates)).min(1.0))
     }
 }
@@ -114,17 +131,19 @@ impl Program<'_> {
         stopping: Stopping,
         monitor: Monitor<'_>,
     ) -> Result<(Vec<f64>, Report)> {
-        let n = self.y.len();
+        let y = self.y;
+        let n = y.len();
         let total_weight = sum(self.weights);
         let fitted = times(self.z, &gamma);
-        let residuals = each(n, |i| self.y[i] - fitted[i]);
-        let margin = MARGIN * dot(self.weights, &each(n, |i| residuals[i].abs())) / total_weight;
-        let rounding = f64::EPSILON * dot(self.weights, &each(n, |i| self.y[i].abs()));
+        let residuals = each!(y, fitted => y - fitted);
+        let margin =
+            MARGIN * dot(self.weights, &each!(residuals => residuals.abs())) / total_weight;
+        let rounding = f64::EPSILON * dot(self.weights, &each!(y => y.abs()));
         if margin * total_weight <= rounding {
             return Ok((gamma, Report::new(0, true)));
         }
-        let u = each(n, |i| residuals[i].max(0.0) + margin);
-        let v = each(n, |i| u[i] - residuals[i]);
+        let u = each!(residuals => residuals.max(0.0) + margin);
+        let v = each!(u, residuals => u - residuals);
         let mut at = Variables { gamma, a: vec![self.typical; n], u, v };
         // 1 − a would lose its digits.
         let mut s = vec![1.0 - self.typical; n];
@@ -134,7 +153,8 @@ impl Program<'_> {
         let mut number = 0;
         loop {
             monitor.step("iteration", number, None)?;
-            let gap = dot(self.weights, &each(n, |i| at.a[i] * at.v[i] + s[i] * at.u[i]));
+            let Variables { a, u, v, .. } = &at;
+            let gap = dot(self.weights, &each!(a, v, s, u => a * v + s * u));
             let size =
                 dot(self.weights, &at.u) + dot(self.weights, &at.v) + rounding / stopping.tolerance;
             let certificate = (gap / size).max(infeasibility);
@@ -150,17 +170,15 @@ impl Program<'_> {
             }
 
             let system = Linearised::new(self, &at, &s)?;
-            let affine = system.step(&each(n, |i| -at.u[i]), &each(n, |i| -at.v[i]))?;
+            let affine = system.step(&each!(u => -u), &each!(v => -v))?;
             let [primal, dual] = system.lengths(&affine);
-            let products = each(n, |i| {
-                (at.a[i] + primal * affine.a[i]) * (at.v[i] + dual * affine.v[i])
-                    + (s[i] - primal * affine.a[i]) * (at.u[i] + dual * affine.u[i])
-            });
+            let Variables { a: da, u: du, v: dv, .. } = &affine;
+            let products = each!(a, s, u, v, da, du, dv =>
+                (a + primal * da) * (v + dual * dv) + (s - primal * da) * (u + dual * du));
             let barrier = (dot(self.weights, &products) / gap).powi(3) * gap / (2.0 * total_weight);
-            let of_u =
-                each(n, |i| (barrier + affine.a[i] * affine.u[i]) * system.per_s[i] - at.u[i]);
-            let of_v =
-                each(n, |i| (barrier - affine.a[i] * affine.v[i]) * system.per_a[i] - at.v[i]);
+            let Linearised { per_a, per_s, .. } = &system;
+            let of_u = each!(da, du, per_s, u => (barrier + da * du) * per_s - u);
+            let of_v = each!(da, dv, per_a, v => (barrier - da * dv) * per_a - v);
             let step = system.step(&of_u, &of_v)?;
             let [primal, dual] = system.lengths(&step);
 

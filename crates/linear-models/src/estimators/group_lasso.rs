@@ -8,7 +8,7 @@ use statlearn_core::{
     impl_fit,
 };
 
-use crate::fast::group_path::GroupPath;
+use crate::fast::group::path::GroupPath;
 use crate::inference::anova::design_terms;
 use crate::models::coefficients::Coefficients;
 use crate::models::linear_model::LinearModel;
@@ -45,7 +45,7 @@ macro_rules! group_setters {
 /// The group lasso: minimises Σ wᵢ·dᵢ/(2Σwᵢ) + λ·Σ √size·‖β of the group‖, where dᵢ is a row's deviance.
 /// A group's slopes are all 0, or none is.
 ///
-/// It takes the Gram matrix of the groups that may enter. The columns are not scaled. It matches
+/// It copies the groups that may enter. The columns are not scaled. It matches
 /// `adelie.grpnet`.
 ///
 /// ```

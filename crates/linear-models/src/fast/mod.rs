@@ -3,7 +3,7 @@
 pub(crate) mod absorbed;
 pub(crate) mod cost;
 pub(crate) mod gram_quadratic;
-pub(crate) mod group_path;
+pub(crate) mod group;
 pub(crate) mod join;
 pub(crate) mod lasso;
 pub(crate) mod multinomial_hessian;

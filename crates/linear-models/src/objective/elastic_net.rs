@@ -64,7 +64,7 @@ impl Penalty for [ColumnPenalty] {
 
 /// The soft threshold: the value, moved towards 0 by the amount but not past it.
 #[inline(always)]
-fn soft_threshold(value: f64, amount: f64) -> f64 {
+pub(crate) fn soft_threshold(value: f64, amount: f64) -> f64 {
     value - value.max(-amount).min(amount)
 }
 

@@ -57,9 +57,26 @@ pub(crate) fn minimise(
     slopes: &mut [f64],
     limits: Limits<'_>,
 ) -> Result<usize> {
+    repeat(
+        loss,
+        slopes,
+        limits,
+        #[inline(always)]
+        |loss, slopes| sweep(loss, penalty, slopes),
+    )
+}
+
+/// Repeats a `sweep` until its decrement meets the goal. Returns their number.
+#[inline(always)]
+pub(crate) fn repeat<L: Acceleration>(
+    loss: &mut L,
+    slopes: &mut [f64],
+    limits: Limits<'_>,
+    sweep: impl Fn(&mut L, &mut [f64]) -> f64,
+) -> Result<usize> {
     for number in 0..limits.most_sweeps {
         limits.monitor.step("sweep", number, None)?;
-        let decrement = sweep(loss, penalty, slopes);
+        let decrement = sweep(loss, slopes);
         let decrement = loss.extrapolate(slopes, decrement);
         if decrement <= limits.goal || decrement.is_nan() {
             return Ok(number + 1);

@@ -1,7 +1,7 @@
 //! X by columns, with the centers and spreads that a descent measures it by.
 
 use statlearn_compute::Design;
-use statlearn_core::{Axis, Compressed, Features, Result};
+use statlearn_core::{Axis, Compressed, Features, Result, Storage};
 use statlearn_linalg_utils::ColumnSummary;
 
 use super::working_set::WorkingSet;
@@ -11,7 +11,7 @@ use crate::solvers::path::scale::spreads;
 
 pub(crate) struct Centering<'a> {
     given: Features<'a>,
-    /// A sparse X, compressed by columns.
+    /// A sparse X that came by rows, compressed by columns.
     by_columns: Option<Compressed>,
     has_intercept: bool,
     /// Of all the rows, and apart from a few wild values.
@@ -24,7 +24,9 @@ pub(crate) struct Centering<'a> {
 impl<'a> Centering<'a> {
     pub(crate) fn new(x: Features<'a>, loss: &Loss<'_>, has_intercept: bool) -> Result<Self> {
         let given = x.without_offsets();
-        let by_columns = x.is_sparse().then(|| Compressed::new(x, Axis::Columns)).transpose()?;
+        let is_by_rows =
+            matches!(x.storage(), Storage::Sparse(sparse) if sparse.axis() == Axis::Rows);
+        let by_columns = is_by_rows.then(|| Compressed::new(x, Axis::Columns)).transpose()?;
         let x = by_columns.as_ref().map_or(given, Features::from);
         let summary = ColumnSummary::new(x, loss.weights.as_deref())?;
         let typical = TypicalColumns::new(x, loss, &summary)?.summary;
@@ -45,11 +47,11 @@ impl<'a> Centering<'a> {
     pub(crate) fn working_set<'d>(&'d self, design: &'d Design<'_>) -> WorkingSet<'d> {
         let center = |mean: &f64| f64::from(self.has_intercept) * mean;
         let mut shift = Vec::from_iter(self.typical.means.iter().map(center));
-        if self.by_columns.is_some() {
+        if self.given.is_sparse() {
             for (shift, late) in shift.iter_mut().zip(design.late_shift()) {
                 *shift -= late;
             }
         }
-        WorkingSet::new(self.x(), design.centered_copy().or(self.by_columns.as_ref()), shift)
+        WorkingSet::new(design.centered_copy().map_or(self.x(), Features::from), shift)
     }
 }

@@ -1,7 +1,10 @@
 //! One column of the working set, dense or sparse.
 
-use statlearn_compute::simd::{Simd, Vector, lanes};
+use statlearn_compute::simd::{Simd, Vector, lanes, prefetch};
 use statlearn_compute::slices::{add_scaled_in, dot_in};
+
+/// Four cache lines.
+const RUN: usize = 32;
 
 /// One column: all its values, or its nonzero ones with their rows.
 #[derive(Clone, Copy)]
@@ -68,6 +71,20 @@ impl Column<'_> {
                 |row, value| target[row] += factor * value * weights[row],
             ),
         }
+    }
+
+    /// [`add_to`](Self::add_to) without weights for a dense column, while the `next` comes from memory.
+    #[inline(always)]
+    pub(crate) fn add_before<S: Simd>(self, simd: S, target: &mut [f64], factor: f64, next: Self) {
+        let (runs, rest) = target.as_chunks_mut::<RUN>();
+        let own = self.values.as_chunks::<RUN>();
+        for ((target, values), next) in
+            runs.iter_mut().zip(own.0).zip(next.values.as_chunks::<RUN>().0)
+        {
+            prefetch(next);
+            add_scaled_in(simd, target, factor, values);
+        }
+        add_scaled_in(simd, rest, factor, own.1);
     }
 
     #[inline(always)]

@@ -12,6 +12,7 @@ use super::weighting::Weighting;
 use super::working_set::WorkingSet;
 use crate::fast::cost::GRAM_SPEEDUP;
 use crate::fast::gram_quadratic;
+use crate::objective::elastic_net::ColumnPenalty;
 use crate::objective::loss::Loss;
 use crate::solvers::coordinate_descent::Limits;
 use crate::solvers::proximal_newton::{Backtracking, Iterate, LocalModel};
@@ -83,16 +84,12 @@ impl OutputModel {
         gram_quadratic::extend(&mut descent.gram, columns, &self.weighting)
     }
 
-    /// Minimises the model plus the penalties without a Gram matrix.
-    pub(crate) fn minimise_on_residuals(
-        &self,
-        problem: Subproblem<'_>,
-        slopes: &mut [f64],
-        row_gradients: &[f64],
-        limits: Limits<'_>,
-    ) -> Result<usize> {
-        let descent = ResidualDescent::new(problem.columns, &self.weighting, problem.penalties);
-        descent.over_relaxed().minimise(slopes, row_gradients, limits)
+    /// The descent on the model plus the penalties, without a Gram matrix.
+    pub(crate) fn on_residuals<'a>(
+        &'a self,
+        problem: Subproblem<'a>,
+    ) -> ResidualDescent<'a, [ColumnPenalty]> {
+        ResidualDescent::new(problem.columns, &self.weighting, problem.penalties).over_relaxed()
     }
 }
 
@@ -195,8 +192,7 @@ impl LocalModel for OutputSteps<'_> {
         } else {
             let goal =
                 (FORCING_ON_RESIDUALS * decrement).max(SHARE_OF_GOAL * limits.goal.min(decrement));
-            self.model.minimise_on_residuals(
-                self.problem,
+            self.model.on_residuals(self.problem).minimise_in_pairs(
                 &mut slopes,
                 row_gradients,
                 Limits { goal, ..limits },

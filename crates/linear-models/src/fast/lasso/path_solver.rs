@@ -6,12 +6,15 @@
 use std::collections::VecDeque;
 
 use statlearn_compute::parallel;
+use statlearn_compute::slices::add_scaled;
 use statlearn_core::{Features, Monitor, Report, Result};
 
 use super::candidate::Candidate;
 use super::centering::Centering;
+use super::dual_descent::DualDescent;
 use super::kkt_check::{self, Finding, KktCheck};
 use super::path_problem::PathProblem;
+use super::rows_side::RowsSide;
 use super::solver::Solver;
 use super::strong_rule::{Change, Forecast};
 use super::subproblem::Subproblem;
@@ -39,6 +42,18 @@ const SHARE_OF_TOLERANCE: f64 = 0.5;
 /// goal, at most this often.
 const TIGHTENING: f64 = 0.25;
 const MOST_RETRIES: i32 = 12;
+/// A working set that has lacked columns is solved only to this share of their decrement, since it is
+/// likely to lack some again.
+const SHARE_OF_LACKING: f64 = 3e-3;
+/// A solve on the residuals takes about this many sweeps.
+const USUAL_SWEEPS: usize = 10;
+/// A working set of up to this many members is too small for the dual to gain.
+const FEW_MEMBERS: usize = 300;
+/// Where the ridge outweighs the columns' own curvature, the dual serves up to this many rows for each
+/// nonzero slope.
+const ROWS_PER_SLOPE: usize = 4;
+/// Its starts follow the line through two solutions for at most this many times their distance.
+const MOST_EXTENSION: f64 = 20.0;
 /// The passes over X that come before the first λ.
 const SETUP_PASSES: usize = 8;
 
@@ -86,6 +101,9 @@ pub(crate) fn solve(
             certified: VecDeque::from([null]),
             pending: VecDeque::new(),
             retries: 0,
+            lacking: 0.0,
+            sweeps: 0,
+            dual: Dual::Untried,
         };
         solver.solve(&lambdas, forecast)
     })
@@ -105,6 +123,18 @@ struct PathSolver<'a> {
     pending: VecDeque<Candidate>,
     /// How often the first pending solution has failed with no column to blame.
     retries: i32,
+    /// Its relative decrement outside the working set, or 0 if there is none pending.
+    lacking: f64,
+    /// Those of all solves so far.
+    sweeps: usize,
+    dual: Dual,
+}
+
+/// Whether the windows are solved on the rows' side.
+enum Dual {
+    Untried,
+    InUse(Box<RowsSide>),
+    Failed,
 }
 
 impl PathSolver<'_> {
@@ -119,8 +149,7 @@ impl PathSolver<'_> {
 
             let used = self.certified.iter().chain(&self.pending);
             let Change { kept, entering } = forecast.choose(&self.columns, used, may_drop);
-            self.columns.change(&kept, &entering)?;
-            self.solver.follow(&self.columns, &kept)?;
+            self.change(&kept, &entering)?;
 
             let solved = self.solve_window(window)?;
             let KktCheck { findings, gradients } =
@@ -137,6 +166,43 @@ impl PathSolver<'_> {
         }
         self.path.null_loss = self.null_objective;
         Ok(self.path)
+    }
+
+    fn change(&mut self, kept: &[usize], entering: &[usize]) -> Result<()> {
+        if let Dual::InUse(rows_side) = &mut self.dual {
+            rows_side.retain(&self.columns, kept);
+        }
+        self.columns.change(kept, entering)?;
+        if matches!(self.dual, Dual::Untried) && self.prefers_dual() {
+            self.dual = Dual::InUse(Box::new(RowsSide::new()));
+        }
+        if matches!(self.dual, Dual::InUse(_)) {
+            return self.solver.follow_without_gram(&self.columns, kept);
+        }
+        self.solver.follow(&self.columns, kept, self.sweeps + USUAL_SWEEPS * (self.path.len() + 1))
+    }
+
+    /// Whether the nonzero slopes outnumber the rows, and each slope has the ridge part that the dual needs.
+    fn prefers_dual(&self) -> bool {
+        let PathProblem { loss, penalties, spreads, .. } = self.problem;
+        let members = &self.columns.members;
+        let latest = self.pending.back().or(self.certified.back());
+        let n_nonzero = latest.map_or(0, |candidate| candidate.solution.slopes.len());
+        let n_never_zero = members.iter().filter(|&&j| penalties[j].l1 == 0.0).count();
+        let n_nonzero = n_nonzero.max(n_never_zero);
+        let curvature = || {
+            latest.map_or(f64::INFINITY, |latest| {
+                loss.total_curvatures(&latest.eta)[0] / latest.solution.lambda
+            })
+        };
+        let per_ridge: f64 = members.iter().map(|&j| spreads[j].powi(2) / penalties[j].l2).sum();
+        let is_ridge_strong = || curvature() * per_ridge < members.len() as f64;
+        (n_nonzero > loss.n_rows()
+            || (ROWS_PER_SLOPE * n_nonzero > loss.n_rows() && is_ridge_strong()))
+            && members.len() > FEW_MEMBERS
+            && !self.columns.is_sparse()
+            && loss.n_outputs() == 1
+            && penalties.iter().all(|penalty| penalty.l2 > 0.0)
     }
 
     /// A longer window needs a larger working set, which matters only once that costs about as much
@@ -163,6 +229,7 @@ impl PathSolver<'_> {
     /// Moves pending solutions to the path, up to the first that fails its check.
     fn certify(&mut self, findings: &[Finding]) -> Result<()> {
         let stopping = self.problem.settings.stopping;
+        let was_rough = std::mem::take(&mut self.lacking) > 0.0;
         for finding in findings {
             let scale = self.scale()(finding.objective);
             let certificate = ((finding.inside + finding.outside) / scale).sqrt();
@@ -172,7 +239,8 @@ impl PathSolver<'_> {
                 || self.retries >= MOST_RETRIES
                 || certificate.is_nan();
             if (lacks_columns || !converged) && !gives_up {
-                self.retries += i32::from(!lacks_columns);
+                self.retries += i32::from(!lacks_columns && !was_rough);
+                self.lacking = if lacks_columns { finding.outside / scale } else { 0.0 };
                 break;
             }
             let passed = self.pending.pop_front().expect("each finding has its candidate");
@@ -198,9 +266,31 @@ impl PathSolver<'_> {
         }
     }
 
+    /// The predictors at each of the window's λ, all from what is known before it.
+    fn guesses(&self, window: &[f64]) -> Vec<Vec<f64>> {
+        let known = Vec::from_iter(self.certified.iter().chain(&self.pending));
+        let last = known[known.len() - 1];
+        let earlier = known[known.len().saturating_sub(2)];
+        let guess = |(index, &lambda): (usize, &f64)| {
+            let mut eta = self.pending.get(index).unwrap_or(last).eta.clone();
+            // Where the ridge matters, the predictors are closer to linear in log λ than in λ.
+            let extension = (last.solution.lambda / lambda).ln()
+                / (earlier.solution.lambda / last.solution.lambda).ln();
+            if index >= self.pending.len() && (0.0..=MOST_EXTENSION).contains(&extension) {
+                add_scaled(&mut eta, extension, &last.eta);
+                add_scaled(&mut eta, -extension, &earlier.eta);
+            }
+            eta
+        };
+        window.iter().enumerate().map(guess).collect()
+    }
+
     fn solve_window(&mut self, window: &[f64]) -> Result<Vec<Candidate>> {
         let PathProblem { settings, loss, penalties, spreads, .. } = self.problem;
-        let allowed = self.allowed_decrement() * TIGHTENING.powi(self.retries);
+        let mut allowed = self.allowed_decrement() * TIGHTENING.powi(self.retries);
+        if window.len() == 1 && !self.solver.goes_further(&self.columns) {
+            allowed = allowed.max(SHARE_OF_LACKING * self.lacking);
+        }
         let scale = self.scale();
         let goal = |objective: f64| allowed * scale(objective);
         let members = &self.columns.members;
@@ -217,19 +307,39 @@ impl PathSolver<'_> {
         };
         let spent =
             |index: usize| self.pending.get(index).map_or(0, |earlier_try| earlier_try.sweeps);
+        let most_sweeps = self.solver.sweeps_until_gram;
         let budget = |index: usize| Budget {
             goal: &goal,
             most_iterations: usize::MAX,
-            most_sweeps: settings.stopping.max_iterations.saturating_sub(spent(index)).max(1),
+            most_sweeps: settings
+                .stopping
+                .max_iterations
+                .saturating_sub(spent(index))
+                .min(most_sweeps)
+                .max(1),
             monitor: self.monitor,
         };
+
+        let guesses = matches!(self.dual, Dual::InUse(_)).then(|| self.guesses(window));
+        if let (Dual::InUse(rows_side), Some(guesses)) = (&mut self.dual, guesses) {
+            let descent = |(index, eta)| DualDescent::new(problem(index), window[index], eta);
+            let descents = guesses.into_iter().enumerate().map(descent).collect();
+            let ridges = Vec::from_iter(members.iter().map(|&j| self.problem.penalties[j].l2));
+            if let Some((states, sweeps)) = rows_side.solve(descents, &ridges, budget(0))? {
+                let candidate = |(index, state)| {
+                    Candidate::new(window[index], state, spent(index) + sweeps, &self.columns)
+                };
+                return Ok(states.iter().enumerate().map(candidate).collect());
+            }
+            self.dual = Dual::Failed;
+        }
 
         // Descent is sequential, so a second thread takes the next λ, from a slightly worse start.
         let together = if self.solver.is_shareable() { 2 } else { 1 };
         let mut solved = Vec::new();
         for batch in parallel::blocks(0..window.len(), together) {
             let known = Vec::from_iter(self.certified.iter().chain(&solved));
-            let outcomes = if together == 1 {
+            let outcomes = if batch.len() == 1 {
                 let start = self.start(batch.start, window[batch.start], &known);
                 vec![self.solver.solve(problem(batch.start), start, budget(batch.start))]
             } else {
@@ -240,6 +350,7 @@ impl PathSolver<'_> {
             };
             for (index, outcome) in batch.zip(outcomes) {
                 let (state, sweeps) = outcome?;
+                self.sweeps += sweeps;
                 solved.push(Candidate::new(
                     window[index],
                     &state,

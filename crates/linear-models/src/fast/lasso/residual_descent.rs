@@ -1,6 +1,8 @@
 //! Coordinate descent that keeps the residuals: the "naive updates" of Friedman, Hastie and
 //! Tibshirani (2010, section 2.1). It serves working sets too large for a Gram matrix.
 
+use std::ops::Range;
+
 use statlearn_compute::dispatch;
 use statlearn_compute::simd::Simd;
 use statlearn_compute::slices::sum;
@@ -17,10 +19,12 @@ use crate::solvers::coordinate_descent::{self, Acceleration, Limits, Quadratic};
 const OVER_RELAXATION: f64 = 1.2;
 
 pub(crate) struct ResidualDescent<'a, P: ?Sized> {
-    columns: &'a WorkingSet<'a>,
-    weighting: &'a Weighting,
-    penalty: &'a P,
+    pub(super) columns: &'a WorkingSet<'a>,
+    pub(super) weighting: &'a Weighting,
+    pub penalty: &'a P,
     over_relaxes: bool,
+    /// How many members on a sweep reads next, while it updates one: the size of a group.
+    ahead: usize,
 }
 
 impl<'a, P: Penalty + ?Sized> ResidualDescent<'a, P> {
@@ -29,7 +33,8 @@ impl<'a, P: Penalty + ?Sized> ResidualDescent<'a, P> {
         weighting: &'a Weighting,
         penalty: &'a P,
     ) -> Self {
-        Self { columns, weighting, penalty, over_relaxes: false }
+        let ahead = penalty::groups(penalty, columns.len()).next().map_or(1, |group| group.len());
+        Self { columns, weighting, penalty, over_relaxes: false, ahead }
     }
 
     /// Only for a penalty that is smooth away from 0.
@@ -46,17 +51,43 @@ impl<'a, P: Penalty + ?Sized> ResidualDescent<'a, P> {
         limits: Limits<'_>,
     ) -> Result<usize> {
         dispatch!(|simd| {
-            let mut residuals = Residuals {
-                simd,
-                descent: self,
-                row_gradients: row_gradients.to_vec(),
-                intercept_change: self.weighting.intercept_step(sum(row_gradients), &[]),
-                changes: vec![0.0; slopes.len()],
-                anderson: Anderson::default(),
-                goal: limits.goal,
-            };
+            let mut residuals = self.residuals(simd, row_gradients, limits.goal);
             coordinate_descent::minimise(&mut residuals, self.penalty, slopes, limits)
         })
+    }
+
+    /// That quadratic, for a descent to this goal.
+    #[inline(always)]
+    pub(crate) fn residuals<S: Simd>(
+        &self,
+        simd: S,
+        row_gradients: &[f64],
+        goal: f64,
+    ) -> Residuals<'_, S, P> {
+        let intercept_change = self.weighting.intercept_step(sum(row_gradients), &[]);
+        let point = Point { row_gradients: row_gradients.to_vec(), intercept_change };
+        self.residuals_of(simd, 0..self.columns.len(), point, goal)
+    }
+
+    /// The quadratic in a run of the members alone, which it numbers from 0.
+    #[inline(always)]
+    pub(super) fn residuals_of<S: Simd>(
+        &self,
+        simd: S,
+        run: Range<usize>,
+        point: Point,
+        goal: f64,
+    ) -> Residuals<'_, S, P> {
+        let changes = vec![0.0; run.len()];
+        Residuals {
+            simd,
+            descent: self,
+            first: run.start,
+            point,
+            changes,
+            anderson: Anderson::default(),
+            goal,
+        }
     }
 
     /// How much lower the objective is at `to` than at `from`. Each holds the slopes, the rows'
@@ -82,15 +113,22 @@ impl<'a, P: Penalty + ?Sized> ResidualDescent<'a, P> {
     }
 }
 
-struct Residuals<'a, S, P: ?Sized> {
-    simd: S,
-    descent: &'a ResidualDescent<'a, P>,
+#[derive(Clone)]
+pub(super) struct Point {
     /// Minus the weighted residuals, but for the change in the intercept. Keeping that apart lets an
     /// update touch only the rows that its column stores.
-    row_gradients: Vec<f64>,
-    intercept_change: f64,
+    pub row_gradients: Vec<f64>,
+    pub intercept_change: f64,
+}
+
+pub(crate) struct Residuals<'a, S, P: ?Sized> {
+    simd: S,
+    descent: &'a ResidualDescent<'a, P>,
+    /// The member whose slope has the number 0.
+    first: usize,
+    pub(super) point: Point,
     /// How far each slope has moved in this sweep.
-    changes: Vec<f64>,
+    pub(super) changes: Vec<f64>,
     anderson: Anderson,
     goal: f64,
 }
@@ -98,26 +136,30 @@ struct Residuals<'a, S, P: ?Sized> {
 impl<S: Simd, P: ?Sized> Quadratic for Residuals<'_, S, P> {
     #[inline(always)]
     fn gradient(&self, j: usize) -> f64 {
-        self.descent.columns.column(j).dot(self.simd, &self.row_gradients)
-            + self.descent.weighting.sums[j] * self.intercept_change
+        let j = self.first + j;
+        self.descent.columns.column(j).dot(self.simd, &self.point.row_gradients)
+            + self.descent.weighting.sums[j] * self.point.intercept_change
     }
 
     #[inline(always)]
     fn curvature(&self, j: usize) -> f64 {
-        self.descent.weighting.diagonal[j]
+        self.descent.weighting.diagonal[self.first + j]
     }
 
     #[inline(always)]
     fn shift(&mut self, j: usize, change: f64) {
         let ResidualDescent { columns, weighting, .. } = *self.descent;
-        columns.column(j).add_to(
-            self.simd,
-            &mut self.row_gradients,
-            change,
-            weighting.curvatures.as_deref(),
-        );
-        self.intercept_change -= change * weighting.sums[j] * weighting.per_total();
         self.changes[j] = change;
+        let j = self.first + j;
+        let column = columns.column(j);
+        let target = &mut self.point.row_gradients;
+        let next = j + self.descent.ahead;
+        if column.rows.is_none() && weighting.curvatures.is_none() && next < columns.len() {
+            column.add_before(self.simd, target, change, columns.column(next));
+        } else {
+            column.add_to(self.simd, target, change, weighting.curvatures.as_deref());
+        }
+        self.point.intercept_change -= change * weighting.sums[j] * weighting.per_total();
     }
 }
 
@@ -139,14 +181,15 @@ impl<S: Simd, P: Penalty + ?Sized> Acceleration for Residuals<'_, S, P> {
                 .zip(&self.descent.weighting.diagonal)
                 .map(in_units_of_eta)
                 .collect();
-            let state = [slopes, &self.row_gradients[..], &[self.intercept_change]].concat();
+            let state =
+                [slopes, &self.point.row_gradients[..], &[self.point.intercept_change]].concat();
             if let Some(mixed) = self.anderson.extrapolate(state.clone(), changes)
                 && self.descent.gain(&state, &mixed) > 0.0
             {
                 let last = mixed.len() - 1;
                 slopes.copy_from_slice(&mixed[..slopes.len()]);
-                self.row_gradients.copy_from_slice(&mixed[slopes.len()..last]);
-                self.intercept_change = mixed[last];
+                self.point.row_gradients.copy_from_slice(&mixed[slopes.len()..last]);
+                self.point.intercept_change = mixed[last];
             }
         }
         sweep_decrement

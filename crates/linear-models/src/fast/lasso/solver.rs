@@ -21,6 +21,11 @@ const GRAM_ENTRIES: usize = 1 << 25;
 /// times the working set's entries: exact steps then save more than the difference.
 const GRAM_MEMBERS: usize = 300;
 const GRAM_EXCESS: usize = 4;
+/// The Gram matrix of this many sparse members costs as much as a sweep over them.
+const SPARSE_MEMBERS_PER_SWEEP: usize = 12;
+/// It is put off until the sweeps have cost as much, unless the members times their entries are fewer
+/// than this: a few milliseconds.
+const CHEAP_SPARSE_GRAM: usize = 1 << 25;
 
 /// What is kept from one λ to the next.
 pub(crate) struct Solver<'a> {
@@ -33,6 +38,8 @@ pub(crate) struct Solver<'a> {
     last_slopes: Option<Vec<f64>>,
     /// For squared loss, the intercept's gradient where all coefficients are 0.
     intercept_gradient: f64,
+    /// The sweeps after which a Gram matrix that has been put off is due.
+    pub(super) sweeps_until_gram: usize,
 }
 
 impl<'a> Solver<'a> {
@@ -44,14 +51,22 @@ impl<'a> Solver<'a> {
                 .collect(),
             joint: (loss.n_outputs() > 1 && !columns.is_sparse()).then(JointModel::default),
             last_slopes: None,
+            sweeps_until_gram: usize::MAX,
             intercept_gradient: -loss.total_weight()
                 * loss.weighted_mean(|row| loss.y[row] - loss.offset(row)),
         }
     }
 
-    /// Follows a change of the working set, which has `kept` the members at these positions.
-    pub(crate) fn follow(&mut self, columns: &WorkingSet<'_>, kept: &[usize]) -> Result<()> {
+    /// Follows a change of the working set, which has `kept` the members at these positions. So many
+    /// sweeps have been `spent`, or would have been without a Gram matrix.
+    pub(crate) fn follow(
+        &mut self,
+        columns: &WorkingSet<'_>,
+        kept: &[usize],
+        spent: usize,
+    ) -> Result<()> {
         self.last_slopes = None;
+        self.sweeps_until_gram = usize::MAX;
         if let Some(joint) = &mut self.joint {
             joint.follow(kept, columns.len());
             return Ok(());
@@ -59,9 +74,27 @@ impl<'a> Solver<'a> {
         let entries = columns.len().pow(2);
         let stored = columns.n_stored();
         let fits_memory = entries * self.models.len() <= GRAM_ENTRIES.max(stored / 2);
-        let wants_gram =
+        let mut wants_gram =
             fits_memory && (columns.len() <= GRAM_MEMBERS || entries <= GRAM_EXCESS * stored);
+        let cost = columns.len() / SPARSE_MEMBERS_PER_SWEEP;
+        if wants_gram
+            && columns.is_sparse()
+            && columns.len() * stored > CHEAP_SPARSE_GRAM
+            && spent < cost
+        {
+            wants_gram = false;
+            self.sweeps_until_gram = cost;
+        }
         self.models.iter_mut().try_for_each(|model| model.follow(columns, kept, wants_gram))
+    }
+
+    /// The same, while the dual does the solving.
+    pub(crate) fn follow_without_gram(
+        &mut self,
+        columns: &WorkingSet<'_>,
+        kept: &[usize],
+    ) -> Result<()> {
+        self.models[0].follow(columns, kept, false)
     }
 
     /// Whether each solve starts from the last one's solution and factor, whatever start it is given.
@@ -86,11 +119,16 @@ impl<'a> Solver<'a> {
         start: State,
         budget: Budget<'_>,
     ) -> Result<(State, usize)> {
-        if self.is_shareable() {
-            return self.solve_shared(problem, start, budget);
-        }
         let mut at = Iterate::new(start, self.loss);
-        let sweeps = if self.loss.is_squared() {
+        let sweeps = if self.is_shareable() {
+            let limits = limits_at(problem, &at, budget);
+            let slopes = at.state.output_mut(0).slopes;
+            self.models[0].on_residuals(problem).minimise_in_pairs(
+                slopes,
+                &at.evaluation.row_gradients,
+                limits,
+            )?
+        } else if self.loss.is_squared() {
             self.solve_on_gram(problem, &mut at, budget)?
         } else {
             self.solve_by_steps(problem, &mut at, budget)?
@@ -98,7 +136,7 @@ impl<'a> Solver<'a> {
         Ok((self.finish(problem, at.state), sweeps))
     }
 
-    /// As [`solve`](Self::solve), where the solver [is shareable](Self::is_shareable).
+    /// As [`solve`](Self::solve) but on one thread, where the solver [is shareable](Self::is_shareable).
     pub(crate) fn solve_shared(
         &self,
         problem: Subproblem<'_>,
@@ -108,8 +146,7 @@ impl<'a> Solver<'a> {
         let mut at = Iterate::new(start, self.loss);
         let limits = limits_at(problem, &at, budget);
         let slopes = at.state.output_mut(0).slopes;
-        let sweeps = self.models[0].minimise_on_residuals(
-            problem,
+        let sweeps = self.models[0].on_residuals(problem).minimise(
             slopes,
             &at.evaluation.row_gradients,
             limits,
@@ -163,7 +200,7 @@ impl<'a> Solver<'a> {
                 return Ok(sweeps);
             }
             self.joint = None;
-            self.follow(problem.columns, &[])?;
+            self.follow(problem.columns, &[], sweeps)?;
         }
         let budget = Budget { most_sweeps: budget.most_sweeps.saturating_sub(sweeps), ..budget };
         let mut steps = ClassSteps::new(&mut self.models, problem);

@@ -33,6 +33,23 @@ pub(crate) struct Change {
     pub entering: Vec<usize>,
 }
 
+/// A forecast goes on from the `last` of some penalties by `extension` times the way from the `earlier`.
+pub(crate) struct Trend {
+    pub earlier: usize,
+    pub last: usize,
+    pub extension: f64,
+}
+
+impl Trend {
+    pub(crate) fn new(lambdas: &[f64], horizon: f64) -> Self {
+        let last = lambdas.partition_point(|&lambda| lambda >= horizon).max(1) - 1;
+        let earlier = last.saturating_sub(TREND_LENGTH);
+        let span = lambdas[earlier] - lambdas[last];
+        let extension = if span > 0.0 { (lambdas[last] - horizon) / span } else { 0.0 };
+        Self { earlier, last, extension }
+    }
+}
+
 impl Forecast {
     /// At the λ `horizon`, from the `gradients` at `lambdas`, of which the first `n_passed` are certified.
     pub(crate) fn new(
@@ -43,10 +60,7 @@ impl Forecast {
         horizon: f64,
     ) -> Self {
         let n_outputs = problem.loss.n_outputs();
-        let last = lambdas.partition_point(|&lambda| lambda >= horizon).max(1) - 1;
-        let earlier = last.saturating_sub(TREND_LENGTH);
-        let span = lambdas[earlier] - lambdas[last];
-        let extension = if span > 0.0 { (lambdas[last] - horizon) / span } else { 0.0 };
+        let Trend { earlier, last, extension } = Trend::new(lambdas, horizon);
 
         let mut ratios = vec![0.0_f64; problem.n_columns()];
         for output in 0..n_outputs {

@@ -4,6 +4,9 @@ use statlearn_core::{Axis, Compressed, Features, Monitor};
 use statlearn_linalg_utils::{ColumnSummary, Rows};
 
 use super::centering::Centering;
+use super::dual_descent::DualDescent;
+use super::output_model::OutputModel;
+use super::rows_side::RowsSide;
 use super::solver::Solver;
 use super::subproblem::Subproblem;
 use super::{moments_path, path_solver};
@@ -11,6 +14,7 @@ use crate::objective::elastic_net::ColumnPenalty;
 use crate::objective::family::Family;
 use crate::objective::loss::Kind;
 use crate::settings::Stopping;
+use crate::solvers::coordinate_descent::Limits;
 use crate::solvers::path::grid::Grid;
 use crate::solvers::path::scale::column_penalties;
 use crate::solvers::path::settings::Settings;
@@ -61,7 +65,7 @@ fn solve_by(route: Route, sample: &Sample) -> State {
     let mut solver = Solver::new(loss, true, &columns);
     columns.change(&[], &Vec::from_iter(0..n_slopes)).unwrap();
     if route == Route::Joint {
-        solver.follow(&columns, &[]).unwrap();
+        solver.follow(&columns, &[], 0).unwrap();
     } else {
         solver.joint = None;
         for model in &mut solver.models {
@@ -140,6 +144,77 @@ fn screening_agrees_with_the_plain_method() {
             assert_close(&path.coefficients(path.len() - 1).slopes, &expected, TOLERANCE);
         }
     }
+}
+
+/// Calls `check` with the problem on all of a sample's columns, and a descent's budget.
+fn on_all_columns(
+    sample: &Sample,
+    penalties: &[ColumnPenalty],
+    check: impl Fn(Subproblem<'_>, Budget<'_>),
+) {
+    let centering = Centering::new(sample.x(), &sample.loss, true).unwrap();
+    let design = centering.design().unwrap();
+    let mut columns = centering.working_set(&design);
+    columns.change(&[], &Vec::from_iter(0..penalties.len())).unwrap();
+    let variances = &Vec::from_iter(centering.spreads.iter().map(|spread| spread * spread));
+    let problem = Subproblem {
+        loss: &sample.loss,
+        has_intercept: true,
+        columns: &columns,
+        penalties,
+        variances,
+    };
+    let goal = &|objective| 1e-15 * objective;
+    check(
+        problem,
+        Budget {
+            goal,
+            most_iterations: usize::MAX,
+            most_sweeps: 10_000,
+            monitor: Monitor::default(),
+        },
+    );
+}
+
+#[test]
+fn the_dual_agrees_with_the_plain_method() {
+    for family in [Family::gaussian(), Family::binomial(), Family::poisson()] {
+        let sample = Sample::new(family, 60, 400);
+        let total_weight = sample.loss.total_weight();
+        let penalties = [ColumnPenalty { l1: 0.01, l2: 0.2 }.times(total_weight); 400];
+        let objective = Composite { loss: &sample.loss, penalty: &penalties[..] };
+        let expected =
+            penalized::fit(sample.x(), &objective, true, TIGHT, Monitor::default()).unwrap().slopes;
+        assert!(expected.iter().filter(|&&slope| slope != 0.0).count() > 60);
+        on_all_columns(&sample, &penalties, |problem, budget| {
+            let descents = vec![DualDescent::new(problem, 1.0, vec![0.0; 60])];
+            let ridges = penalties.map(|penalty| penalty.l2);
+            let (states, _) = RowsSide::new().solve(descents, &ridges, budget).unwrap().unwrap();
+            assert_close(states[0].slopes(0), &expected, TOLERANCE);
+        });
+    }
+}
+
+#[test]
+fn paired_sweeps_agree_with_the_plain_method() {
+    // The columns share a factor, so some pairs of runs clash and are swept in turn.
+    let sample = Sample::new(Family::gaussian(), 300, 40);
+    let expected = plain_slopes(&sample);
+    on_all_columns(&sample, &penalties(&sample), |problem, budget| {
+        let model = OutputModel::new(problem.loss, true, problem.columns);
+        let row_gradients = problem.loss.evaluate(|_, _, eta| eta.fill(0.0)).row_gradients;
+        let limits =
+            Limits { goal: 1e-14, most_sweeps: budget.most_sweeps, monitor: budget.monitor };
+        for n_runs in [2, 8] {
+            let mut slopes = vec![0.0; expected.len()];
+            let runs = problem.columns.runs(n_runs);
+            model
+                .on_residuals(problem)
+                .minimise_in_runs(&runs, &mut slopes, &row_gradients, limits)
+                .unwrap();
+            assert_close(&slopes, &expected, TOLERANCE);
+        }
+    });
 }
 
 #[test]

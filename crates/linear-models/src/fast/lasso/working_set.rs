@@ -1,12 +1,15 @@
 //! The columns that a descent works on: the members of the working set.
 
+use std::ops::Range;
+
 use statlearn_compute::simd::Aligned;
+use statlearn_compute::slices::add_scaled;
 use statlearn_compute::{
     Design, Frame, add_zero_columns, as_column, dispatch, flatten, gram, parallel, product,
     try_reserve_huge_mat, weigh_rows,
 };
 use statlearn_core::faer::{Mat, MatMut};
-use statlearn_core::{Compressed, Features, Float, Result, Storage, with_dense};
+use statlearn_core::{Compressed, Features, Float, Result, Sparse, Storage, with_dense};
 
 use super::column::Column;
 use crate::solvers::state::State;
@@ -29,10 +32,11 @@ const GROUP: usize = 8;
 /// Each task spreads them into memory of its own, so there are at most about this many.
 const MOST_TASKS: usize = 8;
 
-/// Dense members are centered copies. Sparse ones are read in place.
+/// The members are copies, side by side, so that a sweep reads memory in order. Dense ones are centered.
 pub(crate) struct WorkingSet<'a> {
+    /// Dense, or sparse by columns.
     x: Features<'a>,
-    sparse: Option<&'a Compressed>,
+    sparse: Option<Compressed>,
     /// What has been subtracted from each column of X.
     pub shift: Vec<f64>,
     /// The column of X that each member is.
@@ -43,8 +47,15 @@ pub(crate) struct WorkingSet<'a> {
 }
 
 impl<'a> WorkingSet<'a> {
-    pub(crate) fn new(x: Features<'a>, sparse: Option<&'a Compressed>, shift: Vec<f64>) -> Self {
-        Self { x, sparse, shift, members: Vec::new(), copies: Mat::zeros(x.n_rows(), 0), room: 0 }
+    pub(crate) fn new(x: Features<'a>, shift: Vec<f64>) -> Self {
+        Self {
+            x,
+            sparse: None,
+            shift,
+            members: Vec::new(),
+            copies: Mat::zeros(x.n_rows(), 0),
+            room: 0,
+        }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -66,29 +77,44 @@ impl<'a> WorkingSet<'a> {
     }
 
     pub(crate) fn is_sparse(&self) -> bool {
-        self.sparse.is_some()
+        self.x.is_sparse()
     }
 
     pub(crate) fn n_stored(&self) -> usize {
-        (0..self.len()).map(|k| self.column(k).values.len()).sum()
+        self.sparse.as_ref().map_or(self.len() * self.n_rows(), Compressed::n_stored)
     }
 
     #[inline(always)]
     pub(crate) fn column(&self, k: usize) -> Column<'_> {
-        match self.sparse {
+        match &self.sparse {
             Some(sparse) => {
-                let (rows, values) = sparse.line(self.members[k]);
+                let (rows, values) = sparse.line(k);
                 Column { rows: Some(rows), values }
             }
             None => Column { rows: None, values: self.copies.col_as_slice(k) },
         }
     }
 
+    /// So many runs of members, with about equal numbers of entries.
+    pub(super) fn runs(&self, count: usize) -> Vec<Range<usize>> {
+        let mut before = vec![0];
+        (0..self.len()).for_each(|k| before.push(before[k] + self.column(k).values.len()));
+        let total = before[self.len()];
+        let start = |run: usize| match run == count {
+            true => self.len(),
+            false => before.partition_point(|&entries| entries < run * total / count),
+        };
+        (0..count).map(|run| start(run)..start(run + 1)).collect()
+    }
+
     /// Keeps the members at the ascending positions `kept`, and appends the columns `entering`.
     pub(crate) fn change(&mut self, kept: &[usize], entering: &[usize]) -> Result<()> {
         self.members =
             kept.iter().map(|&k| self.members[k]).chain(entering.iter().copied()).collect();
-        let Storage::Dense(dense) = self.x.storage() else { return Ok(()) };
+        let dense = match self.x.storage() {
+            Storage::Dense(dense) => dense,
+            Storage::Sparse(sparse) => return self.change_sparse(sparse, kept.len(), entering),
+        };
         for (to, &from) in kept.iter().enumerate().filter(|(to, from)| to != *from) {
             let (mut target, source) = self.copies.two_cols_mut(to, from);
             target.copy_from(source);
@@ -121,6 +147,19 @@ impl<'a> WorkingSet<'a> {
         Ok(())
     }
 
+    fn change_sparse(&mut self, x: Sparse<'_>, n_kept: usize, entering: &[usize]) -> Result<()> {
+        let Some(copies) = self.sparse.as_mut().filter(|copies| copies.n_lines() == n_kept) else {
+            self.sparse = Some(Compressed::from_lines(x, self.members.iter().copied())?);
+            return Ok(());
+        };
+        let mut entries = Vec::new();
+        for &j in entering {
+            x.for_each_in(j, |row, value| entries.push((row, value)));
+            copies.push_line(entries.drain(..))?;
+        }
+        Ok(())
+    }
+
     /// Computes a state's predictors afresh, since running ones drift.
     pub(crate) fn recompute_predictors(&self, state: &mut State) {
         for output in 0..state.n_outputs() {
@@ -136,12 +175,26 @@ impl<'a> WorkingSet<'a> {
             let target = MatMut::from_column_major_slice_mut(target, self.x.n_rows(), 1);
             return self.design().add_times(target, as_column(slopes));
         }
-        self.add_few(target, slopes);
+        if parallel::block_length(SPARSE_WORK * self.n_stored() / 2) > 1 {
+            return self.add_few(target, slopes);
+        }
+        let middle = self.runs(2)[1].start;
+        let mut rest = vec![0.0; target.len()];
+        parallel::join(
+            || self.add_run(target, 0, &slopes[..middle]),
+            || self.add_run(&mut rest, middle, &slopes[middle..]),
+        );
+        add_scaled(target, 1.0, &rest);
     }
 
     /// `target += X·slopes`, reading only the columns whose slopes are not 0.
     pub(crate) fn add_few(&self, target: &mut [f64], slopes: &[f64]) {
-        dispatch!(|simd| for (k, &slope) in slopes.iter().enumerate() {
+        self.add_run(target, 0, slopes);
+    }
+
+    /// The same for the members from `first` on.
+    fn add_run(&self, target: &mut [f64], first: usize, slopes: &[f64]) {
+        dispatch!(|simd| for (k, &slope) in (first..).zip(slopes) {
             if slope != 0.0 {
                 self.column(k).add_to(simd, target, slope, None);
             }

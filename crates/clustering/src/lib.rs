@@ -73,3 +73,11 @@ pub use statlearn_core::{
 };
 pub use statlearn_linalg_utils::Distances;
 pub use statlearn_linalg_utils::{Standardize, StandardizeModel};
+
+/// Adds this crate's passes and stages.
+#[cfg(feature = "stream")]
+#[doc(hidden)]
+pub fn register(registry: &mut statlearn_core::stream::Registry) {
+    kmeans::streamed::register(registry);
+    mixture::streamed::register(registry);
+}

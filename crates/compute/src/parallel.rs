@@ -38,6 +38,24 @@ pub fn join<A: Send, B: Send>(
     (first(), second())
 }
 
+/// As [`join`], where the first task must stay on this thread, as a reader of a file may.
+pub fn join_here<A, B: Send>(
+    here: impl FnOnce() -> A,
+    anywhere: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    #[cfg(feature = "rayon")]
+    {
+        let mut second = None;
+        let first = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| second = Some(anywhere()));
+            here()
+        });
+        (first, second.expect("a scope waits for its tasks"))
+    }
+    #[cfg(not(feature = "rayon"))]
+    (here(), anywhere())
+}
+
 /// Runs a fit of about `work` multiply-adds inside the pool, if it is large. Its many short
 /// parallel steps then find the threads awake.
 pub fn enter<R: Send>(work: usize, fit: impl FnOnce() -> R + Send) -> R {

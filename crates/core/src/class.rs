@@ -29,6 +29,16 @@ impl Class {
     pub fn name(&self) -> &str {
         &self.name
     }
+
+    /// Its place among the classes of its response.
+    pub fn place(&self) -> u32 {
+        self.place
+    }
+
+    /// The name of a column that holds its probabilities.
+    pub fn probability_name(&self) -> String {
+        format!("probability_{self}")
+    }
 }
 
 impl Ord for Class {

@@ -58,6 +58,8 @@ pub mod saved;
 mod series;
 mod splits;
 mod step;
+#[cfg(feature = "stream")]
+pub mod stream;
 #[cfg(feature = "ndarray")]
 mod to_ndarray;
 

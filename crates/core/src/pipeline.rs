@@ -17,8 +17,8 @@ use crate::{
 #[derive(Debug, Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(deny_unknown_fields))]
 pub struct Pipeline<A, B> {
-    first: A,
-    last: B,
+    pub(crate) first: A,
+    pub(crate) last: B,
 }
 
 impl<A, B> Pipeline<A, B> {

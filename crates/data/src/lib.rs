@@ -28,6 +28,7 @@
 //! | `arrow` | a table from and to a `RecordBatch`, and `features_from_arrow` |
 //! | `xlsx` | Excel workbooks |
 //! | `gzip` | `.gz` files |
+//! | `stream` | `Source`, a table that need not fit in memory; it includes `serde` |
 //! | `serde` | saving an [`Encoding`] |
 
 #[cfg(feature = "arrow")]
@@ -39,6 +40,8 @@ mod delimited;
 #[doc(hidden)]
 pub mod design;
 mod encoding;
+#[cfg(any(feature = "parquet", feature = "stream"))]
+mod folder;
 pub mod generate;
 mod gower;
 mod libsvm;
@@ -48,6 +51,9 @@ mod parquet;
 mod reader;
 pub mod samples;
 mod source;
+#[cfg(feature = "stream")]
+#[doc(hidden)]
+pub mod stream;
 mod table;
 #[cfg(feature = "xlsx")]
 mod xlsx;
@@ -69,6 +75,8 @@ pub use statlearn_core::{
     labels_from_floats,
 };
 pub use statlearn_linalg_utils::Distances;
+#[cfg(feature = "stream")]
+pub use stream::{Source, TableChunk, Tables};
 #[doc(hidden)]
 pub use table::nearest;
 pub use table::{Group, Row, Table, Value};

@@ -44,7 +44,7 @@ impl std::fmt::Debug for LibsvmData {
 /// ```
 #[derive(Debug, Clone, Default)]
 pub struct LibsvmReader<'a> {
-    n_features: Option<usize>,
+    pub(crate) n_features: Option<usize>,
     is_zero_based: bool,
     monitor: Monitor<'a>,
 }

@@ -23,6 +23,10 @@ pub const INDICATOR_COLUMNS: usize = 1 << 20;
 
 /// The largest index in a LIBSVM file, which is LIBSVM's own limit.
 pub const LIBSVM_INDEX: usize = i32::MAX as usize;
+/// The distinct labels or words in a column of a stream, all of which are held while it is surveyed.
+pub const STREAMED_LABELS: usize = 1 << 20;
+/// The features of a LIBSVM file that is streamed, whose chunks are dense.
+pub const STREAMED_LIBSVM_FEATURES: usize = 4096;
 
 pub(crate) fn check_columns(n_columns: usize) -> Result<()> {
     if n_columns > COLUMNS {

@@ -36,6 +36,8 @@ mod pls;
 mod problem;
 mod projection;
 mod solvers;
+#[cfg(feature = "stream")]
+mod stream;
 #[cfg(test)]
 mod testing;
 mod truncated_svd;
@@ -55,4 +57,7 @@ pub use statlearn_core::{
     Pipeline, PipelineModel, Predict, Progress, Report, Result, Splits, Transform, faer,
 };
 pub use statlearn_linalg_utils::{Distances, Moments, Standardize, StandardizeModel};
+#[cfg(feature = "stream")]
+#[doc(hidden)]
+pub use stream::register;
 pub use truncated_svd::{SvdModel, TruncatedSvd};

@@ -28,8 +28,8 @@ use crate::solvers::covariance;
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Pca {
-    problem: Problem,
-    whiten: bool,
+    pub(crate) problem: Problem,
+    pub(crate) whiten: bool,
 }
 
 impl Pca {

@@ -44,6 +44,8 @@ mod ranking;
 mod regression;
 mod resampling;
 mod scaling;
+#[cfg(feature = "stream")]
+mod stream;
 mod undefined;
 mod weighted;
 
@@ -60,4 +62,9 @@ pub use statlearn_core::{
     Probabilities, Progress, Result, Series, Split, Splits, Step, TimeSeriesSplit, faer,
 };
 pub use statlearn_linalg_utils::{Distances, Standardize, StandardizeModel};
+#[cfg(feature = "stream")]
+#[doc(hidden)]
+pub use stream::register;
+#[cfg(feature = "stream")]
+pub use stream::{ClassScores, RegressionScores};
 pub use weighted::{Weighted, weighted};

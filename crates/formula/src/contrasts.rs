@@ -63,7 +63,7 @@ impl Contrasts {
             Self::Polynomial => {
                 limits::check("the degree of polynomial contrasts", last, limits::DEGREE)?;
                 let scores = Vec::from_iter((0..k).map(|level| level as f64));
-                let (trends, _) = orthonormal_polynomials(&scores, last)?;
+                let (trends, _) = orthonormal_polynomials(&scores, last, &mut Default::default())?;
                 for level in 0..k {
                     matrix.push_line(trends[1..].iter().map(|trend| trend[level]).enumerate())?;
                 }

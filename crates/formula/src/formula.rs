@@ -3,7 +3,7 @@
 use std::fmt;
 
 use statlearn_core::{OwnedFeatures, Result};
-use statlearn_data::design::Layout;
+use statlearn_data::design::{Layout, Survey};
 use statlearn_data::{Column, Missing, Table};
 
 use crate::evaluate::Policy;
@@ -96,12 +96,19 @@ impl Formula {
     ///
     /// If the text cannot be parsed, a column is absent or has gaps, or a value is not finite.
     pub fn fit(&self, table: &Table) -> Result<Design> {
-        Design::learn(self, table, &Default::default(), None).map(|(design, _)| design)
+        Design::learn(self, table, &Default::default(), None, Survey::default())
+            .map(|(design, _)| design)
     }
 
     /// [`fit`](Self::fit), and the table's dense design matrix, in one pass.
     pub fn fit_transform(&self, table: &Table) -> Result<(Design, OwnedFeatures)> {
-        let (design, x) = Design::learn(self, table, &Default::default(), Some(Layout::Dense))?;
+        let (design, x) = Design::learn(
+            self,
+            table,
+            &Default::default(),
+            Some(Layout::Dense),
+            Survey::default(),
+        )?;
         Ok((design, x.expect("a layout was given")))
     }
 

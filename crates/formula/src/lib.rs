@@ -19,6 +19,7 @@
 //! |---|---|
 //! | a model by a formula | [`WithFormula::formula`] on any estimator; [`Formula`] has the syntax |
 //! | a model of all columns, with free text, gaps or rare categories | [`Encoder`], and [`Then::then`] |
+//! | either, from a table larger than memory | `fit_stream`, with the feature `stream` |
 //! | only the design matrix | [`Formula::fit`], which gives a [`Design`] |
 //!
 //! The first two give a [`TablePipeline`], and its fit is a [`TableModel`].
@@ -28,12 +29,16 @@ mod contrasts;
 mod design;
 mod evaluate;
 mod formula;
+#[cfg(any(feature = "linear-models", feature = "stream"))]
+mod levels;
 pub mod limits;
 mod model;
 mod pipeline;
 #[cfg(feature = "linear-models")]
 mod regression;
 mod response;
+#[cfg(feature = "stream")]
+mod stream;
 mod syntax;
 mod terms;
 #[cfg(feature = "serde")]
@@ -51,3 +56,8 @@ pub use statlearn_core::{
     Class, Error, ErrorKind, Names, OwnedData, OwnedFeatures, Result, Step, faer,
 };
 pub use statlearn_data::{Encoder, Missing, Table, TableReader, TfIdf, Value};
+#[cfg(feature = "stream")]
+pub use statlearn_data::{Source, Tables};
+#[cfg(feature = "stream")]
+#[doc(hidden)]
+pub use stream::load_job;

@@ -125,6 +125,14 @@ impl<M> TableModel<M> {
         self.names().columns().unwrap_or_default()
     }
 
+    /// The table's columns that its features are made of.
+    pub fn columns(&self) -> Vec<String> {
+        match &self.encoded {
+            Encoded::Encoding(encoding) => encoding.columns(),
+            Encoded::Design(design) => design.columns().to_vec(),
+        }
+    }
+
     /// A reader that reads new rows as the training rows were read.
     pub fn reader<'a>(&self) -> TableReader<'a> {
         match &self.encoded {

@@ -4,7 +4,7 @@ use statlearn_core::dataset::{Dataset, FitFrame, Rows, Watched};
 use statlearn_core::{
     Error, ErrorKind, Fit, Monitor, OwnedData, OwnedFeatures, Pipeline, Result, Step, Takes,
 };
-use statlearn_data::design::Layout;
+use statlearn_data::design::{Layout, Survey};
 use statlearn_data::{Encoder, Missing, Table};
 
 use crate::design::Context;
@@ -50,7 +50,7 @@ impl Then for Formula {
 }
 
 #[derive(Debug, Clone)]
-enum Start {
+pub(crate) enum Start {
     Encoder(Encoder),
     Formula(Formula),
 }
@@ -76,9 +76,9 @@ enum Start {
 /// ```
 #[derive(Debug, Clone)]
 pub struct TablePipeline<E> {
-    start: Start,
+    pub(crate) start: Start,
     steps: E,
-    weights: Option<String>,
+    pub(crate) weights: Option<String>,
     layout: Layout,
 }
 
@@ -138,7 +138,7 @@ impl Start {
     }
 
     /// The response that an estimator needs, if any.
-    fn response(&self, is_classes: Option<bool>) -> Result<Option<Response>> {
+    pub(crate) fn response(&self, is_classes: Option<bool>) -> Result<Option<Response>> {
         let text = match self {
             Self::Encoder(encoder) => {
                 encoder.target_name().filter(|_| is_classes.is_some()).map(Response::formula_of)
@@ -178,10 +178,28 @@ impl Start {
                 Ok((Encoded::Encoding(encoding), x))
             }
             Self::Formula(formula) => {
-                let (design, x) = Design::learn(&formula, table, context, Some(layout))?;
+                let (design, x) =
+                    Design::learn(&formula, table, context, Some(layout), Survey::default())?;
                 Ok((Encoded::Design(design), x.expect("a layout was given")))
             }
         }
+    }
+}
+
+impl<E: Step> TablePipeline<E> {
+    /// The steps as the formula has them fitted, and the layout of their features.
+    pub(crate) fn steps_and_layout(&self) -> Result<(E, Layout)> {
+        let has_intercept = self.start.has_intercept()?;
+        let steps = if has_intercept { self.steps.clone() } else { self.steps.without_intercept() };
+        let layout = match self.layout {
+            Layout::Faster if steps.takes(Takes::Sparse) == Takes::Dense => Layout::Dense,
+            layout => layout,
+        };
+        Ok((steps, layout))
+    }
+
+    pub(crate) fn context(&self) -> Context<'_> {
+        Context { omits_intercept: self.steps.omits_intercept(), weights: self.weights.as_deref() }
     }
 }
 
@@ -210,17 +228,12 @@ impl<E: Step<Target: Target> + Fit<E::Target>> FitFrame<Table> for TablePipeline
             Rows::Fold => self.start.clone().allow_unseen(true),
         };
         let mut response = start.response(E::Target::IS_CLASSES)?;
-        let values = response.as_mut().map(|response| response.learn(table)).transpose()?;
-        let has_intercept = start.has_intercept()?;
-        let steps = if has_intercept { self.steps.clone() } else { self.steps.without_intercept() };
-        let layout = match self.layout {
-            Layout::Faster if steps.takes(Takes::Sparse) == Takes::Dense => Layout::Dense,
-            layout => layout,
-        };
-        let context = Context {
-            omits_intercept: self.steps.omits_intercept(),
-            weights: self.weights.as_deref(),
-        };
+        let values = response
+            .as_mut()
+            .map(|response| response.learn(table, &mut Survey::default()))
+            .transpose()?;
+        let (steps, layout) = self.steps_and_layout()?;
+        let context = self.context();
         let (encoded, x) = start.learn(table, &context, layout)?;
 
         let is_sparse = x.view().is_sparse();

@@ -1,6 +1,7 @@
 //! A table's response, as numbers or as classes.
 
 use statlearn_core::{Class, Error, ErrorKind, Result};
+use statlearn_data::design::Survey;
 use statlearn_data::{Column, Table};
 
 use crate::evaluate::{Evaluator, Factor, Learnt, Policy, Value};
@@ -76,15 +77,37 @@ impl Response {
         self.expression.label()
     }
 
-    pub(crate) fn learn(&mut self, table: &Table) -> Result<Values> {
-        let mut evaluator = Evaluator::learning(&self.text, table, Policy::default());
-        let values = self.evaluate(&mut evaluator)?;
-        self.learnt = evaluator.memory.into_learnt();
-        Ok(values)
+    /// Learns from the rows that the survey covers, and gives the table's values.
+    pub(crate) fn learn(&mut self, table: &Table, survey: &mut Survey) -> Result<Values> {
+        let mut evaluator =
+            Evaluator::learning(&self.text, table, Policy::default(), std::mem::take(survey));
+        let values = self.evaluate(&mut evaluator);
+        (self.learnt, *survey) = evaluator.memory.into_parts();
+        values
+    }
+
+    /// The names that it reads.
+    pub(crate) fn columns(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        self.expression.collect_names(&mut names);
+        names.sort_unstable();
+        names.dedup();
+        names.into_iter().map(String::from).collect()
+    }
+
+    /// Its numbers, or the places of its classes, with any binomial trials.
+    #[cfg(feature = "stream")]
+    pub(crate) fn as_numbers(&self, table: &Table) -> Result<(Vec<f64>, Option<Vec<f64>>)> {
+        if self.is_classes {
+            let codes = self.recalling(table).factor(&self.expression)?.codes;
+            return Ok((codes.into_iter().map(f64::from).collect(), None));
+        }
+        f64::of(self.values(table)?).ok_or_else(|| other_kind("classes", "labels"))
     }
 
     pub(crate) fn as_column(&self, table: &Table) -> Result<Column> {
-        let mut evaluator = Evaluator::learning(&self.text, table, Policy::default());
+        let mut evaluator =
+            Evaluator::learning(&self.text, table, Policy::default(), Survey::default());
         match (evaluator.value(&self.expression)?, &self.expression.form) {
             (_, Form::Name(name)) => table.column(name).cloned(),
             (Value::Factor(Factor { levels, codes, .. }), _) => Ok(Column::textual(
@@ -109,11 +132,8 @@ impl Response {
 
     /// The classes, in order.
     pub(crate) fn classes(&self) -> Result<Vec<String>> {
-        let mut names = Vec::new();
-        self.expression.collect_names(&mut names);
-        names.sort_unstable();
-        names.dedup();
-        let no_rows = Table::new(names.iter().map(|&name| Column::numeric(name, [])).collect())?;
+        let no_rows =
+            Table::new(self.columns().into_iter().map(|name| Column::numeric(name, [])).collect())?;
         Ok(self.recalling(&no_rows).factor(&self.expression)?.levels.to_vec())
     }
 

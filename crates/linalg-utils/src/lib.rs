@@ -23,14 +23,20 @@ pub mod calibration;
 mod dense;
 mod distances;
 pub mod distributions;
+mod histogram;
 mod moments;
 mod quantile;
 mod roots;
 mod spectrum;
+#[cfg(feature = "stream")]
+#[doc(hidden)]
+pub mod stream;
 mod transformers;
 
 pub use dense::{Cholesky, PivotedQr, Svd, SymmetricEigen, UpdatableCholesky};
 pub use distances::Distances;
+#[doc(hidden)]
+pub use histogram::{Histogram, of_rank_key, rank_key};
 pub use moments::{ColumnSummary, Moments, Rows, sample_divisor};
 pub use quantile::interpolated_quantile;
 pub use roots::{find_root, least_where};

@@ -43,6 +43,8 @@ mod models;
 mod objective;
 mod settings;
 mod solvers;
+#[cfg(feature = "stream")]
+mod stream;
 #[cfg(test)]
 mod testing;
 
@@ -64,6 +66,8 @@ pub use estimators::penalized_glm::PenalizedGlm;
 pub use estimators::resistant::{Huber, QuantileRegression};
 pub use estimators::ridge_path::RidgePath;
 pub use estimators::stepwise::{Criterion, Direction, Stepwise};
+#[cfg(feature = "stream")]
+pub use inference::streamed::StreamedInference;
 pub use inference::{
     Adjustment, Anova, AnovaRow, Assumptions, Change, Estimates, Inference, Interval,
     MarginalMeans, PrintedTable, Quantities, Quantity, Residuals, SideBySide, StandardErrors, Term,
@@ -91,3 +95,6 @@ pub use statlearn_core::{
     Progress, Report, Result, Series, Splits, Step, Takes, faer, labels_from_floats,
 };
 pub use statlearn_linalg_utils::{Moments, Standardize, StandardizeModel};
+#[cfg(feature = "stream")]
+#[doc(hidden)]
+pub use stream::register;

@@ -31,12 +31,14 @@ pub use statlearn_clustering as clustering;
 pub use statlearn_core::ToNdarray;
 #[cfg(feature = "serde")]
 pub use statlearn_core::saved;
+#[cfg(feature = "stream")]
+pub use statlearn_core::stream;
 pub use statlearn_core::{
     Accepts, Assignments, Axis, Bootstrap, Boxed, BoxedClassifier, BoxedModel, BoxedPredictor,
     BoxedTransformer, Class, Compressed, Data, DecisionValues, DesignTerm, EncodedLabels, Error,
-    ErrorKind, Factors, Features, Fit, Float, HoldOut, KFold, Label, LeaveOneOut, Metric, Names,
-    Number, OwnedData, OwnedFeatures, Pipeline, PipelineModel, Predict, Probabilities, Progress,
-    Report, Result, Series, Split, Splits, Step, Takes, TimeSeriesSplit, Transform, faer,
+    ErrorKind, Factors, Features, Fit, Float, HoldOut, KFold, Label, LeaveOneOut, Metric, Monitor,
+    Names, Number, OwnedData, OwnedFeatures, Pipeline, PipelineModel, Predict, Probabilities,
+    Progress, Report, Result, Series, Split, Splits, Step, Takes, TimeSeriesSplit, Transform, faer,
     labels_from_floats,
 };
 #[cfg(feature = "data")]
@@ -65,6 +67,8 @@ pub mod prelude {
         Agglomerative, Covariance, Dbscan, Divisive, Gaussian, Hdbscan, KMeans, KMedoids, Linkage,
         Mixture, SphericalKMeans,
     };
+    #[cfg(feature = "stream")]
+    pub use crate::data::Source;
     #[cfg(feature = "data")]
     pub use crate::data::{Encoder, Gower, Missing, Table, TableReader, TfIdf};
     #[cfg(feature = "decomposition")]

@@ -8,6 +8,7 @@ mod job;
 mod kernels_svm;
 mod linear_models;
 mod regression;
+mod streamed;
 mod tables;
 
 use std::process::ExitCode;
@@ -24,6 +25,7 @@ fn run() -> Result {
         kernels_svm::TASKS,
         linear_models::TASKS,
         regression::TASKS,
+        streamed::TASKS,
         tables::TASKS,
     ]
     .concat();

@@ -39,7 +39,7 @@ impl Sample<'_> {
     }
 }
 
-fn glm(job: &Job, model: &str) -> Result<Glm> {
+pub fn glm(job: &Job, model: &str) -> Result<Glm> {
     Ok(match model {
         "gaussian" => Glm::new(Family::gaussian()),
         "binomial" => Glm::new(Family::binomial()),

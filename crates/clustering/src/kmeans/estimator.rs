@@ -2,7 +2,7 @@
 
 use statlearn_compute::{ByRows, parallel};
 use statlearn_core::{
-    DEFAULT_SEED, Data, Error, ErrorKind, Features, Monitor, OwnedFeatures, Result, check,
+    DEFAULT_SEED, Data, Error, ErrorKind, Features, Monitor, Names, OwnedFeatures, Result, check,
     impl_fit, random_stream,
 };
 
@@ -118,7 +118,7 @@ impl KMeans {
         if self.k > points.n_rows() {
             points.require_distinct(self.k)?;
         }
-        let given = self.given_centers(data.x())?;
+        let given = self.given_centers(data.x().n_columns(), data.x().column_names())?;
         let n_starts = if given.is_some() { 1 } else { self.restarts };
         let cost = StartCost::of_passes(points.n_rows(), points.work(self.k));
         let monitor = data.monitor();
@@ -156,9 +156,8 @@ impl KMeans {
         route: &Route,
         monitor: Monitor<'_>,
     ) -> Result<KMeansModel> {
-        let stopping = Stopping { max_iterations: self.max_iterations, tolerance: self.tolerance };
         let mut rows = InMemory::new(points, route, self.trim, monitor);
-        let solution = lloyd(&mut rows, centers, self.geometry, stopping, monitor)?;
+        let solution = lloyd(&mut rows, centers, self.geometry, self.stopping(), monitor)?;
         solution.centers.check_resolved()?;
         let squared_cutoff = rows.squared_cutoff();
         let assignments = rows.into_assignments(self.k)?;
@@ -170,7 +169,11 @@ impl KMeans {
         Self { k, start: None, ..*self }
     }
 
-    fn check_settings(&self) -> Result<()> {
+    pub(super) fn stopping(&self) -> Stopping {
+        Stopping { max_iterations: self.max_iterations, tolerance: self.tolerance }
+    }
+
+    pub(super) fn check_settings(&self) -> Result<()> {
         check::at_least("k", self.k, 1)?;
         check::at_least("restarts", self.restarts, 1)?;
         check::at_least("max_iterations", self.max_iterations, 1)?;
@@ -178,8 +181,11 @@ impl KMeans {
         trimming::check_share(self.trim)
     }
 
-    fn given_centers(&self, x: Features<'_>) -> Result<Option<Centers>> {
-        let n_features = x.n_columns();
+    pub(super) fn given_centers(
+        &self,
+        n_features: usize,
+        names: &Names,
+    ) -> Result<Option<Centers>> {
         let Some(start) = &self.start else { return Ok(None) };
         let start = start.as_ref().map_err(Error::clone)?.view();
         if start.shape() != (self.k, n_features) {
@@ -191,7 +197,7 @@ impl KMeans {
             );
             return Err(Error::new(ErrorKind::Shape, message));
         }
-        x.column_names()
+        names
             .check(start)
             .and_then(|()| Centers::from_features(start))
             .map(Some)

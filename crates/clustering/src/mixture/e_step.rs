@@ -50,6 +50,7 @@ impl<T> SampleScores<T> {
 /// Sums over samples, each with the weight w that trimming keeps. Sums under the same parameters can
 /// be merged.
 #[derive(Debug, Clone, Default)]
+#[cfg_attr(feature = "stream", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct EStepSums {
     /// Σ w·qⱼ, for each component.
     pub counts: Vec<f64>,

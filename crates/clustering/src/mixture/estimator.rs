@@ -13,7 +13,7 @@ use super::starts::{best_fit_to_rows, best_fit_to_samples};
 use super::trimming::Trimming;
 
 #[derive(Debug, Clone)]
-enum Start<P> {
+pub(super) enum Start<P> {
     Random,
     Parameters(MixtureParameters<P>),
     Labels(Assignments),
@@ -50,7 +50,7 @@ enum Start<P> {
 pub struct Mixture<C: Component = Gaussian> {
     pub(super) family: C,
     pub(super) settings: Settings,
-    start: Start<C::Parameters>,
+    pub(super) start: Start<C::Parameters>,
 }
 
 impl Mixture {

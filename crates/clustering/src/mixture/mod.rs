@@ -22,6 +22,8 @@ mod samples;
 mod saved;
 mod settings;
 mod starts;
+#[cfg(feature = "stream")]
+pub(crate) mod streamed;
 mod trimming;
 
 pub use bic_sweep::{BicEntry, BicSweep};

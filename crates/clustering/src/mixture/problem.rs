@@ -1,6 +1,6 @@
 //! What all starts of one fit share, and the model that one of them ends in.
 
-use statlearn_core::{Monitor, Report, Result};
+use statlearn_core::{Assignments, Monitor, Report, Result};
 
 use super::component::{Component, MixtureParameters};
 use super::convergence::Ending;
@@ -60,13 +60,25 @@ impl<'a, C: Component> Problem<'a, C> {
     pub fn model(
         &self,
         samples: &InMemory<'_, C>,
-        path: Path<C::Parameters>,
+        mut path: Path<C::Parameters>,
     ) -> Result<MixtureModel<C>> {
+        self.family.finish(
+            self.samples,
+            &samples.memberships(),
+            &mut path.end.parameters.components,
+        );
+        Ok(self.model_of(path, samples.assignments()?, samples.cutoffs()))
+    }
+
+    pub fn model_of(
+        &self,
+        path: Path<C::Parameters>,
+        assignments: Assignments,
+        cutoffs: &[f64],
+    ) -> MixtureModel<C> {
         let report = self.report(&path);
-        let mut parameters = path.end.parameters;
-        self.family.finish(self.samples, &samples.memberships(), &mut parameters.components);
         let training = Training {
-            assignments: samples.assignments()?,
+            assignments,
             log_likelihood: path.end.sums.log_likelihood,
             classification_likelihood: path.end.sums.classification_likelihood,
             kept_weight: path.end.sums.kept_weight(),
@@ -74,11 +86,11 @@ impl<'a, C: Component> Problem<'a, C> {
             trim: self.settings.trim,
             rule: self.settings.rule,
             // JSON has no infinity.
-            cutoffs: samples.cutoffs().iter().map(|it| it.clamp(f64::MIN, f64::MAX)).collect(),
+            cutoffs: cutoffs.iter().map(|it| it.clamp(f64::MIN, f64::MAX)).collect(),
             trace: path.trace,
             report,
         };
-        Ok(MixtureModel::fitted(self.family.clone(), parameters, training))
+        MixtureModel::fitted(self.family.clone(), path.end.parameters, training)
     }
 
     fn report(&self, path: &Path<C::Parameters>) -> Report {

@@ -87,6 +87,32 @@ impl KFold {
         })
     }
 
+    /// The folds of a stream's rows. Up to about a million numbered rows, they are those of
+    /// [`split`](Self::split); a list of more would take memory, so each row then draws its own.
+    #[cfg(feature = "stream")]
+    #[doc(hidden)]
+    pub fn for_stream(&self, stream: &crate::stream::Stream<'_>) -> Result<crate::stream::Folds> {
+        use crate::Error;
+        use crate::stream::Folds;
+        const MOST_LISTED: u64 = 1 << 20;
+
+        check::at_least("the number of folds", self.n_folds, 2)?;
+        if self.repeats != 1 {
+            return Err(Error::setting("repeats", self.repeats, "1 for a stream"));
+        }
+        let n_folds = self.n_folds;
+        let n_rows = stream.chunks().n_rows()?;
+        require_enough("rows", usize::try_from(n_rows).unwrap_or(usize::MAX), n_folds)?;
+        match (stream.chunks().is_numbered(), self.shuffle) {
+            (true, _) if n_rows <= MOST_LISTED => Ok(Folds::listed(&self.split(n_rows as usize)?)),
+            (true, false) => Ok(Folds::Blocks { n_folds, n_rows }),
+            (_, true) => Ok(Folds::Drawn { n_folds, seed: self.seed }),
+            (false, false) => {
+                Err(Error::setting("shuffle", false, "true where the rows have no order"))
+            }
+        }
+    }
+
     fn deal(&self, mut strata: Strata) -> Result<Splits> {
         require_enough("rows", strata.n_rows(), self.n_folds)?;
         self.partitions(strata.n_rows(), |random, folds| {

@@ -1,8 +1,7 @@
 //! Any column as a factor: its distinct values in order, and each row's place among them.
 
 use std::borrow::Cow;
-use std::cell::LazyCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -38,6 +37,28 @@ impl Levels {
         order_of_levels(&factor, column).into_iter().map(level).collect()
     }
 
+    /// Each label's number of rows, and the value that it sorts by.
+    pub fn keyed(column: &Column) -> KeyedLabels {
+        let factor = column.as_factor();
+        let keys = keys_of_labels(&factor, column);
+        let level = |(code, count): (usize, usize)| {
+            (factor.levels().get(code).to_owned(), (count, keys.get(code).copied()))
+        };
+        factor.counts().into_iter().enumerate().map(level).collect()
+    }
+
+    /// [`keyed`](Self::keyed) labels of such a column, as [`counted`](Self::counted) gives them.
+    pub fn in_order(labels: KeyedLabels, column: &Column) -> Vec<(String, usize)> {
+        let keys = Vec::from_iter(labels.values().filter_map(|&(_, key)| key));
+        let labels = Vec::from_iter(labels);
+        let order = order_of(
+            &Vec::from_iter(labels.iter().map(|(label, _)| label.as_str())),
+            &keys,
+            column,
+        );
+        order.into_iter().map(|code| (labels[code].0.clone(), labels[code].1.0)).collect()
+    }
+
     pub fn counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.names.len()];
         for &place in self.places.iter().filter(|&&place| place != Factor::MISSING) {
@@ -54,6 +75,9 @@ pub(crate) fn commonest(counts: &[usize]) -> Option<usize> {
 
 /// An `f64` or a level, and then what is too fine for either.
 pub(crate) type SortKey = (i64, i128);
+
+/// Each label's number of rows and, unless it is text, the value that it sorts by.
+pub(crate) type KeyedLabels = BTreeMap<String, (usize, Option<SortKey>)>;
 
 impl Column {
     /// The number of distinct values, apart from missing ones.
@@ -74,21 +98,11 @@ impl Column {
 
     /// For each row that has a value, a key that sorts as the value does.
     pub(crate) fn sort_keys(&self) -> Vec<Option<SortKey>> {
-        let rows = 0..self.len();
-        match &*self.values {
-            Values::Numbers(numbers) if self.level_order.is_none() => {
-                let key =
-                    |(value, integer): (f64, Option<_>)| (number_key(value), integer.unwrap_or(0));
-                rows.map(|row| numbers.exact(row).map(key)).collect()
-            }
-            Values::Times(times) if self.level_order.is_none() => {
-                rows.map(|row| Some((0, times.get(row)?))).collect()
-            }
-            _ => {
-                let key = |place: u32| (place != Factor::MISSING).then_some((place.into(), 0));
-                Levels::of(self).places.into_iter().map(key).collect()
-            }
+        if !self.is_categorical() {
+            return (0..self.len()).map(|row| value_key(&self.values, row)).collect();
         }
+        let key = |place: u32| (place != Factor::MISSING).then_some((place.into(), 0));
+        Levels::of(self).places.into_iter().map(key).collect()
     }
 
     /// The rows' labels.
@@ -115,40 +129,54 @@ impl Column {
     }
 }
 
-/// The codes of a column's labels: in the order that was set, or by value, or as in a dictionary.
 fn order_of_levels(labels: &Factor, column: &Column) -> Vec<usize> {
-    let level = |code: usize| labels.levels().get(code);
-    let mut codes: Vec<usize> = (0..labels.levels().len()).collect();
-    let row_of_code = LazyCell::new(|| {
-        let mut row_of_code = vec![0; labels.levels().len()];
-        for (row, &code) in labels.codes.iter().enumerate() {
-            if code != Factor::MISSING {
-                row_of_code[code as usize] = row;
-            }
+    order_of(&Vec::from_iter(labels.levels().iter()), &keys_of_labels(labels, column), column)
+}
+
+/// The value of each label of numbers or times; none for text.
+fn keys_of_labels(labels: &Factor, column: &Column) -> Vec<SortKey> {
+    if matches!(*column.values, Values::Text(_) | Values::Booleans(_)) {
+        return Vec::new();
+    }
+    let mut row_of_code = vec![0; labels.levels().len()];
+    for (row, &code) in labels.codes.iter().enumerate() {
+        if code != Factor::MISSING {
+            row_of_code[code as usize] = row;
         }
-        row_of_code
-    });
+    }
+    row_of_code.into_iter().map(|row| value_key(&column.values, row).unwrap_or_default()).collect()
+}
+
+/// The key of a row of numbers or times that has a value.
+fn value_key(values: &Values, row: usize) -> Option<SortKey> {
+    match values {
+        Values::Numbers(numbers) => {
+            numbers.exact(row).map(|(value, integer)| (number_key(value), integer.unwrap_or(0)))
+        }
+        Values::Times(times) => Some((0, times.get(row)?)),
+        Values::Text(_) | Values::Booleans(_) => None,
+    }
+}
+
+/// The places of a column's labels: in the order that was set, or by value, or as in a dictionary.
+fn order_of(labels: &[&str], keys: &[SortKey], column: &Column) -> Vec<usize> {
+    let mut codes: Vec<usize> = (0..labels.len()).collect();
     if let Some(order) = &column.level_order {
         let places: HashMap<&str, usize> = order.iter().map(String::as_str).zip(0..).collect();
-        codes.sort_by_key(|&code| places.get(level(code)).copied().unwrap_or(order.len()));
-    } else if let Values::Times(times) = &*column.values {
-        codes.sort_by_key(|&code| times.values[row_of_code[code]]);
-    } else if let Values::Numbers(numbers) = &*column.values {
-        codes.sort_by_cached_key(|&code| {
-            let exact = numbers.exact(row_of_code[code]);
-            (exact.map(|(value, integer)| (number_key(value), integer)), level(code))
-        });
+        codes.sort_by_key(|&code| places.get(labels[code]).copied().unwrap_or(order.len()));
+    } else if keys.len() == labels.len() {
+        codes.sort_by_key(|&code| (keys[code], labels[code]));
     } else if let Some(numbers) = as_numbers(labels) {
-        codes.sort_by_key(|&code| (number_key(numbers[code]), level(code)));
+        codes.sort_by_key(|&code| (number_key(numbers[code]), labels[code]));
     } else {
-        codes.sort_by_cached_key(|&code| dictionary_key(level(code)));
+        codes.sort_by_cached_key(|&code| dictionary_key(labels[code]));
     }
     codes
 }
 
-fn as_numbers(labels: &Factor) -> Option<Vec<f64>> {
-    let number = |level: &str| level.parse().ok().filter(|number: &f64| number.is_finite());
-    labels.levels().iter().map(number).collect()
+fn as_numbers(labels: &[&str]) -> Option<Vec<f64>> {
+    let number = |level: &&str| level.parse().ok().filter(|number: &f64| number.is_finite());
+    labels.iter().map(number).collect()
 }
 
 /// An integer that sorts as the number does.

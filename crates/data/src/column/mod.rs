@@ -20,7 +20,7 @@ pub(crate) use factor::Factor;
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
 pub use kind::Kind;
-pub(crate) use levels::{Levels, SortKey, commonest};
+pub(crate) use levels::{KeyedLabels, Levels, SortKey, commonest};
 pub(crate) use numbers::{FIRST_INEXACT_INTEGER, Numbers};
 use statlearn_core::{Error, ErrorKind};
 pub(crate) use times::Times;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use statlearn_core::{Error, ErrorKind, Result};
 
-use super::Missing;
+use super::{Missing, Survey};
 use crate::brief::quoted;
-use crate::column::{FIRST_INEXACT_INTEGER, Factor, Levels, commonest};
+use crate::column::{FIRST_INEXACT_INTEGER, Factor, commonest};
 use crate::{Column, Kind, Table};
 
 /// In a shorter table, even true categories may differ in every row.
@@ -69,10 +69,10 @@ impl Matching {
     }
 }
 
-/// Requires that a column of so many levels is not text that differs in every row.
-pub fn refuse_identifier(column: &Column, n_levels: usize) -> Result<()> {
-    if n_levels >= LEAST_ROWS_OF_IDENTIFIERS
-        && n_levels == column.len()
+/// Requires that a column, whose levels have these numbers of rows, is not text that differs in every row.
+pub fn refuse_identifier(column: &Column, counts: &[f64]) -> Result<()> {
+    if counts.len() >= LEAST_ROWS_OF_IDENTIFIERS
+        && counts.iter().all(|&count| count == 1.0)
         && column.level_order.is_none()
     {
         return Err(
@@ -99,8 +99,13 @@ impl Categories {
 
     /// Learns a column's levels, of which those with fewer than `least_rows` rows are pooled. It
     /// also gives the number of rows that are read as each.
-    pub fn learn(column: &Column, missing: Missing, least_rows: usize) -> Result<(Self, Vec<f64>)> {
-        let mut levels = Levels::counted(column);
+    pub fn learn(
+        column: &Column,
+        missing: Missing,
+        least_rows: usize,
+        survey: &mut Survey,
+    ) -> Result<(Self, Vec<f64>)> {
+        let (mut levels, n_rows) = survey.levels(column)?;
         let n_present: usize = levels.iter().map(|(_, count)| count).sum();
         let has_rare = levels.iter().any(|&(_, count)| count < least_rows);
         if has_rare {
@@ -115,7 +120,7 @@ impl Categories {
         let commonest = commonest(&counts).ok_or_else(|| column.without_values())?;
         let fill = (missing != Missing::Refuse).then_some(commonest);
         if fill.is_some() {
-            counts[commonest] += column.len() - n_present;
+            counts[commonest] += n_rows - n_present;
         }
         let counts = counts.into_iter().map(|count| count as f64).collect();
         Ok((Self::new(names, fill, other, Matching::of(column))?, counts))

@@ -8,6 +8,7 @@ mod quantity;
 mod reading;
 #[cfg(feature = "serde")]
 pub mod saved;
+mod survey;
 
 pub(crate) use categories::Matching;
 pub use categories::{Categories, refuse_identifier};
@@ -16,3 +17,6 @@ pub use missing::Missing;
 pub use products::{Layout, Products, Variable};
 pub use quantity::{Quantity, days_of_text};
 pub use reading::Reading;
+pub use survey::Survey;
+#[cfg(feature = "stream")]
+pub(crate) use survey::{Tally, other_question};

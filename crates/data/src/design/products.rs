@@ -167,8 +167,9 @@ impl<'a> Products<'a> {
             |term| self.of_term(term).iter().map(Variable::entries_per_row).product::<f64>();
         let entries_per_row: f64 = self.terms.iter().map(entries).sum();
         let width = self.width as f64;
-        SPARSE_ENTRY_COST * entries_per_row < width
-            && self.n_rows as f64 * width >= LEAST_SPARSE_ENTRIES
+        // A design is learnt from no rows only if it is a stream's, which has many.
+        let is_large = self.n_rows == 0 || self.n_rows as f64 * width >= LEAST_SPARSE_ENTRIES;
+        SPARSE_ENTRY_COST * entries_per_row < width && is_large
     }
 
     fn sparse(&self) -> Result<OwnedFeatures> {

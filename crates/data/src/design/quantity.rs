@@ -4,12 +4,10 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 use jiff::civil::{DateTime, Time};
-use statlearn_compute::selection;
 use statlearn_core::{Result, check};
 
-use super::Missing;
+use super::{Missing, Survey};
 use crate::column::times;
-use crate::table::mean;
 use crate::{Column, Kind, Table};
 
 /// What training learnt of a column of numbers, dates or times.
@@ -69,15 +67,20 @@ pub fn days_of_text(text: &str) -> Option<f64> {
 
 impl Quantity {
     /// Learns the column's scale and unit, and the value that fills its gaps.
-    pub fn learn(column: &Column, missing: Missing) -> Result<Self> {
+    pub fn learn(column: &Column, missing: Missing, survey: &mut Survey) -> Result<Self> {
         let numbers = column.to_numbers()?;
         let present = || -> Vec<f64> { numbers.iter().copied().filter(|x| !x.is_nan()).collect() };
         let learnt = |value: Option<f64>| value.ok_or_else(|| column.without_values());
         let fill = match missing {
             Missing::Refuse => None,
             Missing::Value(value) => Some(value),
-            Missing::Median => Some(learnt(selection::median(&present(), None))?),
-            Missing::Mean => Some(learnt(mean(&present()))?),
+            Missing::Median => {
+                Some(learnt(survey.quantiles(&present(), &[0.5])?.map(|median| median[0]))?)
+            }
+            Missing::Mean => {
+                let (mean, count) = survey.mean(&present())?;
+                Some(learnt((count > 0.0).then_some(mean))?)
+            }
         };
         Self { fill, scale: Scale::of(column), unit: column.unit.clone() }.checked()
     }

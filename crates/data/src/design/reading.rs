@@ -1,6 +1,8 @@
 //! How new rows are to be read, so that they are read as the training rows were.
 
-use super::{Categories, Matching};
+use statlearn_core::Result;
+
+use super::{Categories, Matching, Survey};
 use crate::delimited::could_be_code;
 use crate::reader::{Conventions, Role};
 use crate::{Column, Table, TableReader};
@@ -21,18 +23,24 @@ impl Reading {
     }
 
     /// Notes that a column of the training table was read as these categories.
-    pub fn note(&mut self, column: &Column, categories: &Categories) {
+    pub fn note(
+        &mut self,
+        column: &Column,
+        categories: &Categories,
+        survey: &mut Survey,
+    ) -> Result<()> {
         if categories.matching != Matching::Text {
-            return;
+            return Ok(());
         }
         // Among two-letter codes that were never missing, a first NA is a new code.
         if could_be_code("NA", categories.levels().iter().map(String::as_str))
-            && column.n_missing() == 0
+            && !survey.has_gaps(column)?
         {
             self.0.roles.insert(column.name.clone(), Role::Codes);
         } else {
             self.keep_text(&column.name);
         }
+        Ok(())
     }
 
     pub(crate) fn keep_text(&mut self, name: &str) {

@@ -2,10 +2,9 @@
 
 use statlearn_core::{OwnedFeatures, Result, check};
 
-use super::{Encoding, Options, Rule, TfIdf};
-use crate::design::{
-    Categories, Layout, Missing, Quantity, Reading, average_level, refuse_identifier,
-};
+use super::settings::{ColumnSettings, Role};
+use super::{Encoding, Options, TfIdf};
+use crate::design::{Layout, Missing, Reading, Survey};
 use crate::{Column, Table};
 
 /// Learns how to turn a table into features: numbers as they are, dates and times in days, and text,
@@ -129,6 +128,27 @@ impl Encoder {
 
     /// Learns each column's categories, the values that fill its gaps, and how its file was read.
     pub fn fit(&self, table: &Table) -> Result<Encoding> {
+        self.fit_by(table, &mut Survey::default())
+    }
+
+    /// Learns from the rows that the survey covers, which have this table's columns.
+    pub(super) fn fit_by(&self, table: &Table, survey: &mut Survey) -> Result<Encoding> {
+        let options = Options {
+            keeps_first: self.keeps_first,
+            allows_unseen: self.allows_unseen || self.least_rows > 1,
+            is_sparse: self.is_sparse.unwrap_or(!self.texts.is_empty()),
+        };
+        let mut reading = Reading::of(table);
+        let mut rules = Vec::new();
+        for column in self.chosen(table)? {
+            let learnt = self.settings_of(column).learn(column, options, &mut reading, survey)?;
+            rules.extend(learnt.into_iter().map(|rule| (column.name.clone(), rule)));
+        }
+        Encoding::new(rules, options, reading)
+    }
+
+    /// The columns that become features.
+    pub(super) fn chosen<'t>(&self, table: &'t Table) -> Result<Vec<&'t Column>> {
         if let Missing::Value(value) = self.missing {
             check::number("the value for missing entries", value)?;
         }
@@ -141,45 +161,23 @@ impl Encoder {
             None => table.columns().iter().collect(),
         };
         columns.retain(|column| !self.excluded.contains(&column.name));
-        let options = Options {
-            keeps_first: self.keeps_first,
-            allows_unseen: self.allows_unseen || self.least_rows > 1,
-            is_sparse: self.is_sparse.unwrap_or(!self.texts.is_empty()),
-        };
-        let mut reading = Reading::of(table);
-        let mut rules = Vec::new();
-        for column in columns {
-            let rule = self.rule(column, options)?;
-            if let Rule::Indicators { categories, .. } = &rule {
-                reading.note(column, categories);
-            }
-            rules.push((column.name.clone(), rule));
-            if self.indicates_missing && column.n_missing() > 0 {
-                rules.push((column.name.clone(), Rule::IsMissing));
-            }
-        }
-        Encoding::new(rules, options, reading)
+        Ok(columns)
     }
 
-    fn rule(&self, column: &Column, options: Options) -> Result<Rule> {
-        if let Some((_, tf_idf)) = self.texts.iter().rfind(|(name, _)| *name == column.name) {
-            return tf_idf.learn(column).map(Rule::Words);
-        }
+    pub(super) fn settings_of(&self, column: &Column) -> ColumnSettings {
+        let is_declared = self.categorical.contains(&column.name);
+        let role = match self.texts.iter().rfind(|(name, _)| *name == column.name) {
+            Some(&(_, tf_idf)) => Role::Text(tf_idf),
+            None if self.is_numbers_only || !(is_declared || column.is_categorical()) => {
+                Role::Number
+            }
+            None => Role::Categories { is_declared, least_rows: self.least_rows },
+        };
         let missing = match self.missing {
             Missing::Refuse if self.indicates_missing => Missing::Mean,
             missing => missing,
         };
-        let is_declared = self.categorical.contains(&column.name);
-        if self.is_numbers_only || !(is_declared || column.is_categorical()) {
-            return Quantity::learn(column, missing).map(Rule::Number);
-        }
-        let (categories, counts) = Categories::learn(column, missing, self.least_rows)?;
-        if !is_declared {
-            refuse_identifier(column, categories.levels().len())?;
-        }
-        let has_average = options.allows_unseen && !options.keeps_first;
-        let unseen = if has_average { average_level(&counts) } else { Vec::new() };
-        Rule::indicators(categories, unseen, options)
+        ColumnSettings { role, missing, indicates_missing: self.indicates_missing }
     }
 
     #[doc(hidden)]

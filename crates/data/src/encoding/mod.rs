@@ -6,6 +6,9 @@ mod encoder;
 mod rule;
 #[cfg(feature = "serde")]
 mod saved;
+mod settings;
+#[cfg(feature = "stream")]
+pub(crate) mod stream;
 mod tf_idf;
 
 use std::fmt;
@@ -64,6 +67,12 @@ impl Encoding {
         Ok(Self { rules, options, reading, names: Names::with_terms(columns, terms)? })
     }
 
+    /// The table's columns that it reads.
+    pub fn columns(&self) -> Vec<String> {
+        let read = self.rules.iter().filter(|(_, rule)| *rule != Rule::IsMissing);
+        read.map(|(name, _)| name.clone()).collect()
+    }
+
     /// The number of features.
     pub fn n_features(&self) -> usize {
         self.names.columns().unwrap_or_default().len()
@@ -106,8 +115,7 @@ impl Encoding {
     /// day and month in doubt, it takes the training file's. It keeps empty rows, so that
     /// predictions line up with the records.
     pub fn reader<'a>(&self) -> TableReader<'a> {
-        let read = self.rules.iter().filter(|(_, rule)| *rule != Rule::IsMissing);
-        self.reading.reader(read.map(|(name, _)| name.clone()).collect())
+        self.reading.reader(self.columns())
     }
 }
 

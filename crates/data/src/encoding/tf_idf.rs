@@ -8,6 +8,7 @@ use statlearn_compute::parallel;
 use statlearn_core::{Axis, Compressed, Error, ErrorKind, Result, check};
 use unicode_normalization::char::is_combining_mark;
 
+use crate::design::Survey;
 use crate::{Column, limits};
 
 /// The documents in one task.
@@ -32,12 +33,13 @@ const LONGEST_PHRASE: usize = 8;
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct TfIdf {
-    counting: Counting,
-    min_documents: usize,
-    max_terms: usize,
+    pub(super) counting: Counting,
+    pub(super) min_documents: usize,
+    pub(super) max_terms: usize,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "stream", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Counting {
     pub longest_phrase: usize,
     pub is_sublinear: bool,
@@ -82,11 +84,15 @@ impl TfIdf {
         self
     }
 
-    pub(super) fn learn(&self, column: &Column) -> Result<Vocabulary> {
+    pub(super) fn learn(&self, column: &Column, survey: &mut Survey) -> Result<Vocabulary> {
         self.counting.check()?;
-        let frequencies = self.counting.document_frequencies(column);
-        let mut kept =
-            Vec::from_iter(frequencies.into_iter().filter(|&(_, d)| d >= self.min_documents));
+        let counted = || {
+            let frequencies = self.counting.document_frequencies(column).into_iter();
+            frequencies.map(|(term, frequency)| (term, (frequency, None))).collect()
+        };
+        let (frequencies, n_documents) = survey.labels(column.len(), counted)?;
+        let frequencies = frequencies.into_iter().map(|(term, (frequency, _))| (term, frequency));
+        let mut kept = Vec::from_iter(frequencies.filter(|&(_, d)| d >= self.min_documents));
         if kept.len() > self.max_terms {
             kept.sort_unstable_by(|a, b| (Reverse(a.1), &a.0).cmp(&(Reverse(b.1), &b.0)));
             kept.truncate(self.max_terms);
@@ -97,7 +103,7 @@ impl TfIdf {
             );
         }
         kept.sort_unstable();
-        let n = column.len() as f64;
+        let n = n_documents as f64;
         let weight = |d: usize| 1.0 + ((1.0 + n) / (1.0 + d as f64)).ln();
         let (terms, weights) = kept.into_iter().map(|(term, d)| (term, weight(d))).unzip();
         Vocabulary::new(terms, weights, self.counting)

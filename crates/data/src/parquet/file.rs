@@ -29,15 +29,15 @@ const LEAST_BATCH_ROWS: usize = 1024;
 const WORK_OF_A_VALUE: usize = 20;
 
 /// On some damaged files the Parquet library panics, or gives arrays that do when they are read.
-fn guarded<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(super) fn guarded<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| Err(unreadable("it is inconsistent")))
 }
 
-fn decode<T, E: Display>(call: impl FnOnce() -> Result<T, E>) -> Result<T> {
+pub(super) fn decode<T, E: Display>(call: impl FnOnce() -> Result<T, E>) -> Result<T> {
     guarded(|| call().map_err(unreadable))
 }
 
-fn unreadable(cause: impl Display) -> Error {
+pub(super) fn unreadable(cause: impl Display) -> Error {
     Error::new(
         ErrorKind::Parse,
         format!("it is damaged, or not Parquet that can be read ({cause})"),
@@ -69,6 +69,11 @@ impl Footer {
 
     pub fn fields(&self) -> &[FieldRef] {
         self.metadata.schema().fields()
+    }
+
+    /// The metadata to read the file with.
+    pub fn for_reading(&self) -> ArrowReaderMetadata {
+        self.with_dictionaries().unwrap_or_else(|| self.metadata.clone())
     }
 
     /// Asks for text as dictionaries where it is stored so, which spares looking up every row.
@@ -111,7 +116,7 @@ impl OpenFile {
     /// Opens these columns, which the file has.
     pub fn new(path: &Path, columns: &[Field]) -> Result<Self> {
         let footer = Footer::read(path)?;
-        let metadata = footer.with_dictionaries().unwrap_or_else(|| footer.metadata.clone());
+        let metadata = footer.for_reading();
         let names = footer.fields().iter().map(|field| field.name().as_str());
         let index_of: hashbrown::HashMap<&str, usize> = names.zip(0..).collect();
         let group_width = columns.len().div_ceil(MOST_GROUPS).max(1);

@@ -8,56 +8,20 @@ use statlearn_core::{Error, ErrorKind, Result};
 use crate::TableReader;
 use crate::column::{Column, Factor, Values};
 use crate::delimited::interpret;
-use crate::source::{Format, cannot_read};
+use crate::folder::files_in;
+use crate::source::Format;
 
-/// Deeper than this, a link must be leading in a circle.
-const MOST_DEPTH: usize = 32;
-
-/// The file itself, or the Parquet files under a folder, in order of their names. Hidden ones and
-/// those like `_SUCCESS` are passed over.
+/// The file itself, or the Parquet files under a folder.
 pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let mut files = Vec::new();
-    gather(path, 0, &mut files)?;
+    let files = files_in(path, &|file| matches!(Format::of(file), Format::Parquet))?;
     if files.is_empty() {
         let message = format!("the folder {} holds no .parquet file", path.display());
         return Err(Error::new(ErrorKind::Io, message));
     }
-    files.sort_by_cached_key(|file| in_natural_order(file));
     Ok(files)
-}
-
-fn gather(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
-    if depth > MOST_DEPTH {
-        return Err(cannot_read(
-            folder,
-            std::io::Error::other("the folders are nested too deeply"),
-        ));
-    }
-    for entry in folder.read_dir().map_err(|cause| cannot_read(folder, cause))? {
-        let entry = entry.map_err(|cause| cannot_read(folder, cause))?;
-        let path = entry.path();
-        let name = entry.file_name();
-        let name = name.to_string_lossy();
-        if name.starts_with(['.', '_']) && !name.contains('=') {
-            continue;
-        }
-        if path.is_dir() {
-            gather(&path, depth + 1, files)?;
-        } else if matches!(Format::of(&path), Format::Parquet) {
-            files.push(path);
-        }
-    }
-    Ok(())
-}
-
-/// A key that puts `part-2` before `part-10`.
-fn in_natural_order(path: &Path) -> Vec<(usize, Vec<u8>)> {
-    let bytes = path.as_os_str().as_encoded_bytes();
-    let runs = bytes.chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
-    runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { 0 }, run.to_vec())).collect()
 }
 
 /// The columns that folders such as `year=2024` stand for, as Hive, Spark and pandas write them.

@@ -2,16 +2,23 @@
 
 mod file;
 mod folder;
+#[cfg(feature = "stream")]
+mod row_groups;
 mod write;
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arrow_schema::{DataType, Field};
 use file::{Footer, OpenFile};
+#[cfg(feature = "stream")]
+pub(crate) use row_groups::{RowGroup, RowGroups};
 use statlearn_compute::parallel;
 use statlearn_core::{Error, ErrorKind, Result};
+#[cfg(feature = "stream")]
+pub(crate) use write::ParquetWriter;
 
 use crate::arrow::{ColumnBuilder, ROW_NAMES, assemble};
 use crate::brief::quoted;
@@ -22,14 +29,21 @@ use crate::{Column, Table, TableReader};
 /// Progress is reported after this many rows.
 const ROWS_IN_A_STEP: usize = 1 << 20;
 
-pub(crate) struct ParquetRows<'a> {
+/// The files of a table, and its columns.
+struct DataSet<'a> {
     reader: TableReader<'a>,
     files: Vec<PathBuf>,
+    /// The number of rows in each.
+    counts: Vec<usize>,
     /// The columns to read from the files, and from their folders' names.
     fields: Vec<Field>,
     partitions: Vec<Column>,
     /// The place of each in the table.
     places: HashMap<String, usize>,
+}
+
+pub(crate) struct ParquetRows<'a> {
+    set: DataSet<'a>,
     /// The file that is being read, which is the one before `next_file`.
     open: Option<OpenFile>,
     next_file: usize,
@@ -37,10 +51,10 @@ pub(crate) struct ParquetRows<'a> {
     n_rows: usize,
 }
 
-impl<'a> ParquetRows<'a> {
-    pub fn new(reader: TableReader<'a>, path: &Path) -> Result<Self> {
+impl<'a> DataSet<'a> {
+    fn new(reader: TableReader<'a>, path: &Path) -> Result<Self> {
         let files = folder::files(path)?;
-        let (mut fields, n_rows) = common_fields(&files)?;
+        let (mut fields, counts) = common_fields(&files)?;
         let mut partitions = folder::partitions(path, &files, &reader)?;
         // Polars writes a partition's column into its files too.
         partitions.retain(|column| fields.iter().all(|field| *field.name() != column.name));
@@ -53,17 +67,29 @@ impl<'a> ParquetRows<'a> {
         places.insert(ROW_NAMES.into(), usize::MAX);
         fields.retain(|field| places.contains_key(field.name()));
         partitions.retain(|column| places.contains_key(column.name()));
-        Ok(Self {
-            reader,
-            files,
-            fields,
-            partitions,
-            places,
-            open: None,
-            next_file: 0,
-            n_rows_read: 0,
-            n_rows,
-        })
+        Ok(Self { reader, files, counts, fields, partitions, places })
+    }
+
+    /// The table of some rows, from their stored columns and, if there are partitions, their files.
+    fn table(
+        &self,
+        mut columns: Vec<Column>,
+        file_of_row: &[usize],
+        rows: Range<usize>,
+    ) -> Result<Table> {
+        let spread = |column: &Column| column.with_values(column.values.pick(file_of_row));
+        columns.extend(self.partitions.iter().map(spread));
+        columns.sort_by_key(|column| self.places[&column.name]);
+        let conventions = Arc::new(self.reader.conventions.clone());
+        assemble(columns, Origin { conventions, ..Origin::numbered(rows) })
+    }
+}
+
+impl<'a> ParquetRows<'a> {
+    pub fn new(reader: TableReader<'a>, path: &Path) -> Result<Self> {
+        let set = DataSet::new(reader, path)?;
+        let n_rows = set.counts.iter().fold(0, |total: usize, &count| total.saturating_add(count));
+        Ok(Self { set, open: None, next_file: 0, n_rows_read: 0, n_rows })
     }
 
     /// Appends some rows of one file to the columns, and gives their number.
@@ -73,25 +99,25 @@ impl<'a> ParquetRows<'a> {
             exhausted => {
                 let changed =
                     || Error::new(ErrorKind::Io, "a file has changed since it was opened");
-                let path = self.files.get(self.next_file).ok_or_else(changed)?;
+                let path = self.set.files.get(self.next_file).ok_or_else(changed)?;
                 self.next_file += 1;
-                exhausted.insert(OpenFile::new(path, &self.fields)?)
+                exhausted.insert(OpenFile::new(path, &self.set.fields)?)
             }
         };
         let n_rows = most_rows.min(file.n_rows_left).min(ROWS_IN_A_STEP);
         file.read(n_rows, columns)
-            .map_err(|error| error.within(self.files[self.next_file - 1].display()))?;
+            .map_err(|error| error.within(self.set.files[self.next_file - 1].display()))?;
         self.n_rows_read += n_rows;
-        self.reader.monitor.step("row", self.n_rows_read, Some(self.n_rows))?;
+        self.set.reader.monitor.step("row", self.n_rows_read, Some(self.n_rows))?;
         Ok(n_rows)
     }
 }
 
-/// The fields that all the files must have, and the number of rows.
-fn common_fields(files: &[PathBuf]) -> Result<(Vec<Field>, usize)> {
+/// The fields that all the files must have, and the number of rows in each.
+fn common_fields(files: &[PathBuf]) -> Result<(Vec<Field>, Vec<usize>)> {
     let first = Footer::read(&files[0])?;
     let mut fields: Vec<Field> = first.fields().iter().map(|field| Field::clone(field)).collect();
-    let mut n_rows = first.n_rows;
+    let mut counts = vec![first.n_rows];
     for path in &files[1..] {
         let footer = Footer::read(path)?;
         let differs = |name: &str| {
@@ -112,34 +138,27 @@ fn common_fields(files: &[PathBuf]) -> Result<(Vec<Field>, usize)> {
         if let Some(extra) = own.into_keys().min() {
             return Err(differs(extra));
         }
-        n_rows = n_rows.saturating_add(footer.n_rows);
+        counts.push(footer.n_rows);
     }
-    Ok((fields, n_rows))
+    Ok((fields, counts))
 }
 
 impl RowSource for ParquetRows<'_> {
     fn take(&mut self, n_rows: usize) -> Result<Table> {
         let first_row = self.n_rows_read;
         let end = first_row + n_rows.min(self.n_rows - first_row);
-        let builders = self.fields.iter().map(|field| ColumnBuilder::new(field, end - first_row));
+        let builders =
+            self.set.fields.iter().map(|field| ColumnBuilder::new(field, end - first_row));
         let mut builders: Vec<ColumnBuilder> = builders.collect::<Result<_>>()?;
         let mut file_of_row = Vec::new();
         while self.n_rows_read < end {
             let n_rows = self.step(end - self.n_rows_read, &mut builders)?;
-            if !self.partitions.is_empty() {
+            if !self.set.partitions.is_empty() {
                 file_of_row.extend(std::iter::repeat_n(self.next_file - 1, n_rows));
             }
         }
-        let finish = |builder: ColumnBuilder| builder.finish(first_row, &self.reader);
+        let finish = |builder: ColumnBuilder| builder.finish(first_row, &self.set.reader);
         let finished = parallel::map_sized(builders, end - first_row, finish);
-        let mut columns: Vec<Column> = finished.into_iter().collect::<Result<_>>()?;
-        columns.extend(
-            self.partitions
-                .iter()
-                .map(|column| column.with_values(column.values.pick(&file_of_row))),
-        );
-        columns.sort_by_key(|column| self.places[&column.name]);
-        let conventions = Arc::new(self.reader.conventions.clone());
-        assemble(columns, Origin { conventions, ..Origin::numbered(first_row..end) })
+        self.set.table(finished.into_iter().collect::<Result<_>>()?, &file_of_row, first_row..end)
     }
 }

@@ -60,7 +60,7 @@ fn statistics(column: &Column) -> [f64; 7] {
 }
 
 /// It sums around the first value, which keeps the digits of values that are far from zero.
-pub(crate) fn mean(values: &[f64]) -> Option<f64> {
+fn mean(values: &[f64]) -> Option<f64> {
     let first = *values.first()?;
     let count = values.len() as f64;
     Some(first + values.iter().map(|value| value / count - first / count).sum::<f64>())

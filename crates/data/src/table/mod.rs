@@ -9,7 +9,6 @@ mod rows;
 
 use std::sync::Arc;
 
-pub(crate) use describe::mean;
 use hashbrown::HashMap;
 pub use record::Value;
 pub use row::Row;
@@ -147,6 +146,19 @@ impl Table {
     /// The column of that name.
     pub fn column(&self, name: &str) -> Result<&Column> {
         Ok(&self.columns[self.place(name)?])
+    }
+
+    #[cfg(feature = "stream")]
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.places.contains_key(name)
+    }
+
+    /// Puts a column of the same length in the place of its namesake.
+    #[cfg(feature = "stream")]
+    pub(crate) fn replace(&mut self, column: Column) -> Result<()> {
+        let place = self.place(&column.name)?;
+        self.columns[place] = column;
+        Ok(())
     }
 
     fn place(&self, name: &str) -> Result<usize> {

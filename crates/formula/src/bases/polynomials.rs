@@ -1,7 +1,8 @@
 //! Polynomials that are orthonormal over the training values.
 
-use statlearn_compute::slices::{add_scaled, dot, sum};
+use statlearn_compute::slices::{add_scaled, dot};
 use statlearn_core::{Error, ErrorKind, Result};
+use statlearn_data::design::Survey;
 
 /// A new polynomial that is shorter than this share of x·pₖ is rounding: the values have run out.
 const LEAST_LENGTH: f64 = 1e-10;
@@ -50,25 +51,28 @@ impl<'a> Recurrence<'a> {
 pub(crate) fn orthonormal_polynomials(
     x: &[f64],
     degree: usize,
+    survey: &mut Survey,
 ) -> Result<(Vec<Vec<f64>>, Vec<f64>)> {
-    let n = x.len() as f64;
-    let center = sum(x) / n;
+    let (center, n) = survey.mean(x)?;
     let constant = n.sqrt().recip();
     let mut polynomials = vec![vec![constant; x.len()]];
     let mut coefficients = vec![center, constant];
     let mut b = 0.0;
     for k in 0..degree {
         let mut next = Vec::from_iter(x.iter().zip(&polynomials[k]).map(|(x, p)| (x - center) * p));
-        let full_length = dot(&next, &next).sqrt();
-        let a = dot(&next, &polynomials[k]);
+        let [full_squares, a] =
+            survey.array(|| [dot(&next, &next), dot(&next, &polynomials[k])])?;
         add_scaled(&mut next, -a, &polynomials[k]);
         add_scaled(&mut next, -b, &polynomials[k.saturating_sub(1)]);
-        for earlier in &polynomials {
-            let overlap = dot(&next, earlier);
+        let products =
+            || polynomials.iter().chain([&next]).map(|other| dot(&next, other)).collect();
+        let mut overlaps = survey.totals(products)?;
+        let squares = overlaps.pop().unwrap_or(0.0);
+        for (earlier, overlap) in polynomials.iter().zip(&overlaps) {
             add_scaled(&mut next, -overlap, earlier);
         }
-        b = dot(&next, &next).sqrt();
-        if !(b.is_normal() && b > LEAST_LENGTH * full_length) {
+        b = (squares - dot(&overlaps, &overlaps)).sqrt();
+        if !(b.is_normal() && b > LEAST_LENGTH * full_squares.sqrt()) {
             let message = format!(
                 "a polynomial of degree {degree} needs {} distinct values; lower the degree",
                 degree + 1

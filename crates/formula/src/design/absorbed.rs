@@ -1,7 +1,7 @@
 //! The codes of the factors after `|`.
 
 use statlearn_core::{Factors, Result};
-use statlearn_data::design::Categories;
+use statlearn_data::design::{Categories, Survey};
 use statlearn_data::{Column, Missing};
 
 use crate::evaluate::{Evaluator, Factor, Learnt, mismatch};
@@ -36,8 +36,8 @@ pub(super) fn absorbed<'a>(terms: &'a Terms, evaluator: &mut Evaluator<'a>) -> R
 }
 
 fn crossed(pairs: &Column, evaluator: &mut Evaluator<'_>) -> Result<Factor> {
-    let learn = || {
-        Categories::learn(pairs, Missing::Refuse, 0)
+    let learn = |survey: &mut Survey| {
+        Categories::learn(pairs, Missing::Refuse, 0, survey)
             .map(|(categories, _)| Learnt::Categories(categories))
     };
     let learnt = evaluator.memory.recall(learn)?;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use statlearn_core::{Error, ErrorKind, Names, OwnedFeatures, Result};
-use statlearn_data::design::{Layout, Reading};
+use statlearn_data::design::{Layout, Reading, Survey};
 use statlearn_data::{Table, TableReader};
 
 use super::coding::Coding;
@@ -28,27 +28,28 @@ pub struct Design {
 }
 
 impl Design {
-    /// Learns a design and, if a layout is given, writes the table's features.
+    /// Learns a design from the rows that the survey covers and, if a layout is given, writes the table's features.
     pub(crate) fn learn(
         formula: &Formula,
         table: &Table,
         context: &Context<'_>,
         layout: Option<Layout>,
+        survey: Survey,
     ) -> Result<(Self, Option<OwnedFeatures>)> {
         let plan = Plan::new(&formula.text, table, context)?;
-        if table.n_rows() == 0 {
+        if table.n_rows() == 0 && survey.has_all_rows() {
             return Err(Error::new(
                 ErrorKind::Shape,
                 "the table has no rows; a formula needs at least one",
             ));
         }
-        let mut evaluator = Evaluator::learning(&formula.text, table, formula.policy);
+        let mut evaluator = Evaluator::learning(&formula.text, table, formula.policy, survey);
         let frame = evaluate(formula, &plan, &mut evaluator)?;
         refuse_identifiers(&plan, &frame, table)?;
         let coding = Coding::new(&plan.terms, &frame.variables)?;
         let x = layout.map(|layout| frame.write(&plan.terms, &coding, layout)).transpose()?;
         let reading = evaluator.reading.take().unwrap_or_else(|| Reading::of(table));
-        let learnt = evaluator.memory.into_learnt();
+        let (learnt, _) = evaluator.memory.into_parts();
         let columns = plan
             .names()
             .into_iter()

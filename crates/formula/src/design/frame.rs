@@ -68,6 +68,21 @@ pub(super) fn evaluate<'a>(
     Ok(Frame { n_rows, variables, offsets, absorbed })
 }
 
+/// Learns one of the [`Plan::evaluated`] variables, as [`evaluate`] does.
+#[cfg(feature = "stream")]
+pub(crate) fn learn_variable<'a>(
+    plan: &'a Plan,
+    index: usize,
+    evaluator: &mut Evaluator<'a>,
+) -> Result<()> {
+    let expression = &plan.terms.variables[index];
+    if plan.is_used[index] {
+        variable(expression, evaluator).map(drop)
+    } else {
+        evaluator.numbers(expression).map(drop)
+    }
+}
+
 /// A variable as numbers, a basis or a factor.
 fn variable<'a>(
     expression: &'a Expression,
@@ -97,7 +112,10 @@ fn training_counts<'a>(
     expression: &Expression,
     evaluator: &mut Evaluator<'a>,
 ) -> Result<Cow<'a, [f64]>> {
-    let counts = evaluator.memory.numbers(|| Ok(factor.counts()))?;
+    let counts = evaluator.memory.numbers(|survey| match &factor.training_counts {
+        Some(counts) => Ok(counts.clone()),
+        None => survey.totals(|| factor.counts()),
+    })?;
     if counts.len() != factor.levels.len() || !counts.iter().any(|&count| count > 0.0) {
         return Err(mismatch());
     }
@@ -117,10 +135,10 @@ fn training_counts<'a>(
 /// A bare column of names or IDs, as `.` brings in, would get a column for each row.
 pub(super) fn refuse_identifiers(plan: &Plan, frame: &Frame<'_>, table: &Table) -> Result<()> {
     for (expression, variable) in plan.terms.variables.iter().zip(&frame.variables) {
-        if let (Form::Name(name), Some(Evaluated { value: Value::Factor(factor), .. })) =
+        if let (Form::Name(name), Some(Evaluated { value: Value::Factor(_), counts })) =
             (&expression.form, variable)
         {
-            refuse_identifier(table.column(name)?, factor.levels.len())?;
+            refuse_identifier(table.column(name)?, counts)?;
         }
     }
     Ok(())

@@ -7,6 +7,8 @@ mod frame;
 mod plan;
 
 pub use fitted::Design;
+#[cfg(feature = "stream")]
+pub(crate) use frame::learn_variable;
 #[cfg(feature = "serde")]
 pub(crate) use plan::Plan;
 pub(crate) use plan::{Context, columns_used};

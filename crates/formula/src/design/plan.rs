@@ -77,11 +77,16 @@ impl Plan {
         Ok(Self { dot, terms, is_used, absorbed })
     }
 
+    /// The variables that are in some term, and then the offsets.
+    pub fn evaluated(&self) -> impl Iterator<Item = usize> {
+        let in_terms = (0..self.is_used.len()).filter(|&variable| self.is_used[variable]);
+        in_terms.chain(self.terms.offsets.iter().copied())
+    }
+
     /// The names in the right side's variables. A few, such as `pi`, may be no columns.
     pub fn names(&self) -> Vec<&str> {
         let mut names = Vec::new();
-        let in_terms = (0..self.is_used.len()).filter(|&variable| self.is_used[variable]);
-        for variable in in_terms.chain(self.terms.offsets.iter().copied()) {
+        for variable in self.evaluated() {
             self.terms.variables[variable].collect_names(&mut names);
         }
         self.absorbed

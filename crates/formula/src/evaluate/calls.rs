@@ -1,9 +1,9 @@
 //! The functions that a formula may call. There are no others, so a formula runs no code.
 
-use statlearn_compute::slices::sum;
 use statlearn_core::Result;
+use statlearn_data::design::Survey;
 use statlearn_data::nearest;
-use statlearn_linalg_utils::{interpolated_quantile, sample_divisor};
+use statlearn_linalg_utils::sample_divisor;
 
 use super::dates::DATE_PARTS;
 use super::evaluator::Evaluator;
@@ -12,7 +12,7 @@ use crate::Contrasts;
 use crate::syntax::{Argument, Expression, Form};
 
 pub(super) type Function = (&'static str, fn(f64) -> f64);
-type Summary = (&'static str, fn(&[f64]) -> Result<f64>);
+type Summary = (&'static str, fn(&[f64], &mut Survey) -> Result<f64>);
 
 const ELEMENTWISE: [Function; 11] = [
     ("log2", f64::log2),
@@ -30,11 +30,11 @@ const ELEMENTWISE: [Function; 11] = [
 
 /// These are learnt from the training rows, and keep their values for new ones.
 const SUMMARIES: [Summary; 5] = [
-    ("mean", |x| Ok(mean(x))),
-    ("sd", |x| root_mean_square(x, mean(x))),
-    ("median", |x| interpolated_quantile(x, None, 0.5)),
-    ("min", |x| Ok(range(x)[0])),
-    ("max", |x| Ok(range(x)[1])),
+    ("mean", mean),
+    ("sd", |x, survey| root_mean_square(x, mean(x, survey)?, survey)),
+    ("median", |x, survey| Ok(survey.quantiles(x, &[0.5])?.map_or(f64::NAN, |median| median[0]))),
+    ("min", |x, survey| Ok(survey.range(x)?[0])),
+    ("max", |x, survey| Ok(survey.range(x)?[1])),
 ];
 
 const OTHERS: [&str; 18] = [
@@ -68,20 +68,14 @@ fn sum_of(x: &[f64], term: impl Fn(f64) -> f64) -> f64 {
     sums.iter().sum()
 }
 
-fn mean(x: &[f64]) -> f64 {
-    // The second pass makes the mean of a constant column exact.
-    let rough = sum(x) / x.len() as f64;
-    rough + sum_of(x, |x| x - rough) / x.len() as f64
+fn mean(x: &[f64], survey: &mut Survey) -> Result<f64> {
+    Ok(survey.mean(x)?.0)
 }
 
-fn root_mean_square(x: &[f64], center: f64) -> Result<f64> {
-    let squares: f64 = sum_of(x, |x| (x - center).powi(2));
-    Ok((squares / sample_divisor(x.len() as f64)?).sqrt())
-}
-
-pub(super) fn range(x: &[f64]) -> [f64; 2] {
-    x.iter()
-        .fold([f64::INFINITY, f64::NEG_INFINITY], |[least, most], &x| [least.min(x), most.max(x)])
+fn root_mean_square(x: &[f64], center: f64, survey: &mut Survey) -> Result<f64> {
+    let [squares, count] =
+        survey.array(|| [sum_of(x, |x| (x - center).powi(2)), x.len() as f64])?;
+    Ok((squares / sample_divisor(count)?).sqrt())
 }
 
 fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
@@ -141,7 +135,10 @@ impl<'a> Evaluator<'a> {
         }
         if let Some(summary) = find(&SUMMARIES, function) {
             let x = self.numbers(x?)?;
-            return self.memory.array(|| Ok([summary(&x)?])).map(|[value]| Value::Constant(value));
+            return self
+                .memory
+                .array(|survey| Ok([summary(&x, survey)?]))
+                .map(|[value]| Value::Constant(value));
         }
         let mut known = OTHERS.to_vec();
         known.extend(ELEMENTWISE.iter().chain(&DATE_PARTS).map(|entry| entry.0));
@@ -205,9 +202,10 @@ impl<'a> Evaluator<'a> {
     fn scale(&mut self, arguments: &'a [Argument], call: &Expression) -> Result<Value<'a>> {
         let (x, [_, center, scale]) = self.bind(arguments, ["x", "center", "scale"], call)?;
         let values = self.numbers(x)?;
-        let center = self.given_or_learnt(center, 0.0, || Ok(mean(&values)))?;
-        let spread = || {
-            root_mean_square(&values, center).map(|spread| if spread > 0.0 { spread } else { 1.0 })
+        let center = self.given_or_learnt(center, 0.0, |survey| mean(&values, survey))?;
+        let spread = |survey: &mut Survey| {
+            root_mean_square(&values, center, survey)
+                .map(|spread| if spread > 0.0 { spread } else { 1.0 })
         };
         let scale = self.given_or_learnt(scale, 1.0, spread)?;
         self.map(Value::Numbers(values), x, |x| (x - center) / scale)
@@ -218,7 +216,7 @@ impl<'a> Evaluator<'a> {
         &mut self,
         argument: Option<&'a Expression>,
         neutral: f64,
-        learn: impl FnOnce() -> Result<f64>,
+        learn: impl FnOnce(&mut Survey) -> Result<f64>,
     ) -> Result<f64> {
         let is_flag = |form: &Form| {
             matches!(form, Form::Boolean(_))
@@ -227,7 +225,7 @@ impl<'a> Evaluator<'a> {
         match argument {
             Some(number) if !is_flag(&number.form) => self.constant(number),
             _ if self.flag(argument, true)? => {
-                self.memory.array(|| Ok([learn()?])).map(|[value]| value)
+                self.memory.array(|survey| Ok([learn(survey)?])).map(|[value]| value)
             }
             _ => Ok(neutral),
         }

@@ -2,7 +2,6 @@
 
 use statlearn_core::Result;
 
-use super::calls::range;
 use super::evaluator::Evaluator;
 use super::value::{Factor, Value};
 use crate::limits;
@@ -32,7 +31,9 @@ impl<'a> Evaluator<'a> {
             self.sorted_constants(argument)?
         } else {
             let n_intervals = self.count(argument, limits::PIECES)?;
-            self.memory.numbers(|| Ok(equal_breaks(range(&values), n_intervals)))?.into_owned()
+            self.memory
+                .numbers(|survey| Ok(equal_breaks(survey.range(&values)?, n_intervals)))?
+                .into_owned()
         };
         if breaks.len() < 2 || !breaks.is_sorted_by(|a, b| a < b) {
             return Err(self.mistake(

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 
 use statlearn_compute::slices::all_finite;
 use statlearn_core::{Error, ErrorKind, Result};
-use statlearn_data::design::{Categories, Quantity, Reading};
+use statlearn_data::design::{Categories, Quantity, Reading, Survey};
 use statlearn_data::{Column, Missing, Table};
 
 use super::memory::{Learnt, Memory};
@@ -30,12 +30,12 @@ pub(crate) struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn learning(text: &'a str, table: &'a Table, policy: Policy) -> Self {
+    pub fn learning(text: &'a str, table: &'a Table, policy: Policy, survey: Survey) -> Self {
         Self {
             text,
             table,
             policy,
-            memory: Memory::Learning(Vec::new()),
+            memory: Memory::Learning(Vec::new(), survey),
             reading: Some(Reading::of(table)),
         }
     }
@@ -80,12 +80,14 @@ impl<'a> Evaluator<'a> {
     fn named(&mut self, name: &str, place: &Expression) -> Result<Value<'a>> {
         let column = self.column(name, place);
         let missing = self.policy.missing;
-        let learnt = self.memory.recall(|| match (&column, name) {
+        let mut counts = None;
+        let learnt = self.memory.recall(|survey| match (&column, name) {
             (Ok(column), _) if column.is_categorical() => {
-                let (categories, _) = Categories::learn(column, missing, 0)?;
-                Ok(Learnt::Categories(categories))
+                let learnt = Categories::learn(column, missing, 0, survey)?;
+                counts = Some(learnt.1);
+                Ok(Learnt::Categories(learnt.0))
             }
-            (Ok(column), _) => Quantity::learn(column, missing).map(Learnt::Quantity),
+            (Ok(column), _) => Quantity::learn(column, missing, survey).map(Learnt::Quantity),
             // As in R, a column can hide these.
             (Err(_), "pi") => Ok(Learnt::Numbers(vec![PI])),
             (Err(_), "T") => Ok(Learnt::Numbers(vec![1.0])),
@@ -94,7 +96,7 @@ impl<'a> Evaluator<'a> {
         })?;
         match &*learnt {
             Learnt::Categories(categories) => {
-                self.categories(categories, column?).map(Value::Factor)
+                self.categories(categories, counts, column?).map(Value::Factor)
             }
             Learnt::Quantity(quantity) if quantity.is_time() => {
                 quantity.read(self.table, column?).map(Value::Times)
@@ -109,14 +111,17 @@ impl<'a> Evaluator<'a> {
     pub(super) fn categories(
         &mut self,
         categories: &Categories,
+        training_counts: Option<Vec<f64>>,
         column: &Column,
     ) -> Result<Factor> {
-        if let Some(reading) = &mut self.reading {
-            reading.note(column, categories);
+        if let (Some(reading), Memory::Learning(_, survey)) = (&mut self.reading, &mut self.memory)
+        {
+            reading.note(column, categories, survey)?;
         }
         let codes = categories.read(self.table, column, self.policy.allows_unseen)?;
         Ok(Factor {
             is_boolean: categories.is_boolean(),
+            training_counts,
             ..Factor::new(categories.levels().clone(), codes)
         })
     }

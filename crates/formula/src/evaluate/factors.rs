@@ -29,12 +29,14 @@ impl<'a> Evaluator<'a> {
 
     fn levels_of(&mut self, column: &Column) -> Result<Factor> {
         let missing = self.policy.missing;
-        let learn = || {
-            Categories::learn(column, missing, 0)
-                .map(|(categories, _)| Learnt::Categories(categories))
-        };
-        match &*self.memory.recall(learn)? {
-            Learnt::Categories(categories) => self.categories(categories, column),
+        let mut counts = None;
+        let learnt = self.memory.recall(|survey| {
+            let learnt = Categories::learn(column, missing, 0, survey)?;
+            counts = Some(learnt.1);
+            Ok(Learnt::Categories(learnt.0))
+        })?;
+        match &*learnt {
+            Learnt::Categories(categories) => self.categories(categories, counts, column),
             _ => Err(mismatch()),
         }
     }

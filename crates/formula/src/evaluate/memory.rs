@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use statlearn_core::{Error, ErrorKind, Result};
-use statlearn_data::design::{Categories, Quantity};
+use statlearn_data::design::{Categories, Quantity, Survey};
 
 #[derive(Clone, PartialEq)]
 pub(crate) enum Learnt {
@@ -16,7 +16,7 @@ pub(crate) enum Learnt {
 }
 
 pub(crate) enum Memory<'a> {
-    Learning(Vec<Learnt>),
+    Learning(Vec<Learnt>, Survey),
     Recalling(std::slice::Iter<'a, Learnt>),
 }
 
@@ -26,16 +26,22 @@ pub(crate) fn mismatch() -> Error {
 }
 
 impl<'a> Memory<'a> {
-    pub fn recall(&mut self, learn: impl FnOnce() -> Result<Learnt>) -> Result<Cow<'a, Learnt>> {
+    pub fn recall(
+        &mut self,
+        learn: impl FnOnce(&mut Survey) -> Result<Learnt>,
+    ) -> Result<Cow<'a, Learnt>> {
         match self {
-            Self::Learning(all) => Ok(Cow::Owned(all.push_mut(learn()?).clone())),
+            Self::Learning(all, survey) => Ok(Cow::Owned(all.push_mut(learn(survey)?).clone())),
             Self::Recalling(rest) => rest.next().map(Cow::Borrowed).ok_or_else(mismatch),
         }
     }
 
-    pub fn numbers(&mut self, learn: impl FnOnce() -> Result<Vec<f64>>) -> Result<Cow<'a, [f64]>> {
-        let learn = || {
-            let numbers = learn()?;
+    pub fn numbers(
+        &mut self,
+        learn: impl FnOnce(&mut Survey) -> Result<Vec<f64>>,
+    ) -> Result<Cow<'a, [f64]>> {
+        let learn = |survey: &mut Survey| {
+            let numbers = learn(survey)?;
             if numbers.iter().all(|number| number.is_finite()) {
                 return Ok(Learnt::Numbers(numbers));
             }
@@ -54,15 +60,19 @@ impl<'a> Memory<'a> {
     /// As [`numbers`](Self::numbers), where there are `N`.
     pub fn array<const N: usize>(
         &mut self,
-        learn: impl FnOnce() -> Result<[f64; N]>,
+        learn: impl FnOnce(&mut Survey) -> Result<[f64; N]>,
     ) -> Result<[f64; N]> {
-        self.numbers(|| learn().map(Vec::from))?.as_array().copied().ok_or_else(mismatch)
+        self.numbers(|survey| learn(survey).map(Vec::from))?
+            .as_array()
+            .copied()
+            .ok_or_else(mismatch)
     }
 
-    pub fn into_learnt(self) -> Vec<Learnt> {
+    /// What was learnt, and what is left of the survey.
+    pub fn into_parts(self) -> (Vec<Learnt>, Survey) {
         match self {
-            Self::Learning(all) => all,
-            Self::Recalling(_) => Vec::new(),
+            Self::Learning(all, survey) => (all, survey),
+            Self::Recalling(_) => Default::default(),
         }
     }
 }

@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 
-use statlearn_core::Result;
-use statlearn_linalg_utils::interpolated_quantile;
+use statlearn_core::{Error, ErrorKind, Result};
+use statlearn_data::design::Survey;
 
-use super::calls::range;
 use super::evaluator::Evaluator;
 use super::memory::mismatch;
 use super::value::Value;
@@ -36,7 +35,9 @@ impl<'a> Evaluator<'a> {
         let values = if self.flag(raw, false)? {
             tabulate(&x, width, |x, row, _| powers(x, row))?
         } else {
-            let learn = || orthonormal_polynomials(&x, width).map(|(_, coefficients)| coefficients);
+            let learn = |survey: &mut Survey| {
+                orthonormal_polynomials(&x, width, survey).map(|(_, coefficients)| coefficients)
+            };
             let coefficients = self.memory.numbers(learn).map_err(|error| self.at(call, &error))?;
             let recurrence = Recurrence::new(&coefficients, width).ok_or_else(mismatch)?;
             tabulate(&x, width, |x, row, _| recurrence.evaluate(x, row))?
@@ -94,11 +95,15 @@ impl<'a> Evaluator<'a> {
             }
             None => 0,
         };
-        self.memory.numbers(|| {
-            let [lower, upper] = boundaries.unwrap_or_else(|| range(x));
-            let Some(knots) = knots else { return at_quantiles(x, n_knots, lower, upper) };
+        self.memory.numbers(|survey| {
+            let [lower, upper] = boundaries.map_or_else(|| survey.range(x), Ok)?;
+            let Some(knots) = knots else {
+                return at_quantiles(x, n_knots, [lower, upper], survey);
+            };
             // A fold's rows may all lie on one side of a given knot.
-            let [first, last] = if boundaries.is_some() { [lower, upper] } else { range(&knots) };
+            let free_knots = if boundaries.is_some() { &[][..] } else { &knots };
+            let first = *free_knots.first().unwrap_or(&lower);
+            let last = *free_knots.last().unwrap_or(&upper);
             Ok([vec![lower.min(first)], knots, vec![upper.max(last)]].concat())
         })
     }
@@ -110,9 +115,18 @@ impl<'a> Evaluator<'a> {
 }
 
 /// Two boundaries, with knots between them at equally spaced quantiles of the values there.
-fn at_quantiles(x: &[f64], n_knots: usize, lower: f64, upper: f64) -> Result<Vec<f64>> {
+fn at_quantiles(
+    x: &[f64],
+    n_knots: usize,
+    [lower, upper]: [f64; 2],
+    survey: &mut Survey,
+) -> Result<Vec<f64>> {
+    if n_knots == 0 {
+        return Ok(vec![lower, upper]);
+    }
     let inside = Vec::from_iter(x.iter().copied().filter(|x| (lower..=upper).contains(x)));
-    let knot =
-        |index: usize| interpolated_quantile(&inside, None, index as f64 / (n_knots + 1) as f64);
-    [Ok(lower)].into_iter().chain((1..=n_knots).map(knot)).chain([Ok(upper)]).collect()
+    let shares = Vec::from_iter((1..=n_knots).map(|index| index as f64 / (n_knots + 1) as f64));
+    let no_values = || Error::new(ErrorKind::Shape, "no value lies between the boundary knots");
+    let knots = survey.quantiles(&inside, &shares)?.ok_or_else(no_values)?;
+    Ok([vec![lower], knots, vec![upper]].concat())
 }

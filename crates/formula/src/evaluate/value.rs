@@ -29,11 +29,19 @@ pub(crate) struct Factor {
     pub contrasts: Contrasts,
     /// Whether its levels are truth values, which arithmetic takes as 0 and 1.
     pub is_boolean: bool,
+    /// The training rows of each level, if learning its levels has just counted them.
+    pub training_counts: Option<Vec<f64>>,
 }
 
 impl Factor {
     pub fn new(levels: Arc<[String]>, codes: Vec<u32>) -> Self {
-        Self { levels, codes, contrasts: Contrasts::Treatment, is_boolean: false }
+        Self {
+            levels,
+            codes,
+            contrasts: Contrasts::Treatment,
+            is_boolean: false,
+            training_counts: None,
+        }
     }
 
     pub fn of_truths(truths: impl Iterator<Item = bool>) -> Self {
@@ -59,7 +67,9 @@ impl Factor {
         let mut new_codes = vec![order.len() as u32; self.levels.len()];
         order.iter().zip(0..).for_each(|(&old, new)| new_codes[old] = new);
         let codes = self.spread(&new_codes, order.len() as u32).collect();
-        Self { levels: order.iter().map(|&old| self.levels[old].clone()).collect(), codes, ..self }
+        let levels = order.iter().map(|&old| self.levels[old].clone()).collect();
+        let reorder = |counts: &Vec<f64>| order.iter().map(|&old| counts[old]).collect();
+        Self { levels, codes, training_counts: self.training_counts.as_ref().map(reorder), ..self }
     }
 }
 

@@ -11,8 +11,8 @@ use statlearn_linear_models::{
     OrdinalModel, QuantileModel, StepwiseModel, WithClusters,
 };
 
-use self::variables::Levels;
 use crate::TableModel;
+use crate::levels::Levels;
 
 macro_rules! inference_from_a_table {
     ($($model:ty, $target:ty: $plain:ident, $with:ident => $result:ty;)+) => {$(

@@ -3,31 +3,14 @@
 use std::sync::Arc;
 
 use statlearn_core::{Error, ErrorKind, Result};
-use statlearn_data::design::Categories;
-use statlearn_data::{Column, Missing, Table};
+use statlearn_data::{Column, Table};
 
+use crate::levels::Levels;
 use crate::syntax::{Expression, Form, Operator};
 use crate::{Design, TableModel};
 
 /// The functions that make a factor of a column's own values.
 const FACTOR_CALLS: [&str; 5] = ["factor", "as.factor", "ordered", "relevel", "C"];
-
-/// A column's distinct values, and each row's place among them.
-pub(super) struct Levels {
-    pub labels: Arc<[String]>,
-    pub codes: Vec<u32>,
-}
-
-impl Levels {
-    pub(super) fn of(table: &Table, name: &str) -> Result<Self> {
-        let column = table.column(name)?;
-        let (categories, _) = Categories::learn(column, Missing::Refuse, 0)?;
-        Ok(Self {
-            codes: categories.read(table, column, false)?,
-            labels: categories.levels().clone(),
-        })
-    }
-}
 
 /// The values that a column takes in a grid or a contrast.
 pub(super) enum Values {

@@ -32,8 +32,8 @@ use crate::{LinearModel, LogisticModel};
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct ElasticNet {
-    lambda: f64,
-    settings: Settings,
+    pub(super) lambda: f64,
+    pub(super) settings: Settings,
 }
 
 impl ElasticNet {
@@ -98,7 +98,7 @@ linear_step!(ElasticNet: f64, settings.intercept);
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Lasso {
-    net: ElasticNet,
+    pub(super) net: ElasticNet,
 }
 
 impl Lasso {

@@ -21,9 +21,9 @@ use crate::{ElasticNetPath, LinearModel, LogisticModel, Selection};
 /// ```
 #[derive(Debug, Clone)]
 pub struct ElasticNetCv {
-    path: ElasticNetPath,
-    folds: KFold,
-    rule: Selection,
+    pub(super) path: ElasticNetPath,
+    pub(super) folds: KFold,
+    pub(super) rule: Selection,
 }
 
 impl ElasticNetPath {

@@ -41,7 +41,7 @@ use crate::{Family, LinearModel, LogisticModel, Path, PathCv};
 #[derive(Debug, Clone, PartialEq)]
 pub struct ElasticNetPath {
     pub(super) settings: Settings,
-    grid: Grid,
+    pub(super) grid: Grid,
 }
 
 impl ElasticNetPath {
@@ -158,12 +158,12 @@ impl ElasticNetPath {
         Ok((self.ordered(path), errors))
     }
 
-    fn ordered(&self, mut path: SparsePath) -> SparsePath {
+    pub(super) fn ordered(&self, mut path: SparsePath) -> SparsePath {
         self.grid.given.iter().for_each(|lambdas| path.reorder(lambdas));
         path
     }
 
-    fn regression(&self, path: SparsePath, names: &Names) -> Path {
+    pub(super) fn regression(&self, path: SparsePath, names: &Names) -> Path {
         Path::new(path, names, |fitted| LinearModel { fitted, family: self.settings.family })
     }
 }

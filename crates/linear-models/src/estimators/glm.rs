@@ -3,34 +3,27 @@
 use statlearn_compute::slices::{dot, sum};
 use statlearn_compute::{Design, as_column};
 use statlearn_core::faer::Mat;
-use statlearn_core::{
-    Accepts, Data, Error, ErrorKind, Features, Monitor, Number, Report, Result, check, impl_fit,
-};
+use statlearn_core::{Accepts, Data, Error, ErrorKind, Number, Result, check, impl_fit};
 use statlearn_linalg_utils::Rows;
 
-use crate::models::coefficients::Origin;
-use crate::models::linear_model::invert_link;
 use crate::objective::loss::{Kind, Loss};
 use crate::settings::{linear_step, setters};
 use crate::solvers::glm;
 use crate::solvers::glm::newton_setters;
 use crate::solvers::ridge::fit_smooth;
-use crate::solvers::shape::{MOST_SHAPE, best_shape};
+use crate::solvers::shape::{best_shape, fit_with_shape, shape_score};
 use crate::{Family, LinearModel};
 
 const ACCEPTS: Accepts =
     Accepts::any_layout("Glm").with_offsets().with_trials().with_absorbed().with_intercept_alone();
 
-/// The shape and the coefficients are nearly independent, so a few rounds are usual.
-const MOST_ROUNDS: usize = 200;
-
 /// A generalised linear model: minimises half the weighted deviance, plus l2·‖slopes‖²/2.
 ///
 /// For the binomial family, y counts the successes out of [`Data::trials`], or is a share of one
-/// trial. Offsets are set on the [`Features`]. Rows that can be fitted exactly by sending
+/// trial. Offsets are set on the [`Features`](crate::Features). Rows that can be fitted exactly by sending
 /// coefficients to infinity give an error of kind [`Separation`](ErrorKind::Separation). Under
 /// a link that is not logarithmic at both ends, the best fit may put a mean on the edge of its
-/// domain; the [`Report`] then says so.
+/// domain; the [`Report`](crate::Report) then says so.
 ///
 /// Each step takes one pass over X, and a few take a Hessian, at O(np²). Dense X is not copied, but
 /// for a sample of its rows, or to leave out dependent columns. It matches R's `glm` and
@@ -50,7 +43,7 @@ const MOST_ROUNDS: usize = 200;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Glm {
     pub(super) family: Family,
-    estimate_shape: bool,
+    pub(super) estimate_shape: bool,
     pub(super) settings: glm::Settings,
 }
 
@@ -100,7 +93,22 @@ impl Glm {
         ACCEPTS.supervised(&data)?;
         let loss = Loss::new(self.family, data)?;
         if self.estimate_shape {
-            return self.fit_with_shape(data.x(), loss, data.monitor());
+            let x = data.x();
+            let fit = |family: Family, settings: &glm::Settings| {
+                glm::fit(
+                    x,
+                    &Loss { kind: Kind::Family(family), ..loss.borrowed() },
+                    settings,
+                    data.monitor(),
+                )
+            };
+            let next_shape = |model: &LinearModel, start: f64| {
+                let score = shape_score(x, &loss, model)?;
+                best_shape(|log_shape| Ok(score(log_shape)), start)
+            };
+            let mean = loss.weighted_mean(|row| loss.y[row]);
+            let model = fit_with_shape(self.family, &self.settings, mean, fit, next_shape)?;
+            return Ok(LinearModel { fitted: model.fitted.named(x), ..model });
         }
         Ok(LinearModel {
             fitted: fit_smooth(data.x(), &loss, &self.settings, data.monitor())?.named(data.x()),
@@ -116,57 +124,6 @@ impl Glm {
             return Err(Error::new(ErrorKind::InvalidSetting, message));
         }
         ACCEPTS.supervised(&data)
-    }
-
-    /// Alternates between the coefficients and the shape, which are nearly independent.
-    fn fit_with_shape(
-        &self,
-        x: Features<'_>,
-        mut loss: Loss<'_>,
-        monitor: Monitor<'_>,
-    ) -> Result<LinearModel> {
-        let Some(mut shape) = self.family.shape() else {
-            return Err(Error::setting(
-                "estimate_shape",
-                true,
-                "false unless the family is the negative binomial",
-            ));
-        };
-        let mut settings = self.settings.clone();
-        let mut round = 0;
-        loop {
-            round += 1;
-            let family = Family::negative_binomial(shape).with_link(self.family.link());
-            loss.kind = Kind::Family(family);
-            let mut fitted = glm::fit(x, &loss, &settings, monitor)?;
-            let eta = fitted.predictors(x)?;
-            let mut means = eta.clone();
-            invert_link(family.link(), &mut means);
-            let next = best_shape(&loss, &eta, &means, shape);
-            let change =
-                (next / shape).ln().abs() / (1.0 + shape / loss.weighted_mean(|row| loss.y[row]));
-            if next >= MOST_SHAPE && shape >= MOST_SHAPE {
-                let message = "the counts vary no more than Poisson counts would, so the shape is infinite; use the Poisson family";
-                return Err(Error::new(ErrorKind::Degenerate, message));
-            }
-            let converged = change <= settings.stopping.tolerance && next < MOST_SHAPE;
-            if converged || round == MOST_ROUNDS.min(settings.stopping.max_iterations) {
-                let report = Report::new(round, converged && fitted.report.converged())
-                    .with_certificate(change);
-                fitted.report = fitted.report.notes().iter().fold(report, Report::with_note);
-                fitted.report.require_convergence(
-                    settings.stopping.allow_unconverged,
-                    "the shape",
-                    "give the shape",
-                )?;
-                if fitted.origin == Origin::Likelihood {
-                    fitted.origin = Origin::LikelihoodWithShape;
-                }
-                return Ok(LinearModel { fitted: fitted.named(x), family });
-            }
-            shape = next;
-            settings.start = Some([fitted.intercepts, fitted.slopes].concat());
-        }
     }
 
     /// The objective, gradient and Hessian at the intercept and then the slopes in `coefficients`.

@@ -30,7 +30,7 @@ use crate::{Family, LinearModel};
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Ols {
-    ridge: Ridge,
+    pub(super) ridge: Ridge,
 }
 
 impl Default for Ols {
@@ -77,8 +77,8 @@ linear_step!(Ols: f64, ridge.intercept);
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Ridge {
-    lambda: f64,
-    intercept: bool,
+    pub(super) lambda: f64,
+    pub(super) intercept: bool,
 }
 
 impl Ridge {

@@ -30,10 +30,10 @@ use crate::solvers::glm::newton_setters;
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Logistic {
-    balanced: bool,
-    two_classes: TwoClasses,
-    threshold: Option<f64>,
-    settings: glm::Settings,
+    pub(super) balanced: bool,
+    pub(super) two_classes: TwoClasses,
+    pub(super) threshold: Option<f64>,
+    pub(super) settings: glm::Settings,
 }
 
 impl Default for Logistic {

@@ -17,6 +17,8 @@ pub(crate) mod penalized_glm;
 pub(crate) mod resistant;
 pub(crate) mod ridge_path;
 pub(crate) mod stepwise;
+#[cfg(feature = "stream")]
+mod streamed;
 
 /// A [`Label`](crate::Label) that a message can show. Every label that has `Debug` is one.
 pub trait DebugLabel: statlearn_core::Label + std::fmt::Debug {}

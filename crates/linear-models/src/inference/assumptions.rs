@@ -12,6 +12,7 @@ use crate::settings::setters;
 /// The robust kinds stay valid when the variance is not what the family says. They match R's
 /// `sandwich::vcovHC`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[cfg_attr(feature = "stream", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum StandardErrors {
     /// From the family's variance and the dispersion.
@@ -48,6 +49,7 @@ pub enum StandardErrors {
 /// # Ok::<(), statlearn_linear_models::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "stream", derive(serde::Serialize, serde::Deserialize))]
 pub enum WeightsAre {
     /// Weight 3 is three observations, so n is the total weight. Leverages and residuals are those
     /// of one copy.
@@ -153,17 +155,12 @@ impl Assumptions {
 impl<'a> WithClusters<'a> {
     /// For data whose lengths have been checked.
     pub(super) fn plan<Y>(&self, data: Data<'a, Y>) -> Result<Plan<'a>> {
-        let meaning = self.meaning_of(data.sample_weights())?;
-        let errors = self.errors()?;
+        let meaning =
+            self.assumptions.meaning(only_select(data.sample_weights().unwrap_or_default()))?;
+        let errors = self.assumptions.errors(self.clusters.is_some())?;
         if let Some(clusters) = self.clusters {
             clusters.check_rows(data.n_rows())?;
-            if !(1..=2).contains(&clusters.names().len()) {
-                return Err(Error::setting(
-                    "the number of factors to cluster by",
-                    clusters.names().len(),
-                    "1 or 2",
-                ));
-            }
+            check_clusters(clusters.names().len())?;
         }
         let weights = data.sample_weights().map(|weights| match meaning {
             Some(WeightsAre::Sampling) => {
@@ -174,12 +171,25 @@ impl<'a> WithClusters<'a> {
         });
         Ok(Plan { meaning, errors, clusters: self.clusters, weights })
     }
+}
 
+/// Whether weights are all 0 or 1, and so mean the same under every meaning.
+pub(super) fn only_select(weights: &[f64]) -> bool {
+    weights.iter().all(|&weight| weight == 0.0 || weight == 1.0)
+}
+
+pub(super) fn check_clusters(n_factors: usize) -> Result<()> {
+    match n_factors {
+        1 | 2 => Ok(()),
+        _ => Err(Error::setting("the number of factors to cluster by", n_factors, "1 or 2")),
+    }
+}
+
+impl Assumptions {
     /// What these weights mean. `None` if it was not stated and they only select rows.
-    fn meaning_of(&self, weights: Option<&[f64]>) -> Result<Option<WeightsAre>> {
-        let only_select = weights.unwrap_or_default().iter().all(|&w| w == 0.0 || w == 1.0);
-        if self.assumptions.weights.is_some() || only_select {
-            return Ok(self.assumptions.weights);
+    pub(super) fn meaning(&self, only_select: bool) -> Result<Option<WeightsAre>> {
+        if self.weights.is_some() || only_select {
+            return Ok(self.weights);
         }
         let message = "the standard errors depend on what the weights mean; call inference_with and \
                        pass WeightsAre::Counts if weight 3 is three observations, \
@@ -188,20 +198,16 @@ impl<'a> WithClusters<'a> {
         Err(Error::new(ErrorKind::InvalidSetting, message))
     }
 
-    fn errors(&self) -> Result<StandardErrors> {
+    pub(super) fn errors(&self, is_clustered: bool) -> Result<StandardErrors> {
         use StandardErrors::{Classical, Hc0, Hc1, NeweyWest};
-        let is_sampled = self.assumptions.weights == Some(WeightsAre::Sampling);
-        let is_clustered = self.clusters.is_some();
-        let errors = self.assumptions.errors.unwrap_or(if is_sampled || is_clustered {
-            Hc1
-        } else {
-            Classical
-        });
+        let is_sampled = self.weights == Some(WeightsAre::Sampling);
+        let errors =
+            self.errors.unwrap_or(if is_sampled || is_clustered { Hc1 } else { Classical });
         let must_be = match errors {
             Hc0 | Hc1 => return Ok(errors),
             _ if is_clustered => "HC0 or HC1 with clusters",
             Classical if is_sampled => "one of the robust kinds under sampling weights",
-            NeweyWest { .. } if self.assumptions.weights == Some(WeightsAre::Counts) => {
+            NeweyWest { .. } if self.weights == Some(WeightsAre::Counts) => {
                 "another kind where weights are counts, since the copies of a row have no order in time"
             }
             _ => return Ok(errors),

@@ -6,8 +6,9 @@ use statlearn_compute::slices::{dot, sum};
 use statlearn_compute::{Design, as_column, parallel, product};
 use statlearn_core::faer::Mat;
 use statlearn_core::{
-    Accepts, Data, Error, ErrorKind, Features, Monitor, Number, OwnedFeatures, Result,
+    Accepts, Data, Error, ErrorKind, Features, Monitor, Names, Number, OwnedFeatures, Result,
 };
+use statlearn_linalg_utils::Rows;
 
 use super::assumptions::{Assumptions, Plan, StandardErrors, WeightsAre, WithClusters};
 use super::covariance::{Covariance, Meat};
@@ -16,11 +17,12 @@ use super::information::Information;
 use super::m_estimate::{NO_FREEDOM, no_freedom, other_data};
 use super::observations::{Observations, ROW_WORK};
 use super::printed::count;
-use super::sandwich::Scores;
+use super::sandwich::{Scores, adjust_for_leverage};
 use super::table::Inference;
 use crate::fast::absorbed::groups::Groups;
 use crate::models::coefficients::{Coefficients, Origin};
 use crate::models::linear_model::LinearModel;
+use crate::objective::family::Family;
 use crate::objective::loss::Loss;
 use crate::solvers::absorbed::levels::{Factor, Levels};
 use crate::solvers::absorbed::peeling::set_aside_singletons;
@@ -91,9 +93,28 @@ fn null_deviance(loss: &Loss<'_>, has_intercept: bool, monitor: Monitor<'_>) -> 
         let none = OwnedFeatures::without_columns(loss.n_rows());
         intercept = glm::fit(none.view(), loss, &glm::Settings::DEFAULT, monitor)?.intercepts[0];
     }
+    Ok(null_deviance_at(loss, intercept))
+}
+
+pub(super) fn null_deviance_at(loss: &Loss<'_>, intercept: f64) -> f64 {
     // Under some links a predictor of 0 gives no valid mean, and so no likelihood.
     let value = loss.evaluate(|_, _, eta| eta.fill(intercept)).loss;
-    Ok(if value.is_nan() { f64::INFINITY } else { 2.0 * value.max(0.0) })
+    if value.is_nan() { f64::INFINITY } else { 2.0 * value.max(0.0) }
+}
+
+/// The sums over the rows that a table needs, besides the information.
+#[cfg_attr(feature = "stream", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Totals {
+    pub n_observations: f64,
+    pub deviance: f64,
+    pub pearson_squares: f64,
+}
+
+impl Totals {
+    pub(super) fn of(rows: &Observations) -> Self {
+        let n_observations = rows.total(|row| rows.copies(row));
+        Self { n_observations, deviance: rows.deviance, pearson_squares: rows.pearson_squares() }
+    }
 }
 
 /// A table with classical errors, from which the plan's are then found.
@@ -110,11 +131,17 @@ fn infer(model: &LinearModel, data: Data<'_, f64>, plan: &Plan<'_>) -> Result<In
     let mut basic = model.clone();
     let information = match data.x().absorbed() {
         Some(factors) => Information::absorbing(factors, &rows, curvatures.as_deref(), monitor)?,
-        None => Information::new(&mut basic, &rows, curvatures.as_deref(), monitor)?,
+        None => Information::new(
+            &mut basic,
+            Rows { x: rows.x.view(), y: None, weights: curvatures.as_deref(), monitor },
+        )?,
     };
     let null_deviance = null_deviance(&rows.loss, model.fitted.has_intercept, monitor)?;
+    let names = model.fitted.names_or_those_of(data.x());
+    let estimates =
+        classical_estimates(&basic, names, &Totals::of(&rows), &information, null_deviance, plan)?;
     let mut inference = Inference {
-        estimates: classical_estimates(&basic, &rows, &information, null_deviance, plan)?,
+        estimates: Estimates { refits: Some(rows.clone()), ..estimates },
         model: basic,
         fitted_model: model.clone(),
         information,
@@ -125,7 +152,9 @@ fn infer(model: &LinearModel, data: Data<'_, f64>, plan: &Plan<'_>) -> Result<In
         leverages: OnceLock::new(),
     };
     inference.squared_score = inference.squared_score(curvatures.as_deref())?;
-    if inference.squared_score > inference.most_squared_score() {
+    if inference.squared_score
+        > most_squared_score(model, &inference.information, [inference.deviance(), null_deviance])
+    {
         return Err(other_data());
     }
     if is_robust {
@@ -136,9 +165,10 @@ fn infer(model: &LinearModel, data: Data<'_, f64>, plan: &Plan<'_>) -> Result<In
     Ok(inference)
 }
 
-fn classical_estimates(
+pub(super) fn classical_estimates(
     model: &LinearModel,
-    rows: &Arc<Observations>,
+    names: &Names,
+    totals: &Totals,
     information: &Information,
     null_deviance: f64,
     plan: &Plan<'_>,
@@ -146,12 +176,12 @@ fn classical_estimates(
     let fitted = &model.fitted;
     let has_dispersion = model.family.has_dispersion();
     let rank = model.rank();
-    let n_observations = rows.total(|row| rows.copies(row));
+    let n_observations = totals.n_observations;
     let residual_df = n_observations - rank as f64;
     if residual_df < NO_FREEDOM && (has_dispersion || plan.errors != StandardErrors::Classical) {
         return Err(no_freedom(n_observations, rank, plan.meaning));
     }
-    let dispersion = if has_dispersion { rows.pearson_squares() / residual_df } else { 1.0 };
+    let dispersion = if has_dispersion { totals.pearson_squares / residual_df } else { 1.0 };
 
     let mut parameters = Vec::new();
     if fitted.has_intercept && fitted.effects.is_none() {
@@ -172,7 +202,6 @@ fn classical_estimates(
             Some(j) => root[(j + 1, k)],
             None => root[(0, k)] - dot(information.center.point(), &root.col_as_slice(k)[1..]),
         });
-    let names = fitted.names_or_those_of(rows.x.view());
     let df = if has_dispersion { residual_df } else { f64::INFINITY };
     Ok(Estimates {
         kind: if fitted.origin == Origin::Firth { Kind::Firth } else { Kind::Glm(model.family) },
@@ -188,10 +217,56 @@ fn classical_estimates(
         n_parameters: rank
             + usize::from(has_dispersion || fitted.origin == Origin::LikelihoodWithShape),
         dispersion,
-        deviances: Some([rows.deviance, null_deviance]),
+        deviances: Some([totals.deviance, null_deviance]),
         shows_likelihood: plan.meaning != Some(WeightsAre::Sampling),
-        refits: Some(rows.clone()),
+        refits: None,
     })
+}
+
+/// The largest squared score that the fit of these very data could have.
+pub(super) fn most_squared_score(
+    model: &LinearModel,
+    information: &Information,
+    [deviance, null_deviance]: [f64; 2],
+) -> f64 {
+    /// A few dozen roundings, for a sum of terms that cancel.
+    const RELATIVE_ERROR: f64 = 1e-14;
+    let terms = model
+        .coefficients()
+        .iter()
+        .zip(&information.magnitudes)
+        .map(|(slope, size)| slope.abs() * size);
+    let size = model.intercept().abs() + terms.sum::<f64>();
+    let certificate = model.report().certificate().unwrap_or(0.0).max(LEAST_CERTIFICATE);
+    (SCORE_MARGIN * certificate).powi(2) * deviance
+        + EXACT_FIT * null_deviance.min(f64::MAX)
+        + information.total * (RELATIVE_ERROR * size).powi(2)
+}
+
+/// Σ gᵢ·(1, xᵢ − center), for the rows' weighted gradients g.
+pub(super) fn score_of(x: Features<'_>, center: &[f64], gradients: &[f64]) -> Result<Vec<f64>> {
+    let mut score = vec![sum(gradients)];
+    if x.n_columns() > 0 {
+        score.extend(
+            Design::about(x, center).transpose_times(as_column(gradients))?.col_as_slice(0),
+        );
+    }
+    Ok(score)
+}
+
+/// The first line above a GLM's table.
+pub(super) fn heading(estimates: &Estimates, family: Family, plan: &Plan<'_>) -> String {
+    let title = match estimates.kind {
+        Kind::Firth => "Firth's logistic regression".to_owned(),
+        _ if estimates.is_least_squares() => "Least squares".to_owned(),
+        _ => format!("GLM: {family}"),
+    };
+    let n = count(estimates.n_observations);
+    format!(
+        "{title}; {n} observations{}{}",
+        plan.describe_weights(),
+        estimates.covariance.description
+    )
 }
 
 impl Inference {
@@ -206,11 +281,7 @@ impl Inference {
                 leverages.get(row).map_or(0.0, |h| firth::adjustment(h * rows.copies(row), mean));
             rows.loss.weight(row) * rows.gradient(row) + of_penalty
         });
-        let mut score = vec![sum(&gradients)];
-        if x.n_columns() > 0 {
-            let design = Design::about(x, self.information.center.point());
-            score.extend(design.transpose_times(as_column(&gradients))?.col_as_slice(0));
-        }
+        let score = score_of(x, self.information.center.point(), &gradients)?;
         let mut total =
             product(self.information.root.transpose(), as_column(&score)).squared_norm_l2();
         if let Some(factors) = x.absorbed() {
@@ -225,37 +296,10 @@ impl Inference {
         Ok(total)
     }
 
-    /// The largest squared score that the fit of these very data could have.
-    fn most_squared_score(&self) -> f64 {
-        /// A few dozen roundings, for a sum of terms that cancel.
-        const RELATIVE_ERROR: f64 = 1e-14;
-        let model = &self.fitted_model;
-        let terms = model
-            .coefficients()
-            .iter()
-            .zip(&self.information.magnitudes)
-            .map(|(slope, size)| slope.abs() * size);
-        let size = model.intercept().abs() + terms.sum::<f64>();
-        let certificate = model.report().certificate().unwrap_or(0.0).max(LEAST_CERTIFICATE);
-        (SCORE_MARGIN * certificate).powi(2) * self.deviance()
-            + EXACT_FIT * self.null_deviance.min(f64::MAX)
-            + self.information.total * (RELATIVE_ERROR * size).powi(2)
-    }
-
     fn scores<'a>(&'a self, plan: &Plan<'_>, monitor: Monitor<'a>) -> Result<Scores<'a>> {
         let rows = &self.rows;
         let mut values = rows.each(|row| rows.prior(row) * rows.gradient(row));
-        if let StandardErrors::Hc2 | StandardErrors::Hc3 = plan.errors {
-            let leverages = self.try_leverages()?;
-            if let Some(row) = leverages.iter().position(|&h| h >= 1.0) {
-                let message = format!(
-                    "row {row} has leverage 1, so HC2 and HC3 are undefined; use HC0 or HC1"
-                );
-                return Err(Error::new(ErrorKind::Degenerate, message));
-            }
-            let power = if plan.errors == StandardErrors::Hc2 { 0.5 } else { 1.0 };
-            values.iter_mut().zip(leverages).for_each(|(value, h)| *value /= (1.0 - h).powf(power));
-        }
+        adjust_for_leverage(&mut values, plan.errors, || self.try_leverages())?;
         let mut copies = rows.each(|row| rows.copies(row));
         let mut rank = self.rank();
         if self.model.fitted.effects.is_some() {
@@ -273,17 +317,7 @@ impl Inference {
     }
 
     fn heading(&self, plan: &Plan<'_>) -> String {
-        let title = match self.kind {
-            Kind::Firth => "Firth's logistic regression".to_owned(),
-            _ if self.is_least_squares() => "Least squares".to_owned(),
-            _ => format!("GLM: {}", self.model.family),
-        };
-        let n = count(self.n_observations);
-        let mut heading = format!(
-            "{title}; {n} observations{}{}",
-            plan.describe_weights(),
-            self.covariance.description
-        );
+        let mut heading = heading(self, self.model.family, plan);
         if let Some(effects) = self.model.effects() {
             heading += &format!(
                 "\nAbsorbed: {}, with {} degrees of freedom",

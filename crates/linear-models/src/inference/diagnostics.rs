@@ -13,7 +13,7 @@ use crate::objective::family::Distribution;
 use crate::solvers::absorbed::levels::Levels;
 
 /// A leverage closer than this to 1 is 1, but for rounding.
-const FULL_LEVERAGE: f64 = 1.0 - 1e-10;
+pub(super) const FULL_LEVERAGE: f64 = 1.0 - 1e-10;
 
 /// A kind of residual.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

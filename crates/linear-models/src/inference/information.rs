@@ -4,7 +4,7 @@ use statlearn_compute::Frame;
 use statlearn_compute::slices::sum;
 use statlearn_core::faer::Mat;
 use statlearn_core::{Factors, Monitor, Result};
-use statlearn_linalg_utils::{ColumnSummary, Rows};
+use statlearn_linalg_utils::ColumnSummary;
 
 use super::centered::Center;
 use super::m_estimate::other_data;
@@ -14,7 +14,7 @@ use crate::fast::absorbed::projection::Projection;
 use crate::fast::absorbed::within::{Columns, PRECISE, Within};
 use crate::models::linear_model::LinearModel;
 use crate::solvers::absorbed::levels::Levels;
-use crate::solvers::least_squares::{InOrder, LeastSquares, NullSpace};
+use crate::solvers::least_squares::{InOrder, LeastSquares, NullSpace, RowSums};
 
 #[derive(Clone)]
 pub(super) struct Information {
@@ -41,14 +41,8 @@ fn root_from(whitening: &Mat<f64>, of_intercept: f64) -> Mat<f64> {
 
 impl Information {
     /// It also moves the model to the same fit with slopes of 0 on the dependent columns.
-    pub(super) fn new(
-        model: &mut LinearModel,
-        rows: &Observations,
-        weights: Option<&[f64]>,
-        monitor: Monitor<'_>,
-    ) -> Result<Self> {
+    pub(super) fn new(model: &mut LinearModel, weighted: impl RowSums) -> Result<Self> {
         let fitted = &mut model.fitted;
-        let weighted = Rows { x: rows.x.view(), y: None, weights, monitor };
         let problem = LeastSquares { intercept: fitted.has_intercept, ridge: 0.0 };
         let factor = problem.precise_factor(weighted, &fitted.dependent)?;
         fitted.intercepts[0] += factor.concentrate(&mut fitted.slopes);

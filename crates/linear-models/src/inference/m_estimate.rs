@@ -14,7 +14,7 @@ use super::covariance::{Covariance, Meat};
 use super::estimates::{Estimates, INTERCEPT, Kind, Parameter};
 use super::printed::count;
 use super::refits::Refits;
-use super::sandwich::Scores;
+use super::sandwich::{Sandwich, Scores};
 use crate::solvers::basis::{Basis, Intercept};
 
 pub(super) const ACCEPTS: Accepts =
@@ -115,11 +115,36 @@ pub(super) fn separate_predictors(q: usize, n_outputs: usize) -> Mat<f64> {
     Mat::from_fn((q + 1) * n_outputs, q * n_outputs, |i, k| f64::from(i == k + 1 + k / q))
 }
 
+/// The rows' weighted derivatives as those of one observation.
+pub(super) fn per_copy(mut row_gradients: Vec<f64>, copies: &[f64]) -> Vec<f64> {
+    for (value, &copies) in row_gradients.iter_mut().zip(copies.iter().cycle()) {
+        *value = if copies > 0.0 { *value / copies } else { 0.0 };
+    }
+    row_gradients
+}
+
 impl MEstimate<'_> {
-    pub(super) fn estimates(self, plan: &Plan<'_>, monitor: Monitor<'_>) -> Result<Estimates> {
+    pub(super) fn estimates(mut self, plan: &Plan<'_>, monitor: Monitor<'_>) -> Result<Estimates> {
         let z = self.basis.z();
         let copies = plan.copies(z.n_rows());
         let n_observations = sum(&copies);
+        let row_gradients = std::mem::take(&mut self.row_gradients);
+        let root = product(self.predictors.as_ref(), self.root.as_ref());
+        self.with_covariance(plan, n_observations, |Sandwich { rank, df, .. }| {
+            let values = per_copy(row_gradients, &copies);
+            let origin = Center::at(vec![0.0; z.n_columns()]);
+            Scores { rows: origin.of(z)?, values, copies, root: root.as_ref(), rank, monitor }
+                .covariance(plan, df)
+        })
+    }
+
+    /// The estimates with the classical covariance, or with the `robust` one if the plan asks for it.
+    pub(super) fn with_covariance(
+        self,
+        plan: &Plan<'_>,
+        n_observations: f64,
+        robust: impl FnOnce(Sandwich) -> Result<Covariance>,
+    ) -> Result<Estimates> {
         let rank = self.parameters.len();
         let is_robust = plan.errors != StandardErrors::Classical;
         let residual_df = n_observations - rank as f64;
@@ -136,14 +161,7 @@ impl MEstimate<'_> {
 
         let df = if self.likelihood.is_some() { f64::INFINITY } else { residual_df };
         let covariance = if is_robust {
-            let mut values = self.row_gradients;
-            for (value, &copies) in values.iter_mut().zip(copies.iter().cycle()) {
-                *value = if copies > 0.0 { *value / copies } else { 0.0 };
-            }
-            let root = product(self.predictors.as_ref(), self.root.as_ref());
-            let origin = Center::at(vec![0.0; z.n_columns()]);
-            Scores { rows: origin.of(z)?, values, copies, root: root.as_ref(), rank, monitor }
-                .covariance(plan, df)?
+            robust(Sandwich { errors: plan.errors, n: n_observations, rank, df })?
         } else {
             Covariance::classical(self.classical, df)
         };

@@ -28,6 +28,8 @@ pub(crate) mod refits;
 mod resistant;
 mod sandwich;
 mod side_by_side;
+#[cfg(feature = "stream")]
+pub(crate) mod streamed;
 mod summary;
 mod table;
 mod wald;

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use statlearn_compute::slices::add_scaled;
 use statlearn_core::faer::Mat;
-use statlearn_core::{Data, Error, ErrorKind, Label, OwnedFeatures, Result, try_mat};
+use statlearn_core::{
+    Data, Error, ErrorKind, Features, Label, Names, OwnedFeatures, Result, try_mat,
+};
 
 use super::assumptions::{Assumptions, WithClusters};
 use super::classes::{class_codes, class_name};
@@ -79,8 +81,8 @@ impl<L: Label + Debug> LogisticModel<L> {
 
 /// The lower triangle of the information in the later classes' coefficients. Its block for classes k
 /// and l has the weights w·pₖ·(δₖₗ − pₗ).
-fn information(basis: &Basis, loss: &Loss<'_>, probabilities: &[&[f64]]) -> Result<Mat<f64>> {
-    let q = basis.len();
+fn information(z: Features<'_>, loss: &Loss<'_>, probabilities: &[&[f64]]) -> Result<Mat<f64>> {
+    let q = z.n_columns();
     let size = q * (probabilities.len() - 1);
     let mut information = try_mat("the multinomial information", size, size)?;
     for (k, of_k) in probabilities.iter().enumerate().skip(1) {
@@ -89,7 +91,7 @@ fn information(basis: &Basis, loss: &Loss<'_>, probabilities: &[&[f64]]) -> Resu
             let weights = Vec::from_iter(
                 (0..loss.n_rows()).map(|row| loss.weight(row) * of_k[row] * of_l[row]),
             );
-            let block = weighted_gram(basis.z(), &weights)?;
+            let block = weighted_gram(z, &weights)?;
             for (a, b, sign) in
                 [(k, k, 1.0), (l, l, 1.0), (k, l, -1.0)].into_iter().filter(|place| place.1 > 0)
             {
@@ -106,6 +108,41 @@ fn information(basis: &Basis, loss: &Loss<'_>, probabilities: &[&[f64]]) -> Resu
     Ok(information)
 }
 
+/// The sums over some rows at a fit, on the columns Z of a basis.
+pub(super) struct Sums {
+    pub information: Mat<f64>,
+    pub gradient: Vec<f64>,
+    pub deviance: f64,
+    pub class_weights: Vec<f64>,
+    /// As in an [`MEstimate`].
+    pub row_gradients: Vec<f64>,
+}
+
+impl Sums {
+    pub(super) fn new(
+        fitted: &Coefficients,
+        x: Features<'_>,
+        z: Features<'_>,
+        loss: &Loss<'_>,
+    ) -> Result<Self> {
+        let n = x.n_rows();
+        let mut eta = fitted.predictors(x)?;
+        let evaluation =
+            loss.evaluate(|output, rows, to| to.copy_from_slice(&eta[output * n..][rows]));
+        to_probabilities(&mut eta, n);
+        let row_gradients = evaluation.row_gradients[n..].to_vec();
+        let gradient: Result<Vec<_>> =
+            row_gradients.chunks(n).map(|values| transpose_times(z, values)).collect();
+        Ok(Self {
+            information: information(z, loss, &Vec::from_iter(eta.chunks(n)))?,
+            gradient: gradient?.concat(),
+            deviance: 2.0 * evaluation.loss,
+            class_weights: loss.class_weights(),
+            row_gradients,
+        })
+    }
+}
+
 fn infer(
     fitted: &Coefficients,
     classes: &[String],
@@ -116,57 +153,62 @@ fn infer(
     ACCEPTS.supervised(&data)?;
     let plan = assumptions.plan(data)?;
     let x = data.x();
-    let (n, p) = x.shape();
     let loss = Loss::unchecked(
         loss::Kind::Softmax(classes.len()),
         data.y().into(),
         plan.weighted(data).without_y(),
     );
-    let mut eta = fitted.predictors(x)?;
-    let evaluation = loss.evaluate(|output, rows, to| to.copy_from_slice(&eta[output * n..][rows]));
-    let deviance = 2.0 * evaluation.loss;
-    to_probabilities(&mut eta, n);
-
     let basis =
         Basis::new(x, loss.weights.as_deref(), fitted.has_intercept.into(), data.monitor())?;
+    let sums = Sums::new(fitted, x, basis.z(), &loss)?;
+    let sample = Sample {
+        x: x.select(&Vec::from_iter(0..x.n_rows()))?,
+        loss: loss.into_owned(),
+        fitted: fitted.clone(),
+        deviance: sums.deviance,
+    };
+    m_estimate(fitted, classes, fitted.names_or_those_of(x), &basis, sums, Arc::new(sample))?
+        .estimates(&plan, data.monitor())
+}
+
+/// The fit in the later classes' coefficients on the basis, from the sums over all rows.
+pub(super) fn m_estimate<'a>(
+    fitted: &Coefficients,
+    classes: &[String],
+    names: &'a Names,
+    basis: &'a Basis,
+    sums: Sums,
+    refits: Arc<dyn Refits>,
+) -> Result<MEstimate<'a>> {
+    let p = fitted.n_features();
     let q = basis.len();
     if q == 0 {
         return Err(Error::new(ErrorKind::Degenerate, "the model has no coefficients"));
     }
-    let root = inverse_root(&information(&basis, &loss, &Vec::from_iter(eta.chunks(n)))?)?;
-    let row_gradients = evaluation.row_gradients[n..].to_vec();
-    let gradient: Result<Vec<_>> =
-        row_gradients.chunks(n).map(|values| transpose_times(basis.z(), values)).collect();
-    require_optimum(&root, &gradient?.concat(), deviance)?;
+    let root = inverse_root(&sums.information)?;
+    require_optimum(&root, &sums.gradient, sums.deviance)?;
 
     let mut parameters = Vec::new();
     let mut jacobian = Mat::zeros(root.nrows(), root.nrows());
     for (k, class) in classes.iter().enumerate().skip(1) {
         let slopes = Vec::from_iter((0..p).map(|j| fitted.slopes[k * p + j] - fitted.slopes[j]));
         let intercept = fitted.intercepts[k] - fitted.intercepts[0];
-        let (own, map) = parameters_of(&basis, &format!("{class}: "), intercept, &slopes);
+        let (own, map) = parameters_of(basis, &format!("{class}: "), intercept, &slopes);
         jacobian.submatrix_mut((k - 1) * q, (k - 1) * q, q, q).copy_from(map);
         parameters.extend(own);
     }
-    let deviances = [deviance, null_deviance_of_classes(&loss.class_weights())];
-    let sample = Sample {
-        x: x.select(&Vec::from_iter(0..n))?,
-        loss: loss.into_owned(),
-        fitted: fitted.clone(),
-        deviance,
-    };
-    MEstimate {
+    let deviances = [sums.deviance, null_deviance_of_classes(&sums.class_weights)];
+    Ok(MEstimate {
         kind: Kind::Multinomial,
         title: format!("Multinomial log-odds against {}", classes[0]),
-        names: fitted.names_or_those_of(x),
-        basis: &basis,
+        names,
+        basis,
         parameters,
         jacobian,
         root,
         classical: Meat::Dispersion(1.0),
-        row_gradients,
+        row_gradients: sums.row_gradients,
         predictors: separate_predictors(q, classes.len() - 1),
-        likelihood: Some((Arc::new(sample), deviances)),
-    }
-    .estimates(&plan, data.monitor())
+        likelihood: Some((refits, deviances)),
+    })
 }

@@ -11,7 +11,7 @@ use super::refits::{Held, Refits, Submodel};
 use crate::fast::join::join_sized;
 use crate::models::coefficients::Coefficients;
 use crate::models::linear_model::{LinearModel, invert_link};
-use crate::objective::family::Distribution;
+use crate::objective::family::{Distribution, Family};
 use crate::objective::loss::{Loss, RowDerivatives};
 use crate::solvers::least_squares::exact_residuals;
 
@@ -198,14 +198,11 @@ impl Observations {
         self.total(|row| self.copies(row) * self.pearson_square(row))
     }
 
-    /// The log-likelihood, with the dispersion that R's `logLik` uses.
-    fn sum_log_likelihood(&self) -> f64 {
-        let deviance = self.deviance;
-        let family = self.loss.family();
-        // A row is so many copies of the mean of so many observations. R reads weights as the latter
-        // only for the Gaussian, and for a binomial that has no trials of its own.
+    /// A row as so many copies of the mean of so many observations. R reads weights as the latter
+    /// only for the Gaussian, and for a binomial that has no trials of its own.
+    fn split(&self) -> impl Fn(usize) -> (f64, f64) + Sync {
         let trials = self.trials.as_ref().filter(|trials| trials.iter().any(|&m| m > 1.0));
-        let split = |row: usize| match (family.distribution(), trials) {
+        move |row: usize| match (self.loss.family().distribution(), trials) {
             (_, Some(trials)) => (self.loss.weight(row) / trials[row], trials[row]),
             (Distribution::Gaussian | Distribution::Binomial, None) => {
                 (self.copies(row), self.prior(row))
@@ -219,19 +216,26 @@ impl Observations {
                 | Distribution::Custom(_),
                 None,
             ) => (self.loss.weight(row), 1.0),
-        };
-        let total = |term: &(dyn Fn(usize) -> f64 + Sync)| {
-            let counted = |row: usize| [if self.copies(row) > 0.0 { term(row) } else { 0.0 }];
-            parallel::sum(self.len(), ROW_WORK, counted)[0]
-        };
-        let dispersion = deviance / total(&|row| split(row).0);
-        if family.has_dispersion() && dispersion == 0.0 {
-            return f64::INFINITY;
         }
-        let saturated = |row: usize| {
-            split(row).0 * family.saturated_log_density(self.loss.y[row], dispersion, split(row).1)
-        };
-        total(&saturated) - deviance / (2.0 * family.scale(dispersion, 1.0))
+    }
+
+    fn total_of_counted(&self, term: impl Fn(usize) -> f64 + Sync) -> f64 {
+        self.total(|row| if self.copies(row) > 0.0 { term(row) } else { 0.0 })
+    }
+
+    /// The number of densities in the likelihood, by which R's `logLik` divides the deviance.
+    pub fn n_densities(&self) -> f64 {
+        let split = self.split();
+        self.total_of_counted(|row| split(row).0)
+    }
+
+    /// The log-likelihood of a fit in which each mean is its y.
+    pub fn saturated_log_likelihood(&self, dispersion: f64) -> f64 {
+        let split = self.split();
+        self.total_of_counted(|row| {
+            let (copies, size) = split(row);
+            copies * self.loss.family().saturated_log_density(self.loss.y[row], dispersion, size)
+        })
     }
 
     /// For least squares, the sum of squares that the slopes explain. Under very large counts, a
@@ -244,9 +248,26 @@ impl Observations {
     }
 }
 
+pub(super) fn log_likelihood(
+    family: Family,
+    deviance: f64,
+    dispersion: f64,
+    saturated: impl FnOnce() -> f64,
+) -> f64 {
+    if family.has_dispersion() && dispersion == 0.0 {
+        return f64::INFINITY;
+    }
+    saturated() - deviance / (2.0 * family.scale(dispersion, 1.0))
+}
+
 impl Refits for Observations {
     fn log_likelihood(&self) -> f64 {
-        *parallel::cached(&self.log_likelihood, || self.sum_log_likelihood())
+        *parallel::cached(&self.log_likelihood, || {
+            let dispersion = self.deviance / self.n_densities();
+            log_likelihood(self.loss.family(), self.deviance, dispersion, || {
+                self.saturated_log_likelihood(dispersion)
+            })
+        })
     }
 
     fn refit(&self, held: Held<'_>) -> Result<Submodel> {

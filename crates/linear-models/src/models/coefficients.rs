@@ -77,6 +77,15 @@ impl Coefficients {
         if self.names.columns().is_some() { &self.names } else { x.column_names() }
     }
 
+    /// As a start is given: each output's intercept, and then its slopes.
+    pub(crate) fn as_start(&self) -> Vec<f64> {
+        let p = self.n_features();
+        let of_output = |k: usize| {
+            [self.intercepts[k]].into_iter().chain(self.slopes[k * p..][..p].iter().copied())
+        };
+        (0..self.n_outputs()).flat_map(of_output).collect()
+    }
+
     /// The intercepts alone.
     pub(crate) fn without_slopes(self) -> Self {
         Self { slopes: Vec::new(), dependent: Vec::new(), ..self }

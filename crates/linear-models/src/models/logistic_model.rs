@@ -190,7 +190,7 @@ impl Coefficients {
         Ok(probabilities)
     }
 
-    fn class_codes(&self, x: Features<'_>, threshold: f64) -> Result<Vec<u32>> {
+    pub(crate) fn class_codes(&self, x: Features<'_>, threshold: f64) -> Result<Vec<u32>> {
         if self.n_outputs() <= 2 {
             let cut = (threshold / (1.0 - threshold)).ln();
             return Ok(self.log_odds(x)?.iter().map(|&odds| u32::from(odds >= cut)).collect());

@@ -38,10 +38,33 @@ pub(crate) enum TwoClasses {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "stream", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Kind {
     Family(Family),
     /// The multinomial loss over this many classes, whose codes are the targets.
     Softmax(usize),
+}
+
+impl Kind {
+    /// The logistic or the multinomial loss.
+    pub(crate) fn of_classes(
+        n_classes: usize,
+        two_classes: TwoClasses,
+        has_offsets: bool,
+    ) -> Result<Self> {
+        if n_classes < 2 {
+            let message = "y holds only one class; a classifier needs at least two";
+            return Err(Error::new(ErrorKind::Degenerate, message));
+        }
+        if n_classes == 2 && two_classes == TwoClasses::LogOdds {
+            return Ok(Self::Family(Family::binomial()));
+        }
+        if has_offsets {
+            let message = "a multinomial model does not take offsets; leave them out";
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        Ok(Self::Softmax(n_classes))
+    }
 }
 
 /// Half the weighted deviance.
@@ -116,19 +139,7 @@ impl<'a> Loss<'a> {
     ) -> Result<(Vec<L>, Self)> {
         let EncodedLabels { classes, codes } =
             EncodedLabels::weighted(data.y(), data.sample_weights());
-        if classes.len() < 2 {
-            let message = "y holds only one class; a classifier needs at least two";
-            return Err(Error::new(ErrorKind::Degenerate, message));
-        }
-        let is_binary = classes.len() == 2 && two_classes == TwoClasses::LogOdds;
-        if !is_binary && data.x().row_offsets().is_some() {
-            return Err(Error::new(
-                ErrorKind::Unsupported,
-                "a multinomial model does not take offsets; leave them out",
-            ));
-        }
-        let kind =
-            if is_binary { Kind::Family(Family::binomial()) } else { Kind::Softmax(classes.len()) };
+        let kind = Kind::of_classes(classes.len(), two_classes, data.x().row_offsets().is_some())?;
         Ok((
             classes,
             Self::unchecked(kind, codes.into_iter().map(f64::from).collect(), data.without_y()),

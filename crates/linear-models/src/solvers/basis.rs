@@ -69,6 +69,18 @@ impl Basis {
         let rows = Rows { x, y: None, weights, monitor };
         let factor =
             LeastSquares { intercept: intercept != Intercept::None, ridge: 0.0 }.factor(rows)?;
+        Self::with_factor(x, factor, intercept)
+    }
+
+    /// The basis of dense rows that are not at hand. Its Z is only that of their center.
+    #[cfg(feature = "stream")]
+    pub(crate) fn without_rows(factor: Factor, intercept: Intercept) -> Result<Self> {
+        let center = factor.center().to_vec();
+        Self::with_factor(Features::row(&center), factor, intercept)
+    }
+
+    fn with_factor(x: Features<'_>, factor: Factor, intercept: Intercept) -> Result<Self> {
+        let (n, p) = x.shape();
         let first = usize::from(intercept == Intercept::Column);
         let rank = factor.kept().len();
         let mut to_coefficients = Mat::zeros(p + 1, first + rank);

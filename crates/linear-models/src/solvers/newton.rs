@@ -3,7 +3,7 @@
 //! With the exact Hessian XᵀWX at each step, this is iteratively reweighted least squares (IRLS).
 //! The *decrement* is their λ² = gᵀH⁻¹g. Unlike theirs, the tolerance on it is relative to the objective.
 
-use statlearn_compute::slices::dot;
+use statlearn_compute::slices::{add_scaled, dot};
 use statlearn_core::{Monitor, Report, Result};
 
 use super::line_search::{Accepted, along, line_search};
@@ -99,6 +99,10 @@ pub(crate) fn minimise(
         report =
             Report::new(number + 1, verdict == Verdict::Converged).with_certificate(certificate);
         let accepted = match verdict {
+            Verdict::Converged if likelihood.trusts_last_step() => {
+                add_scaled(&mut at.theta, 1.0, &step);
+                break;
+            }
             Verdict::Converged => {
                 // The last step doubles the correct digits, and is kept unless it harms the fit.
                 let last = along(likelihood, at, &step, 1.0)?;

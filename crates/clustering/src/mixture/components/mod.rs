@@ -14,7 +14,7 @@ mod row_family;
 #[cfg(feature = "serde")]
 mod saved;
 pub(super) mod shape;
-mod sufficient;
+pub(super) mod sufficient;
 mod viterbi;
 
 pub use bernoulli::{Bernoulli, BernoulliParameters};

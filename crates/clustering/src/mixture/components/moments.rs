@@ -27,6 +27,8 @@ pub(crate) struct MomentSums {
 }
 
 /// The sufficient statistics of one component.
+#[derive(Clone)]
+#[cfg_attr(feature = "stream", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct ComponentMoments {
     pub weight: f64,
     pub mean: Vec<f64>,
@@ -48,5 +50,26 @@ impl MomentSums {
         covariance.map(|i, j, product| product - deviations[i] * deviations[j]);
         let mean = deviations.iter().zip(&weighting.origin).map(|(a, b)| a + b).collect();
         ComponentMoments { weight: weighting.total, mean, covariance }
+    }
+}
+
+/// By the formulas of Chan, Golub and LeVeque (1979).
+#[cfg(feature = "stream")]
+impl statlearn_core::stream::Merge for ComponentMoments {
+    fn merge(&mut self, later: Self) -> statlearn_core::Result<()> {
+        let total = self.weight + later.weight;
+        let own = self.weight / total;
+        let other = later.weight / total;
+        let gap =
+            Vec::from_iter(later.mean.iter().zip(&self.mean).map(|(later, mean)| later - mean));
+        self.covariance.map(|i, j, entry| {
+            own * entry + other * (later.covariance.entry(i, j) + own * gap[i] * gap[j])
+        });
+        for ((mean, later), gap) in self.mean.iter_mut().zip(&later.mean).zip(&gap) {
+            // A step from the heavier mean keeps its digits, however far off the lighter one is.
+            *mean = if own < other { later - own * gap } else { *mean + other * gap };
+        }
+        self.weight = total;
+        Ok(())
     }
 }

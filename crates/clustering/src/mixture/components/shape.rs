@@ -8,9 +8,10 @@ const RELATIVE_RIDGE: f64 = 1e-9;
 
 /// A symmetric matrix.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "stream", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Shape {
     Diagonal(Vec<f64>),
-    Full(Mat<f64>),
+    Full(#[cfg_attr(feature = "stream", serde(with = "statlearn_core::stream::matrix"))] Mat<f64>),
 }
 
 impl Shape {

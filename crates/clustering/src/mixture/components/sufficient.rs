@@ -41,12 +41,22 @@ pub(super) fn refit<C: Sufficient>(
     memberships: &Memberships<'_>,
     previous: &[C::Parameters],
 ) -> Result<Vec<C::Parameters>> {
+    let moments = moments_of_filled(family, rows, memberships, previous)?;
+    Ok(memberships.with_empty(family.maximize(moments)?, previous))
+}
+
+/// The moments of each component that has some weight.
+pub(crate) fn moments_of_filled<C: Sufficient>(
+    family: &C,
+    rows: Rows<'_>,
+    memberships: &Memberships<'_>,
+    previous: &[C::Parameters],
+) -> Result<Vec<ComponentMoments>> {
     let of_component = |j: usize| {
         weighting(rows, memberships.of(j), memberships.totals()[j], previous.get(j).map(C::mean))
     };
     let weightings = memberships.filled().map(of_component).collect();
-    let moments = moments(rows, weightings, family.products(), memberships.monitor)?;
-    Ok(memberships.with_empty(family.maximize(moments)?, previous))
+    moments(rows, weightings, family.products(), memberships.monitor)
 }
 
 /// The origin is the `previous_mean`, or without one, the last of the heaviest rows.

@@ -10,7 +10,7 @@ use super::softmax_hessian::SoftmaxHessian;
 use crate::fast::cost::{is_cheap_to_factorise, is_dual};
 use crate::objective::softmax::to_probabilities;
 use crate::solvers::glm::problem::Problem;
-use crate::solvers::least_squares::{DualFactor, Factor, LeastSquares};
+use crate::solvers::least_squares::{DualFactor, Factor, LeastSquares, RowSums};
 
 /// A row's curvature this far below their sum counts as 0, since its products could underflow.
 const FLAT: f64 = 1e-100;
@@ -59,19 +59,25 @@ impl<'a> Block<'a> {
         Self { inverse, center: center.collect(), total, scale: 1.0 }
     }
 
+    /// From rows that are weighted by their curvatures, which sum to `total`.
+    fn primal(problem: &Problem<'_>, rows: impl RowSums, total: f64) -> Result<Self> {
+        let least_squares = LeastSquares { intercept: problem.intercept, ridge: problem.l2 };
+        let mut factor = least_squares.factor(rows)?;
+        // A column that the weights bring within rounding of the others must still move.
+        if problem.l2 == 0.0 && factor.dependent() != problem.constant_columns {
+            factor = least_squares.factor_without(rows, &problem.constant_columns)?;
+        }
+        let means = factor.center().to_vec();
+        Ok(Self::new(problem, Inverse::Primal(Box::new(factor)), &means, total))
+    }
+
     fn exact(problem: &Problem<'a>, curvatures: &[f64]) -> Result<Self> {
         let rows = weighted_rows(problem, curvatures)?;
         let total = sum(curvatures);
-        let least_squares = LeastSquares { intercept: problem.intercept, ridge: problem.l2 };
         if !is_dual(problem) {
-            let mut factor = least_squares.factor(rows)?;
-            // A column that the weights bring within rounding of the others must still move.
-            if problem.l2 == 0.0 && factor.dependent() != problem.constant_columns {
-                factor = least_squares.factor_without(rows, &problem.constant_columns)?;
-            }
-            let means = factor.center().to_vec();
-            return Ok(Self::new(problem, Inverse::Primal(Box::new(factor)), &means, total));
+            return Self::primal(problem, rows, total);
         }
+        let least_squares = LeastSquares { intercept: problem.intercept, ridge: problem.l2 };
         let summary = ColumnSummary::new(problem.x, Some(curvatures))?;
         let trace = sum(&diagonal(problem, &summary, 0.0));
         let raised =
@@ -136,7 +142,7 @@ fn without_flat_rows(mut curvatures: Vec<f64>) -> Vec<f64> {
     curvatures
 }
 
-fn row_curvatures(problem: &Problem<'_>, theta: &[f64]) -> Result<Vec<f64>> {
+pub(crate) fn row_curvatures(problem: &Problem<'_>, theta: &[f64]) -> Result<Vec<f64>> {
     Ok(without_flat_rows(problem.loss.curvatures(&problem.predictors(theta)?)))
 }
 
@@ -160,6 +166,12 @@ impl<'a> Curvature<'a> {
             return Ok(Self::Softmax(SoftmaxHessian::new(problem, theta)?));
         }
         Ok(Self::Single(Block::exact(problem, &row_curvatures(problem, theta)?)?))
+    }
+
+    /// The Hessian of one linear predictor, from rows that are weighted by their curvatures.
+    #[cfg(feature = "stream")]
+    pub(crate) fn of_rows(problem: &Problem<'_>, rows: impl RowSums, total: f64) -> Result<Self> {
+        Block::primal(problem, rows, total).map(Self::Single)
     }
 
     /// A cheap stand-in for the Hessian at θ.

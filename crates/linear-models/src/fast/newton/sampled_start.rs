@@ -31,7 +31,7 @@ const SHARE_OF_ERROR: f64 = 0.3;
 /// A sample that needs more steps than this is separated, or nearly so.
 const MOST_STEPS: usize = 30;
 /// It misleads if all the rows have more than this times its mean loss.
-const MOST_LOSS_RATIO: f64 = 2.0;
+pub(crate) const MOST_LOSS_RATIO: f64 = 2.0;
 
 /// All the rows' problem, with the point and the Hessian that the sample gave.
 pub(crate) struct SampledStart<'a> {

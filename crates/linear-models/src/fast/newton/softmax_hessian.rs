@@ -2,6 +2,7 @@
 
 use statlearn_compute::slices::sum;
 use statlearn_compute::{ByRows, Frame};
+use statlearn_core::faer::Mat;
 use statlearn_core::{Result, try_mat};
 use statlearn_linalg_utils::{Cholesky, ColumnSummary};
 
@@ -22,15 +23,25 @@ pub(crate) struct SoftmaxHessian {
 
 impl SoftmaxHessian {
     pub(crate) fn new(problem: &Problem<'_>, theta: &[f64]) -> Result<Self> {
+        let summary = ColumnSummary::new(problem.x, problem.loss.weights.as_deref())?;
+        let (hessian, total) = Self::entries(problem, theta, &summary.deviations)?;
+        Self::factorise(problem, hessian, total)
+    }
+
+    /// The lower triangle without the penalty, and the sum of the rows' curvatures.
+    pub(crate) fn entries(
+        problem: &Problem<'_>,
+        theta: &[f64],
+        deviations: &[f64],
+    ) -> Result<(Mat<f64>, f64)> {
         let p = problem.n_columns();
         let n_classes = problem.loss.n_outputs();
         let eta = problem.predictors(theta)?;
         let total = sum(&problem.loss.total_curvatures(&eta));
 
         // What rounding leaves of a constant column must not pass for a direction.
-        let summary = ColumnSummary::new(problem.x, problem.loss.weights.as_deref())?;
         let mut frame = Frame::shifted(problem.shift.clone());
-        for (scale, &deviation) in frame.scale.iter_mut().zip(&summary.deviations) {
+        for (scale, &deviation) in frame.scale.iter_mut().zip(deviations) {
             *scale = f64::from(deviation > 0.0 || !problem.intercept);
         }
         let by_rows = ByRows::new(problem.x)?;
@@ -48,9 +59,19 @@ impl SoftmaxHessian {
                 hessian[(i, j)] = entry(i, j);
             }
         }
-        let penalised =
-            |j: usize| hessian[(j, j)] + if terms[j].column < p { problem.l2 } else { 0.0 };
-        let diagonal = Vec::from_iter((0..terms.len()).map(penalised));
+        Ok((hessian, total))
+    }
+
+    /// Adds the penalty to those [`entries`](Self::entries), and factorises.
+    pub(crate) fn factorise(
+        problem: &Problem<'_>,
+        mut hessian: Mat<f64>,
+        total: f64,
+    ) -> Result<Self> {
+        let p = problem.n_columns();
+        let n_classes = problem.loss.n_outputs();
+        let penalised = |j: usize| hessian[(j, j)] + if j % (p + 1) < p { problem.l2 } else { 0.0 };
+        let diagonal = Vec::from_iter((0..hessian.nrows()).map(penalised));
         for damping in DAMPINGS {
             for (j, &entry) in diagonal.iter().enumerate() {
                 // A coefficient without curvature does not move.

@@ -10,6 +10,7 @@ use statlearn_core::{Features, Monitor, Report, Result};
 use super::interior::fit_interior;
 use super::settings::Settings;
 use crate::models::coefficients::{Coefficients, Origin};
+use crate::objective::family::Family;
 use crate::objective::loss::Loss;
 
 /// The shares of the way to the mean of y that the responses are moved. The last keeps the fitted
@@ -39,36 +40,65 @@ pub(crate) fn fit(
     settings: &Settings,
     monitor: Monitor<'_>,
 ) -> Result<Coefficients> {
-    let counted = (0..loss.n_rows()).filter(|&row| loss.weight(row) > 0.0);
-    let edges: Vec<(usize, f64)> =
-        counted.filter_map(|row| Some((row, loss.family().edge(loss.y[row])?))).collect();
     let mean = loss.weighted_mean(|row| loss.y[row]);
+    let fit_moved = |share: f64, settings: &Settings| {
+        let mut moved = loss.borrowed();
+        move_inwards(moved.y.to_mut(), loss.family(), share, mean);
+        fit_interior(x, &moved, settings, monitor)
+    };
+    let approaching = |now: &Coefficients, before: Option<&Coefficients>| {
+        Ok(first_approaching(x, loss, now, before)?.map(|row| (row as u64, loss.y[row])))
+    };
+    follow_barriers(settings, fit_moved, approaching)
+}
+
+/// Moves each y that lies on an edge this share of the way to the mean.
+pub(crate) fn move_inwards(y: &mut [f64], family: Family, share: f64, mean: f64) {
+    y.iter_mut().filter(|y| family.edge(**y).is_some()).for_each(|y| *y += share * (mean - *y));
+}
+
+/// The first row on an edge whose mean has come much closer to it since the fit before, if there was one.
+pub(crate) fn first_approaching(
+    x: Features<'_>,
+    loss: &Loss<'_>,
+    now: &Coefficients,
+    before: Option<&Coefficients>,
+) -> Result<Option<usize>> {
+    let predictors = |fitted: &Coefficients| {
+        Coefficients { needs_offsets: false, ..fitted.clone() }.predictors(x.without_offsets())
+    };
+    let now = predictors(now)?;
+    let before = before.map(predictors).transpose()?;
+    let approaches = |&row: &usize| {
+        let Some(edge) = loss.family().edge(loss.y[row]) else { return false };
+        let distance = |eta: &Vec<f64>| (eta[row] + loss.offset(row) - edge).abs();
+        loss.weight(row) > 0.0
+            && distance(&now) < STAYS_INSIDE * before.as_ref().map_or(f64::INFINITY, distance)
+    };
+    Ok((0..loss.n_rows()).find(approaches))
+}
+
+/// Lowers the barrier for as long as some mean follows it. `approaching` gives that row and its y.
+pub(crate) fn follow_barriers(
+    settings: &Settings,
+    fit_moved: impl Fn(f64, &Settings) -> Result<Coefficients>,
+    approaching: impl Fn(&Coefficients, Option<&Coefficients>) -> Result<Option<(u64, f64)>>,
+) -> Result<Coefficients> {
     let mut settings = settings.clone();
-    let mut last_distances = vec![f64::INFINITY; edges.len()];
+    let mut before = None;
     let mut iterations = 0;
     for barrier in BARRIERS {
-        let mut moved = loss.clone();
-        for &(row, _) in &edges {
-            moved.y.to_mut()[row] += barrier * (mean - loss.y[row]);
-        }
-        let fitted = fit_interior(x, &moved, &settings, monitor)?;
+        let fitted = fit_moved(barrier, &settings)?;
         iterations += fitted.report.iterations();
-        settings.start = Some([&fitted.intercepts[..], &fitted.slopes].concat());
-
-        let eta = Coefficients { needs_offsets: false, ..fitted.clone() }
-            .predictors(x.without_offsets())?;
-        let distance = |&(row, edge): &(usize, f64)| (eta[row] + loss.offset(row) - edge).abs();
-        let distances: Vec<f64> = edges.iter().map(distance).collect();
-        let approaches = |&k: &usize| distances[k] < STAYS_INSIDE * last_distances[k];
-        let Some(first) = (0..edges.len()).find(approaches) else { break };
+        settings.start = Some(fitted.as_start());
+        let Some((row, y)) = approaching(&fitted, before.as_ref())? else { break };
         if barrier == BARRIERS[BARRIERS.len() - 1] {
-            let row = edges[first].0;
             let report = Report::new(iterations, fitted.report.converged())
                 .with_certificate(fitted.report.certificate().unwrap_or(f64::NAN))
-                .with_note(format!("{NOTE}: the mean of row {row} is {}", loss.y[row]));
+                .with_note(format!("{NOTE}: the mean of row {row} is {y}"));
             return Ok(Coefficients { report, origin: Origin::Other, ..fitted });
         }
-        last_distances = distances;
+        before = Some(fitted);
     }
-    fit_interior(x, loss, &settings, monitor)
+    fit_moved(0.0, &settings)
 }

@@ -5,7 +5,7 @@ mod edge;
 mod fit;
 mod interior;
 pub(crate) mod problem;
-mod rank;
+pub(crate) mod rank;
 pub(crate) mod separation;
 pub(crate) mod settings;
 mod solve;
@@ -13,5 +13,10 @@ pub(crate) mod start;
 
 pub(crate) use edge::{can_reach_edge, edge_note};
 pub(crate) use settings::{Settings, newton_setters};
+#[cfg(feature = "stream")]
+pub(crate) use {
+    edge::{first_approaching, follow_barriers, move_inwards},
+    solve::minimise_checked,
+};
 
 pub(crate) use fit::fit;

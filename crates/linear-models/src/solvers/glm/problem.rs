@@ -11,6 +11,7 @@ use crate::models::coefficients::{Coefficients, Origin};
 use crate::objective::likelihood::{Likelihood, Point, Resolution};
 use crate::objective::loss::Loss;
 use crate::objective::typical::TypicalColumns;
+use crate::settings::Stopping;
 
 /// The tolerance is on the objective of at most this many of the lightest rows. Beside heavier
 /// ones, a slope that only light rows decide would pass for converged wherever it stood.
@@ -18,6 +19,13 @@ const MOST_LIGHT_ROWS: f64 = 1e8;
 
 /// About how many vectors the size of θ a fit holds, with its quasi-Newton corrections.
 const COPIES_OF_THETA: usize = 32;
+
+/// A looser tolerance would stop before separation shows.
+const LOOSEST_UNDER_SEPARATION: f64 = 1e-7;
+
+pub(crate) fn resolved_share(least_weight: f64, total_weight: f64) -> f64 {
+    (MOST_LIGHT_ROWS * least_weight / total_weight).min(1.0)
+}
 
 /// A GLM's penalised half-deviance on rows in memory. Its θ holds, for each linear predictor, the
 /// slopes and then the intercept at the shift.
@@ -63,7 +71,7 @@ impl<'a> Problem<'a> {
             intercept: *intercept,
             l2: *l2,
             constant_columns: (0..p).filter(|&j| spread[j] == 0.0).collect(),
-            resolved_share: (MOST_LIGHT_ROWS * loss.least_weight() / loss.total_weight()).min(1.0),
+            resolved_share: resolved_share(loss.least_weight(), loss.total_weight()),
             columns: settings.columns.clone(),
             shift,
             spread,
@@ -114,6 +122,23 @@ impl<'a> Problem<'a> {
 
     pub(crate) fn can_be_separated(&self) -> bool {
         self.l2 == 0.0 && self.loss.family().can_be_separated()
+    }
+
+    pub(crate) fn stopping_for(&self, mut wanted: Stopping) -> Stopping {
+        if self.can_be_separated() {
+            wanted.tolerance = wanted.tolerance.min(LOOSEST_UNDER_SEPARATION);
+        }
+        wanted
+    }
+
+    /// Adds the penalty to a point of the loss.
+    pub(crate) fn penalised(&self, mut point: Point) -> Point {
+        let p = self.n_columns();
+        for (gradient, theta) in point.gradient.chunks_mut(p + 1).zip(point.theta.chunks(p + 1)) {
+            add_scaled(&mut gradient[..p], self.l2, theta);
+            point.value += 0.5 * self.l2 * dot(&theta[..p], theta);
+        }
+        point
     }
 
     pub(crate) fn may_be_separated(&self, point: &Point) -> bool {
@@ -167,17 +192,13 @@ impl Likelihood for Problem<'_> {
             }
             self.loss.differentiate(rows, eta)
         })?;
-        let [mut value, n_saturated] = sums.values;
+        let [value, n_saturated] = sums.values;
         let mut gradient = vec![0.0; theta.len()];
-        for (output, (gradient, theta)) in
-            gradient.chunks_mut(p + 1).zip(theta.chunks(p + 1)).enumerate()
-        {
+        for (output, gradient) in gradient.chunks_mut(p + 1).enumerate() {
             gradient[..p].copy_from_slice(sums.product.col_as_slice(output));
-            add_scaled(&mut gradient[..p], self.l2, theta);
             gradient[p] = f64::from(self.intercept) * sums.totals[output];
-            value += 0.5 * self.l2 * dot(&theta[..p], theta);
         }
-        Ok(Point { theta, value, gradient, has_saturated_row: n_saturated > 0.0 })
+        Ok(self.penalised(Point { theta, value, gradient, has_saturated_row: n_saturated > 0.0 }))
     }
 
     fn resolution(&self, at: &Point, total_curvature: f64) -> Resolution {

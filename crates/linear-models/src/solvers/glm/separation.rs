@@ -20,23 +20,30 @@ const MOST_LISTED: usize = 6;
 
 /// The error that names the columns of a separating `direction`, and the rows that it separates.
 pub(crate) fn error(problem: &Problem<'_>, direction: &[f64]) -> Error {
-    let (n, p) = problem.x.shape();
+    let n = problem.x.n_rows();
     let Ok(moves) = problem.predictors(direction) else { return problem.x.non_finite_error() };
-    // The softmax sees only the differences between the classes.
-    let contrast = |values: &[f64], first: usize, stride: usize| {
-        let by_class = values[first..].iter().step_by(stride);
-        let base = if problem.loss.n_outputs() > 1 { values[first] } else { 0.0 };
-        by_class.fold(0.0, |largest: f64, value| largest.max((value - base).abs()))
-    };
-    let terms = (0..p).map(|j| contrast(direction, j, p + 1) * problem.spread[j]);
+    let counted = |row: usize| f64::from(problem.loss.weight(row) > 0.0);
+    let rows =
+        leading((0..n).map(|row| counted(row) * contrast(problem, &moves, row, n)).collect());
+    error_for(problem, direction, &list("row", rows.map(|row| row.to_string()).collect()))
+}
+
+/// The largest of the values from `first` on, `stride` apart. The softmax sees only their differences.
+fn contrast(problem: &Problem<'_>, values: &[f64], first: usize, stride: usize) -> f64 {
+    let by_class = values[first..].iter().step_by(stride);
+    let base = if problem.loss.n_outputs() > 1 { values[first] } else { 0.0 };
+    by_class.fold(0.0, |largest: f64, value| largest.max((value - base).abs()))
+}
+
+/// The same error, with the `rows` as they are to be named.
+pub(crate) fn error_for(problem: &Problem<'_>, direction: &[f64], rows: &str) -> Error {
+    let p = problem.n_columns();
+    let terms = (0..p).map(|j| contrast(problem, direction, j, p + 1) * problem.spread[j]);
     let columns: Vec<usize> = leading(terms.collect()).collect();
     let columns = match &problem.columns {
         Some((numbers, names)) => list_columns(columns.iter().map(|&j| numbers[j]), names),
         None => list_columns(columns.into_iter(), problem.x.column_names()),
     };
-    let counted = |row: usize| f64::from(problem.loss.weight(row) > 0.0);
-    let rows = leading((0..n).map(|row| counted(row) * contrast(&moves, row, n)).collect());
-    let rows = list("row", rows.map(|row| row.to_string()).collect());
     let remedy = if problem.loss.is_logistic() {
         "Firth's penalty, firth(true), gives a finite fit and keeps the inference; l2(1.0) only predicts"
     } else {
@@ -72,15 +79,14 @@ fn list(noun: &str, items: Vec<String>) -> String {
     }
 }
 
-/// An error if the coefficients or the step prove separation.
-pub(crate) fn check(problem: &Problem<'_>, theta: &[f64], step: &[f64]) -> Result<()> {
-    for direction in [theta, step] {
-        let (gain, harm) = extremes(problem, &problem.predictors(direction)?, None);
-        if harm <= SLIGHT * gain && gain > 0.0 && separates(problem, direction) {
-            return Err(error(problem, direction));
-        }
+/// Whether a direction proves separation.
+pub(crate) fn separates(problem: &Problem<'_>, direction: &[f64]) -> Result<bool> {
+    let (gain, harm) = extremes(problem, &problem.predictors(direction)?, None);
+    if !(harm <= SLIGHT * gain && gain > 0.0) {
+        return Ok(false);
     }
-    Ok(())
+    let (gain, harm) = extremes_about(problem, direction, &typical_row(problem));
+    Ok(gain > 0.0 && harm == 0.0)
 }
 
 /// The most that `moves` in the linear predictors help any row, and harm any row, beyond the `sizes`
@@ -110,20 +116,28 @@ fn extremes(problem: &Problem<'_>, moves: &[f64], sizes: Option<&[f64]>) -> (f64
     (gain, harm)
 }
 
-/// Judges each row by its own terms, about a typical row, so that one far outlier cannot make the
-/// others' overlap look negligible.
-fn separates(problem: &Problem<'_>, direction: &[f64]) -> bool {
+/// A row of medians; of zeros where the columns are not centered.
+pub(crate) fn typical_row(problem: &Problem<'_>) -> Vec<f64> {
     let x = problem.x;
-    let n = problem.loss.n_rows();
-    let p = problem.n_columns();
+    let (n, p) = x.shape();
     let median = |j: usize| {
         let mut values: Vec<f64> =
             (0..n).step_by(n.div_ceil(MEDIAN_ROWS)).filter_map(|row| x.get(row, j)).collect();
         values.sort_by(f64::total_cmp);
         values[values.len() / 2]
     };
-    let pivot: Vec<f64> =
-        (0..p).map(|j| if problem.intercept && !x.is_sparse() { median(j) } else { 0.0 }).collect();
+    (0..p).map(|j| if problem.intercept && !x.is_sparse() { median(j) } else { 0.0 }).collect()
+}
+
+/// The [`extremes`] of a direction, where each row is judged by its own terms about a typical row, so
+/// that one far outlier cannot make the others' overlap look negligible.
+pub(crate) fn extremes_about(
+    problem: &Problem<'_>,
+    direction: &[f64],
+    pivot: &[f64],
+) -> (f64, f64) {
+    let x = problem.x;
+    let (n, p) = x.shape();
     let from_shift: Vec<f64> =
         pivot.iter().zip(&problem.shift).map(|(pivot, shift)| pivot - shift).collect();
     let mut moves = Vec::new();
@@ -148,6 +162,5 @@ fn separates(problem: &Problem<'_>, direction: &[f64]) -> bool {
             sizes[first + row] += term.abs();
         });
     }
-    let (gain, harm) = extremes(problem, &moves, Some(&sizes));
-    gain > 0.0 && harm == 0.0
+    extremes(problem, &moves, Some(&sizes))
 }

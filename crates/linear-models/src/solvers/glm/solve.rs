@@ -3,20 +3,17 @@
 use statlearn_core::{Features, Monitor, Result};
 use statlearn_linalg_utils::ColumnSummary;
 
-use super::drift::DriftCheck;
+use super::drift::{Directions, DriftCheck};
 use super::problem::Problem;
 use super::settings::Settings;
 use super::start::first_point;
 use crate::fast::newton::curvature::Curvature;
 use crate::fast::newton::hessian_policy::HessianPolicy;
 use crate::models::coefficients::Coefficients;
-use crate::objective::likelihood::Point;
+use crate::objective::likelihood::{Likelihood, Point};
 use crate::objective::loss::Loss;
 use crate::settings::Stopping;
-use crate::solvers::newton::minimise;
-
-/// A looser tolerance would stop before separation shows.
-const LOOSEST_UNDER_SEPARATION: f64 = 1e-7;
+use crate::solvers::newton::{Hessian, minimise};
 
 /// Starts at the user's coefficients, or else at the null model.
 pub(crate) fn from_null(
@@ -33,20 +30,28 @@ pub(crate) fn from_null(
 /// Starts at a point, with a stand-in for its Hessian if one is at hand.
 pub(crate) fn from_point<'a>(
     problem: &Problem<'a>,
-    mut at: Point,
+    at: Point,
     curvature: Option<Curvature<'a>>,
-    mut stopping: Stopping,
+    stopping: Stopping,
 ) -> Result<Coefficients> {
-    if problem.can_be_separated() {
-        stopping.tolerance = stopping.tolerance.min(LOOSEST_UNDER_SEPARATION);
-    }
+    let stopping = problem.stopping_for(stopping);
     let mut hessian = match curvature {
         Some(curvature) => HessianPolicy::from_estimate(problem, curvature, stopping.tolerance),
         None => HessianPolicy::at(problem, &at.theta, stopping.tolerance)?,
     };
-    let mut drift = DriftCheck::new(problem);
-    let report = minimise(problem, &mut hessian, &mut drift, &mut at, stopping, problem.monitor)?;
+    minimise_checked(problem, &mut hessian, at, stopping, problem.monitor)
+}
+
+/// Newton's method from a point. Separation, and stopping short, are errors.
+pub(crate) fn minimise_checked(
+    rows: &(impl Likelihood + Directions),
+    hessian: &mut impl Hessian,
+    mut at: Point,
+    stopping: Stopping,
+    monitor: Monitor<'_>,
+) -> Result<Coefficients> {
+    let report = minimise(rows, hessian, &mut DriftCheck::new(rows), &mut at, stopping, monitor)?;
     let remedy = "try a penalty, more iterations or another link";
     report.require_convergence(stopping.allow_unconverged, "Newton's method", remedy)?;
-    problem.coefficients(&at.theta, report)
+    rows.problem().coefficients(&at.theta, report)
 }

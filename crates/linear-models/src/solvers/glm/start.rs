@@ -7,23 +7,37 @@ use super::problem::Problem;
 use super::settings::Settings;
 use crate::fast::cost::MOST_FACTORED;
 use crate::objective::likelihood::{Likelihood, Point};
+use crate::objective::loss::Loss;
 use crate::solvers::least_squares::LeastSquares;
 
-/// The user's start, or the null model, or else least squares on the link's scale.
-pub(crate) fn first_point(problem: &Problem<'_>, settings: &Settings) -> Result<Point> {
-    let loss = problem.loss;
-    let p = problem.n_columns();
-    let invalid = |cause: &str| {
-        Error::new(ErrorKind::InvalidData, format!("{cause}, for the {}", loss.family()))
-    };
-    if let Some(start) = &settings.start {
-        let point = problem.evaluate(problem.theta_from(start))?;
-        return if point.is_valid() {
-            Ok(point)
-        } else {
-            Err(invalid("start puts a mean outside its domain"))
-        };
+fn invalid(cause: &str, loss: &Loss<'_>) -> Error {
+    Error::new(ErrorKind::InvalidData, format!("{cause}, for the {}", loss.family()))
+}
+
+pub(crate) fn no_start(loss: &Loss<'_>) -> Error {
+    invalid(
+        "no start was found with a finite deviance; rescale y, give a start, or try another link",
+        loss,
+    )
+}
+
+/// The user's start, in the problem's coordinates.
+pub(crate) fn given_point(
+    likelihood: &impl Likelihood,
+    problem: &Problem<'_>,
+    start: &[f64],
+) -> Result<Point> {
+    let point = likelihood.evaluate(problem.theta_from(start))?;
+    if point.is_valid() {
+        Ok(point)
+    } else {
+        Err(invalid("start puts a mean outside its domain", problem.loss))
     }
+}
+
+/// Slopes of 0, with the best intercepts for this loss.
+pub(crate) fn null_theta(problem: &Problem<'_>, loss: &Loss<'_>) -> Result<Vec<f64>> {
+    let p = problem.n_columns();
     let mut theta = vec![0.0; (p + 1) * loss.n_outputs()];
     if problem.intercept {
         for (output, intercept) in theta.chunks_mut(p + 1).zip(loss.null_intercepts()) {
@@ -37,7 +51,17 @@ pub(crate) fn first_point(problem: &Problem<'_>, settings: &Settings) -> Result<
             return Err(Error::new(ErrorKind::Degenerate, message));
         }
     }
-    let null = problem.evaluate(theta)?;
+    Ok(theta)
+}
+
+/// The user's start, or the null model, or else least squares on the link's scale.
+pub(crate) fn first_point(problem: &Problem<'_>, settings: &Settings) -> Result<Point> {
+    let loss = problem.loss;
+    let p = problem.n_columns();
+    if let Some(start) = &settings.start {
+        return given_point(problem, problem, start);
+    }
+    let null = problem.evaluate(null_theta(problem, loss)?)?;
     if null.is_valid() {
         return Ok(null);
     }
@@ -64,7 +88,5 @@ pub(crate) fn first_point(problem: &Problem<'_>, settings: &Settings) -> Result<
             return Ok(point);
         }
     }
-    Err(invalid(
-        "no start was found with a finite deviance; rescale y, give a start, or try another link",
-    ))
+    Err(no_start(loss))
 }

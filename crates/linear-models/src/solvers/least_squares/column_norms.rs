@@ -36,6 +36,11 @@ impl ColumnNorms {
         Self { has_intercept: problem.intercept, total_weight, center, norms, noise, precision }
     }
 
+    /// The root mean square of each column about its center.
+    pub(super) fn spreads(&self) -> Vec<f64> {
+        self.norms.iter().map(|norm| norm / self.total_weight.sqrt()).collect()
+    }
+
     pub(super) fn varying(&self) -> Vec<usize> {
         (0..self.norms.len()).filter(|&j| self.norms[j] > 0.0).collect()
     }

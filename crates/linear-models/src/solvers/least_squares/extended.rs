@@ -171,18 +171,42 @@ impl Fit<'_> {
     }
 }
 
-/// (X − center)ᵀWr and Σ wᵢrᵢ for the residuals r of a fit, each correct to its last digits.
-pub(super) fn centered_gradient(
-    rows: Rows<'_>,
-    slopes: &[f64],
-    intercept: f64,
-    center: &[f64],
-) -> Result<(Vec<f64>, f64)> {
-    let gradient = Fit::sums(rows, slopes, intercept, Wanted::Gradient)?.1;
-    let total = gradient[slopes.len()].normalised();
-    let centered =
-        |(sum, &center): (&Number, &f64)| rounded(sum.plus(total.times(scalar(-center))));
-    Ok((gradient.iter().zip(center).map(centered).collect(), rounded(total)))
+/// Σ wᵢrᵢxᵢ and then Σ wᵢrᵢ, each as a high part and a low one. They cancel near the solution.
+#[cfg_attr(feature = "stream", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct GradientSums(Vec<[f64; 2]>);
+
+fn parts(number: Number) -> [f64; 2] {
+    [number.high.sum(), number.low.sum()]
+}
+
+fn of_parts([high, low]: [f64; 2]) -> Number {
+    Twofold { high: scalar(high), low: scalar(low) }
+}
+
+impl GradientSums {
+    pub(super) fn new(rows: Rows<'_>, slopes: &[f64], intercept: f64) -> Result<Self> {
+        let sums = Fit::sums(rows, slopes, intercept, Wanted::Gradient)?.1;
+        Ok(Self(sums.into_iter().map(parts).collect()))
+    }
+
+    /// Σ wᵢrᵢ(xᵢ − center), and Σ wᵢrᵢ.
+    pub(super) fn centered(&self, center: &[f64]) -> (Vec<f64>, f64) {
+        let total = of_parts(self.0[center.len()]).normalised();
+        let centered = |(&sum, &center): (&[f64; 2], &f64)| {
+            rounded(of_parts(sum).plus(total.times(scalar(-center))))
+        };
+        (self.0.iter().zip(center).map(centered).collect(), rounded(total))
+    }
+}
+
+#[cfg(feature = "stream")]
+impl statlearn_core::stream::Merge for GradientSums {
+    fn merge(&mut self, later: Self) -> Result<()> {
+        for (sum, later) in self.0.iter_mut().zip(later.0) {
+            *sum = parts(of_parts(*sum).plus(of_parts(later)));
+        }
+        Ok(())
+    }
 }
 
 /// y − intercept − X·slopes, each correct to its last digits however much the terms cancel.

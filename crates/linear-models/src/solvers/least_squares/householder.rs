@@ -1,31 +1,22 @@
 //! Least squares by QR (Golub, 1965). A ridge penalty is further rows.
 
 use statlearn_core::{Result, try_mat};
-use statlearn_linalg_utils::{ColumnSummary, Rows};
 
 use super::column_norms::ColumnNorms;
 use super::elimination::{Elimination, eliminate};
 use super::factor::{Factor, Source, Target};
 use super::problem::LeastSquares;
+use super::row_sums::{Reduced, RowSums};
 
 /// The factor and the slopes by Householder reflections. The dependent columns are found,
 /// unless they are given.
 pub(super) fn solve(
     problem: &LeastSquares,
-    rows: Rows<'_>,
+    rows: impl RowSums,
     dependent: Option<&[usize]>,
 ) -> Result<(Factor, Vec<f64>)> {
-    let p = rows.x.n_columns();
-    let summary = ColumnSummary::new(rows.x, rows.weights)?;
-    let mut target = Target::default();
-    if let Some(y) = rows.y {
-        let mean = ColumnSummary::target_mean(y, rows.weights)?;
-        target.center = if problem.intercept { mean } else { 0.0 };
-    }
-    let centered: Option<Vec<f64>> = rows.y.map(|y| y.iter().map(|y| y - target.center).collect());
-    let design = summary.design(rows.x, problem.intercept)?;
-    let mut matrix =
-        design.reduced(centered.as_deref(), rows.weights, problem.intercept, rows.monitor)?;
+    let p = rows.n_columns();
+    let Reduced { summary, target_center, mut matrix } = rows.reduced(problem.intercept)?;
     if problem.ridge > 0.0 {
         let mut stacked = try_mat("the penalised factor", matrix.nrows() + p, matrix.ncols())?;
         stacked.subrows_mut(0, matrix.nrows()).copy_from(&matrix);
@@ -34,10 +25,10 @@ pub(super) fn solve(
     }
     let columns = ColumnNorms::new(problem, &summary);
     let Elimination { kept, cholesky, mut solved } =
-        eliminate(matrix, &columns, dependent, rows.monitor)?;
+        eliminate(matrix, &columns, dependent, rows.monitor())?;
     let mut factor = Factor::new(columns, kept, cholesky, Source::Rows);
     let mut slopes = vec![0.0; p];
-    if rows.y.is_some() {
+    if target_center.is_some() {
         let basic = solved.col_as_slice(solved.ncols() - 1);
         factor.kept.iter().zip(basic).for_each(|(&j, &slope)| slopes[j] = slope);
         solved.truncate(solved.nrows(), solved.ncols() - 1);
@@ -45,6 +36,6 @@ pub(super) fn solve(
     factor.set_combinations(solved);
     // These are the hard problems, so they are always refined.
     factor.condition = factor.condition.max(1.0 / f64::EPSILON.sqrt());
-    factor.target = target;
+    factor.target = Target { center: target_center.unwrap_or(0.0), ..Target::default() };
     Ok((factor, slopes))
 }

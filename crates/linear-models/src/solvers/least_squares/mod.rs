@@ -14,6 +14,7 @@ mod in_order;
 mod normal_equations;
 mod null_space;
 mod problem;
+mod row_sums;
 mod solve;
 
 pub(crate) use dual::DualFactor;
@@ -22,3 +23,6 @@ pub(crate) use factor::Factor;
 pub(crate) use in_order::InOrder;
 pub(crate) use null_space::NullSpace;
 pub(crate) use problem::{LeastSquares, Solution};
+pub(crate) use row_sums::RowSums;
+#[cfg(feature = "stream")]
+pub(crate) use {extended::GradientSums, row_sums::Reduced};

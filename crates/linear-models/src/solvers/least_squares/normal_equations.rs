@@ -1,15 +1,15 @@
 //! Least squares by the Cholesky factor of XᵀWX, where that keeps enough digits.
 
 use statlearn_compute::slices::dot;
-use statlearn_compute::{column, dispatch, parallel};
+use statlearn_compute::{column, dispatch};
 use statlearn_core::Result;
 use statlearn_core::faer::{Mat, MatRef};
-use statlearn_linalg_utils::{Cholesky, ColumnSummary, Moments, Rows};
+use statlearn_linalg_utils::{Cholesky, Moments};
 
 use super::column_norms::ColumnNorms;
 use super::factor::{Factor, Source, Target};
-use super::null_space::weighted_norm;
 use super::problem::LeastSquares;
+use super::row_sums::RowSums;
 
 /// The condition number up to which the normal equations keep about 9 digits.
 pub(super) const TRUSTED: f64 = 1e7;
@@ -19,14 +19,12 @@ const MOST_NOISE: f64 = 0.01;
 const DAMPING: f64 = 1e-13;
 /// A column of which the earlier ones leave less than this share would pass [`TRUSTED`], and may be dependent.
 const SUSPECT: f64 = 1e-4;
-/// The dependences that one pass over the rows checks.
-const CHECKED_TOGETHER: usize = 8;
 
 /// The factor and the slopes, if they can be trusted. Dependence can be confirmed only with the `rows`.
 pub(super) fn solve(
     problem: &LeastSquares,
     moments: &Moments,
-    rows: Option<Rows<'_>>,
+    rows: Option<impl RowSums>,
 ) -> Result<Option<(Factor, Vec<f64>)>> {
     let p = moments.n_features();
     let adjusted = (!problem.intercept || problem.ridge > 0.0).then(|| {
@@ -43,7 +41,7 @@ pub(super) fn solve(
         && problem.ridge == 0.0
         && let Some(rows) = rows
     {
-        found = without_suspects(gram, ColumnNorms::new(problem, &summary), rows, &summary)?;
+        found = without_suspects(gram, ColumnNorms::new(problem, &summary), rows)?;
     }
     let Some(mut factor) = found else { return Ok(None) };
 
@@ -95,8 +93,7 @@ fn correlation_norm(gram: MatRef<'_, f64>, norms: &[f64], kept: &[usize]) -> f64
 fn without_suspects(
     gram: MatRef<'_, f64>,
     columns: ColumnNorms,
-    rows: Rows<'_>,
-    summary: &ColumnSummary,
+    rows: impl RowSums,
 ) -> Result<Option<Factor>> {
     let varying = columns.varying();
     let mut damped = select(gram, &varying, &varying);
@@ -118,15 +115,10 @@ fn without_suspects(
             contrasts[(i, d)] = -combinations[(k, d)];
         }
     }
-    let design = summary.design(rows.x, columns.has_intercept)?;
-    for group in parallel::blocks(0..dependent.len(), CHECKED_TOGETHER) {
-        let residuals = design.times(contrasts.subcols(group.start, group.len()))?;
-        for (index, d) in group.enumerate() {
-            let noise = columns.noise_in(dependent[d], kept, combinations.col_as_slice(d));
-            if weighted_norm(residuals.col_as_slice(index), rows.weights) > noise {
-                return Ok(None);
-            }
-        }
+    let residuals = rows.norms(&columns.center, &columns.spreads(), contrasts.as_ref())?;
+    let noise = |d: usize| columns.noise_in(dependent[d], kept, combinations.col_as_slice(d));
+    if (0..dependent.len()).any(|d| residuals[d] > noise(d)) {
+        return Ok(None);
     }
     factor.set_combinations(combinations);
     Ok(Some(factor))

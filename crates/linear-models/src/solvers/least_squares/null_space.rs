@@ -4,12 +4,13 @@
 //! along its direction then does change the fit. So such a move is checked against the rows.
 
 use statlearn_compute::slices::dot;
-use statlearn_compute::{Design, as_column, flatten, product};
+use statlearn_compute::{as_column, flatten, product};
 use statlearn_core::Result;
 use statlearn_core::faer::Mat;
-use statlearn_linalg_utils::{Cholesky, PivotedQr, Rows};
+use statlearn_linalg_utils::{Cholesky, PivotedQr};
 
 use super::factor::Factor;
+use super::row_sums::RowSums;
 
 /// A relative change in the fitted values below √ε changes their sum of squares only by rounding.
 const SAME_FIT: f64 = 1.5e-8;
@@ -90,17 +91,13 @@ impl Factor {
 
     /// Moves from slopes that are 0 on the dependent columns to the shortest of the same fit on the
     /// factor's `rows`, or stays if the fit would change. Returns what must be added to the intercept.
-    pub(crate) fn shorten(&self, rows: Rows<'_>, slopes: &mut [f64]) -> Result<f64> {
+    pub(crate) fn shorten(&self, rows: impl RowSums, slopes: &mut [f64]) -> Result<f64> {
         let Some(shortest) = self.shortest(slopes) else { return Ok(0.0) };
         let change: Vec<f64> = shortest.iter().zip(&*slopes).map(|(to, from)| to - from).collect();
-        let root_weight = self.total_weight().sqrt();
-        let spreads: Vec<f64> = self.columns.norms.iter().map(|norm| norm / root_weight).collect();
-        let design = Design::centered(rows.x, self.center(), &spreads)?;
-        let norm_of_fit = |slopes: &[f64]| -> Result<f64> {
-            Ok(weighted_norm(design.times(as_column(slopes))?.col_as_slice(0), rows.weights))
-        };
+        let both = Mat::from_fn(slopes.len(), 2, |j, k| [change[j], slopes[j]][k]);
+        let norms = rows.norms(self.center(), &self.columns.spreads(), both.as_ref())?;
         let tolerance = SAME_FIT.max(ROUNDINGS * self.columns.precision);
-        if norm_of_fit(&change)? <= tolerance * norm_of_fit(slopes)? {
+        if norms[0] <= tolerance * norms[1] {
             slopes.copy_from_slice(&shortest);
             return Ok(-dot(self.center(), &change));
         }
@@ -132,10 +129,4 @@ impl Factor {
         }
         Some(shortest)
     }
-}
-
-/// √(Σ wᵢ·vᵢ²).
-pub(super) fn weighted_norm(values: &[f64], weights: Option<&[f64]>) -> f64 {
-    let square = |(i, value): (usize, &f64)| value * value * weights.map_or(1.0, |w| w[i]);
-    values.iter().enumerate().map(square).sum::<f64>().sqrt()
 }

@@ -6,7 +6,8 @@ use statlearn_linalg_utils::{Moments, Rows};
 
 use super::factor::{Factor, Source};
 use super::problem::{LeastSquares, Solution};
-use super::{extended, householder, normal_equations};
+use super::row_sums::RowSums;
+use super::{householder, normal_equations};
 
 /// The condition number up to which the normal equations' answer needs no refinement.
 const WELL_CONDITIONED: f64 = 1e3;
@@ -24,7 +25,7 @@ const NEGLIGIBLE: f64 = 1e-3 * f64::EPSILON;
 
 impl LeastSquares {
     /// Solves for rows that have targets.
-    pub(crate) fn solve(&self, rows: Rows<'_>) -> Result<Solution> {
+    pub(crate) fn solve(&self, rows: impl RowSums) -> Result<Solution> {
         let (factor, mut slopes) = self.factor_and_solve(rows)?;
         let mut intercept = factor.intercept_for(&slopes);
         if factor.needs_refinement(&slopes, intercept) {
@@ -38,7 +39,8 @@ impl LeastSquares {
     pub(crate) fn solve_moments(&self, moments: &Moments) -> Result<Solution> {
         moments.summary()?;
         moments.require_target()?;
-        let Some((factor, slopes)) = normal_equations::solve(self, moments, None)? else {
+        let Some((factor, slopes)) = normal_equations::solve(self, moments, None::<Rows<'_>>)?
+        else {
             let message = "the columns are dependent, or so nearly that their moments cannot give an \
                            accurate fit; drop a column, add a ridge penalty, or fit the rows themselves";
             return Err(Error::new(ErrorKind::Numerical, message));
@@ -48,22 +50,22 @@ impl LeastSquares {
     }
 
     /// The factor of the problem's Hessian. Targets are not needed.
-    pub(crate) fn factor(&self, rows: Rows<'_>) -> Result<Factor> {
-        Ok(self.factor_and_solve(Rows { y: None, ..rows })?.0)
+    pub(crate) fn factor(&self, rows: impl RowSums) -> Result<Factor> {
+        Ok(self.factor_and_solve(rows.without_target())?.0)
     }
 
     /// The factor that leaves out the given columns, in order, and keeps the others however
     /// ill-conditioned they are.
-    pub(crate) fn factor_without(&self, rows: Rows<'_>, dependent: &[usize]) -> Result<Factor> {
-        Ok(householder::solve(self, Rows { y: None, ..rows }, Some(dependent))?.0)
+    pub(crate) fn factor_without(&self, rows: impl RowSums, dependent: &[usize]) -> Result<Factor> {
+        Ok(householder::solve(self, rows.without_target(), Some(dependent))?.0)
     }
 
     /// The factor without the `dependent` columns, for results that no refinement follows, such as
     /// standard errors. Dense rows go through QR sooner; sparse ones do not, since QR fills them in.
-    pub(crate) fn precise_factor(&self, rows: Rows<'_>, dependent: &[usize]) -> Result<Factor> {
+    pub(crate) fn precise_factor(&self, rows: impl RowSums, dependent: &[usize]) -> Result<Factor> {
         let factor = self.factor(rows)?;
         let is_imprecise =
-            factor.source == Source::Gram && factor.condition > PRECISE && !rows.x.is_sparse();
+            factor.source == Source::Gram && factor.condition > PRECISE && !rows.is_sparse();
         if is_imprecise || factor.dependent() != dependent {
             return self.factor_without(rows, dependent);
         }
@@ -71,10 +73,9 @@ impl LeastSquares {
     }
 
     /// The factor, and the slopes that are 0 on its dependent columns.
-    fn factor_and_solve(&self, rows: Rows<'_>) -> Result<(Factor, Vec<f64>)> {
-        let (n, p) = rows.x.shape();
-        if n >= p || self.ridge > 0.0 {
-            let moments = rows.moments()?;
+    fn factor_and_solve(&self, rows: impl RowSums) -> Result<(Factor, Vec<f64>)> {
+        if !rows.is_wide() || self.ridge > 0.0 {
+            let moments = rows.sum_moments()?;
             if let Some(found) = normal_equations::solve(self, &moments, Some(rows))? {
                 return Ok(found);
             }
@@ -84,16 +85,15 @@ impl LeastSquares {
 
     fn refine(
         &self,
-        rows: Rows<'_>,
+        rows: impl RowSums,
         factor: &Factor,
         slopes: &mut [f64],
         intercept: &mut f64,
     ) -> Result<()> {
         let mut last_size = f64::INFINITY;
         for round in 0..MOST_REFINEMENTS {
-            rows.monitor.step("refinement", round, None)?;
-            let (mut step, total) =
-                extended::centered_gradient(rows, slopes, *intercept, factor.center())?;
+            rows.monitor().step("refinement", round, None)?;
+            let (mut step, total) = rows.gradient(slopes, *intercept)?.centered(factor.center());
             step.iter_mut().zip(&*slopes).for_each(|(value, slope)| *value -= self.ridge * slope);
             factor.solve(&mut step);
             let intercept_step = factor.intercept_step(total, &step);

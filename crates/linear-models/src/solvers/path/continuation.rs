@@ -60,8 +60,7 @@ fn weak_lambda(
     Ok(scale::weak_lambda(settings, &summary, 2.0 * path.null_loss, curvature))
 }
 
-/// As [`folds::solve`]. A grid whose end was not set goes on, at the same spacing, while the error
-/// still falls, or is flat with some column yet to be given its chance.
+/// As [`folds::solve`], on a grid that is [`continued`].
 pub(crate) fn cross_validate(
     settings: &Settings,
     x: Features<'_>,
@@ -70,11 +69,22 @@ pub(crate) fn cross_validate(
     splits: &Splits,
     monitor: Monitor<'_>,
 ) -> Result<(SparsePath, Vec<HeldOut>)> {
-    let (mut path, mut held_out) = folds::solve(settings, x, loss, grid, splits, monitor)?;
+    let solve = |grid: &Grid| folds::solve(settings, x, loss, grid, splits, monitor);
+    continued(grid, solve, |path| weak_lambda(settings, x, loss, path))
+}
+
+/// A grid whose end was not set goes on, at the same spacing, while the error still falls, or is
+/// flat with some column yet to be given its chance.
+pub(crate) fn continued(
+    grid: &Grid,
+    solve: impl Fn(&Grid) -> Result<(SparsePath, Vec<HeldOut>)>,
+    weak_lambda: impl FnOnce(&SparsePath) -> Result<f64>,
+) -> Result<(SparsePath, Vec<HeldOut>)> {
+    let (mut path, mut held_out) = solve(grid)?;
     if grid.given.is_some() || grid.min_ratio.is_some() || grid.len() < 2 {
         return Ok((path, held_out));
     }
-    let weak = weak_lambda(settings, x, loss, &path)?;
+    let weak = weak_lambda(&path)?;
     let spacing = path.solutions[0].lambda / path.solutions[1].lambda;
     while weak.is_normal() {
         let lambdas = path.lambdas();
@@ -89,7 +99,7 @@ pub(crate) fn cross_validate(
         }
         let count = FURTHER_RATIO.log(spacing).ceil() as i32;
         let further = Grid::of(&Vec::from_iter((1..=count).map(|step| last / spacing.powi(step))));
-        let (more, more_held_out) = folds::solve(settings, x, loss, &further, splits, monitor)?;
+        let (more, more_held_out) = solve(&further)?;
         path.append(more);
         for (fold, more) in held_out.iter_mut().zip(more_held_out) {
             fold.errors.extend(more.errors);

@@ -82,27 +82,16 @@ struct Folds<'a> {
 }
 
 impl Folds<'_> {
-    /// Runs `task` on each split, with no more at once than there are threads, which bounds memory.
-    fn each<R: Send>(&self, task: impl Fn(usize, Split) -> Result<R> + Sync) -> Result<Vec<R>> {
-        let count = self.splits.len();
-        let run = |(index, split)| {
-            task(index, split).map_err(|error| error.within(format_args!("fold {index}")))
-        };
-        let mut results = Vec::new();
-        for batch in parallel::blocks(0..count, parallel::n_threads()) {
-            self.monitor.step("fold", batch.start, Some(count))?;
-            let splits = batch.filter_map(|index| Some((index, self.splits.get(index)?)));
-            for result in parallel::map(splits, run) {
-                results.push(result?);
-            }
-        }
-        Ok(results)
+    fn each<R: Send>(&self, task: impl Fn(Split) -> Result<R> + Sync) -> Result<Vec<R>> {
+        let of_split =
+            |index: usize| task(self.splits.get(index).expect("the index is below their number"));
+        each_fold(self.splits.len(), self.monitor, of_split)
     }
 
     fn by_rows(&self, grid: &Grid) -> Result<(SparsePath, Vec<HeldOut>)> {
         let path = route::solve(self.settings, self.x, self.loss, grid, self.monitor)?;
         let grid = Grid::of(&path.lambdas());
-        Ok((path, self.each(|_, split| self.held_out(&grid, &split))?))
+        Ok((path, self.each(|split| self.held_out(&grid, &split))?))
     }
 
     fn held_out(&self, grid: &Grid, Split { train, test }: &Split) -> Result<HeldOut> {
@@ -139,31 +128,11 @@ impl Folds<'_> {
         Ok(HeldOut { weight, errors: (0..path.len()).map(error).collect::<Result<_>>()? })
     }
 
-    /// The moments of each held-out fold give its errors, and sums of them give every training set.
     fn by_moments(&self, grid: &Grid) -> Result<(SparsePath, Vec<HeldOut>)> {
-        let folds = self.each(|_, split| self.moments_of(&split.test));
+        let folds = self.each(|split| self.moments_of(&split.test));
         // An error would name a row of the fold, and not of x.
         let folds = folds.map_err(|error| self.x.check_finite().err().unwrap_or(error))?;
-        // Training sets are sums, since taking a fold from the whole could cancel.
-        let before = running_sums(folds.iter())?;
-        let after = running_sums(folds.iter().rev())?;
-
-        let path = moments_path::solve(self.settings, &before[folds.len()], grid, self.monitor)?;
-        let grid = Grid::of(&path.lambdas());
-        let held_out = self.each(|index, _| {
-            let test = &folds[index];
-            let weight = test.total_weight();
-            if weight == 0.0 {
-                return Ok(HeldOut { weight, errors: Vec::new() });
-            }
-            let mut train = before[index].clone();
-            train.merge(&after[folds.len() - 1 - index])?;
-            let path = moments_path::solve(self.settings, &train, &grid, self.monitor)?;
-            let means = test.means();
-            let error = |solution| moments_path::squared_error(test, &means, solution) / weight;
-            Ok(HeldOut { weight, errors: path.solutions.iter().map(error).collect() })
-        })?;
-        Ok((path, held_out))
+        from_moments(self.settings, &folds, grid, self.monitor)
     }
 
     fn moments_of(&self, rows: &[usize]) -> Result<Moments> {
@@ -176,6 +145,52 @@ impl Folds<'_> {
         Rows { x: x.view(), y: Some(&y), weights: loss.weights.as_deref(), monitor: self.monitor }
             .moments()
     }
+}
+
+/// Runs `task` on each fold, with no more at once than there are threads, which bounds memory.
+fn each_fold<R: Send>(
+    count: usize,
+    monitor: Monitor<'_>,
+    task: impl Fn(usize) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let run = |index| task(index).map_err(|error| error.within(format_args!("fold {index}")));
+    let mut results = Vec::new();
+    for batch in parallel::blocks(0..count, parallel::n_threads()) {
+        monitor.step("fold", batch.start, Some(count))?;
+        for result in parallel::map(batch, run) {
+            results.push(result?);
+        }
+    }
+    Ok(results)
+}
+
+/// The moments of each held-out fold give its errors, and sums of them give every training set.
+pub(crate) fn from_moments(
+    settings: &Settings,
+    folds: &[Moments],
+    grid: &Grid,
+    monitor: Monitor<'_>,
+) -> Result<(SparsePath, Vec<HeldOut>)> {
+    // Training sets are sums, since taking a fold from the whole could cancel.
+    let before = running_sums(folds.iter())?;
+    let after = running_sums(folds.iter().rev())?;
+
+    let path = moments_path::solve(settings, &before[folds.len()], grid, monitor)?;
+    let grid = Grid::of(&path.lambdas());
+    let held_out = each_fold(folds.len(), monitor, |index| {
+        let test = &folds[index];
+        let weight = test.total_weight();
+        if weight == 0.0 {
+            return Ok(HeldOut { weight, errors: Vec::new() });
+        }
+        let mut train = before[index].clone();
+        train.merge(&after[folds.len() - 1 - index])?;
+        let path = moments_path::solve(settings, &train, &grid, monitor)?;
+        let means = test.means();
+        let error = |solution| moments_path::squared_error(test, &means, solution) / weight;
+        Ok(HeldOut { weight, errors: path.solutions.iter().map(error).collect() })
+    })?;
+    Ok((path, held_out))
 }
 
 /// The sums of the first none, one, two and so on.

@@ -21,6 +21,7 @@
 //! |---|---|
 //! | `rayon` (default) | runs large jobs on the caller's rayon pool |
 //! | `serde` | saves and loads models |
+//! | `stream` | fits formulas to files that are larger than memory; it includes `serde` |
 //! | `ndarray` | takes ndarray's arrays and views without a copy |
 //! | `parquet`, `xlsx`, `gzip` | reads tables from such files, and writes Parquet |
 //! | `arrow` | converts tables from and to Arrow's record batches |

@@ -20,7 +20,7 @@ pub trait Job<C>: Send + Sync {
 }
 
 /// The sums of a [`Job`].
-pub trait Total: Any + Send {
+pub trait Total: Any + Send + Sync {
     /// Adds those of later rows.
     fn add(&mut self, later: Box<dyn Total>) -> Result<()>;
 

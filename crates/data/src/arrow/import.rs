@@ -6,6 +6,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, RecordBatch};
 use arrow_schema::{DataType, Field};
 use jiff::civil::DateTime;
+use statlearn_compute::slices::all_finite;
 use statlearn_core::{Error, ErrorKind, Result};
 
 use super::arrays::{append, empty_values};
@@ -98,9 +99,8 @@ impl ColumnBuilder {
         let start = self.values.len();
         append(&mut self.values, array);
         if let Values::Numbers(numbers) = &self.values {
-            // Folding, unlike searching, is done in vectors, and the values are still in the cache.
-            self.has_infinity |=
-                numbers.values[start..].iter().fold(false, |any, x| any | x.is_infinite());
+            let appended = &numbers.values[start..];
+            self.has_infinity |= !all_finite(appended) && appended.iter().any(|x| x.is_infinite());
         }
         if let Some(dictionary) = array.as_any_dictionary_opt()
             && self.field.dict_is_ordered() == Some(true)

@@ -8,6 +8,8 @@ use statlearn_core::{Axis, Compressed, OwnedFeatures, Result};
 /// A block of dense rows has about this many entries, so that it stays in the cache.
 const BLOCK_ENTRIES: usize = 16_384;
 const LEAST_BLOCK_ROWS: usize = 16;
+/// So many columns of numbers are written together, which fills a cache line of each row at once.
+const SIDE_BY_SIDE: usize = 8;
 /// The rows in one task of a sparse design.
 const SPARSE_BLOCK_ROWS: usize = 8_192;
 /// Solvers spend about this many times as long on a stored entry of a sparse matrix as on a dense one.
@@ -162,6 +164,16 @@ impl<'a> Products<'a> {
         &self.variables[term.variables.clone()]
     }
 
+    /// The first few terms, if each is one column of numbers.
+    fn plain_columns(&self, terms: &[Term]) -> Option<[&'a [f64]; SIDE_BY_SIDE]> {
+        let mut columns = [&[][..]; SIDE_BY_SIDE];
+        for (column, term) in columns.iter_mut().zip(terms.get(..SIDE_BY_SIDE)?) {
+            let [Variable::Numbers { values, width: 1 }] = *self.of_term(term) else { return None };
+            *column = &values[..self.n_rows];
+        }
+        Some(columns)
+    }
+
     fn is_faster_sparse(&self) -> bool {
         let entries =
             |term| self.of_term(term).iter().map(Variable::entries_per_row).product::<f64>();
@@ -198,10 +210,19 @@ impl<'a> Products<'a> {
         let mut values = try_huge_zeros("the dense features", self.n_rows, width)?;
         let block_rows = (BLOCK_ENTRIES / width).max(LEAST_BLOCK_ROWS);
         parallel::for_each_chunk(&mut values, block_rows * width, |start, block| {
-            for term in &self.terms {
+            let mut rest = &self.terms[..];
+            while let [term, later @ ..] = rest {
                 let lines =
                     block.chunks_exact_mut(width).map(|line| &mut line[term.first_column..]);
                 let rows = (start / width..).zip(lines);
+                if let Some(columns) = self.plain_columns(rest) {
+                    rows.for_each(|(row, line)| {
+                        line[..SIDE_BY_SIDE].copy_from_slice(&columns.map(|column| column[row]))
+                    });
+                    rest = &rest[SIDE_BY_SIDE..];
+                    continue;
+                }
+                rest = later;
                 // The commonest terms are told apart once for a block, and not in every row.
                 match *self.of_term(term) {
                     [Variable::Numbers { values, width: 1 }] => {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 use jiff::civil::{DateTime, Time};
+use statlearn_compute::slices::all_finite;
 use statlearn_core::{Result, check};
 
 use super::{Missing, Survey};
@@ -105,8 +106,8 @@ impl Quantity {
             self.check(column)?;
             column.to_numbers()?
         };
-        // A fold has no early exit, so it vectorises.
-        if numbers.iter().fold(false, |any, number| any | number.is_nan()) {
+        // A table holds no infinity.
+        if !all_finite(&numbers) {
             let Some(fill) = self.fill else {
                 return table.require_complete(column).map(|()| numbers);
             };

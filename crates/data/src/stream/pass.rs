@@ -72,6 +72,7 @@ pub(super) struct Pass<'a, 's> {
     columns: &'a [String],
     chunk_rows: usize,
     n_rows_done: AtomicUsize,
+    n_open_parts: AtomicUsize,
     /// Once one part has failed, the others stop.
     has_failed: AtomicBool,
 }
@@ -84,7 +85,15 @@ impl<'a, 's> Pass<'a, 's> {
         chunk_rows: usize,
     ) -> Self {
         let n_rows_done = AtomicUsize::new(0);
-        Self { source, first, columns, chunk_rows, n_rows_done, has_failed: AtomicBool::new(false) }
+        Self {
+            source,
+            first,
+            columns,
+            chunk_rows,
+            n_rows_done,
+            n_open_parts: AtomicUsize::new(0),
+            has_failed: AtomicBool::new(false),
+        }
     }
 
     fn wanted(&self) -> Wanted<'a> {
@@ -154,6 +163,7 @@ impl<'a, 's> Pass<'a, 's> {
         let n_rows = self.source.counts.get().map(|counts| counts.iter().sum::<u64>() as usize);
         let mut chunks = (part.open)()?;
         let mut next = chunks.next();
+        self.n_open_parts.fetch_add(1, Ordering::Relaxed);
         while let Some(chunk) = next.filter(|_| !is_stopped()) {
             let chunk = chunk?;
             if part.n_rows.is_none() {
@@ -161,15 +171,20 @@ impl<'a, 's> Pass<'a, 's> {
             }
             let chunk = conform(chunk, self.first, self.columns)?;
             let length = chunk.n_rows();
+            let visit = || if length > 0 { visit(chunk) } else { Ok(()) };
             let visited;
-            (next, visited) = parallel::join_here(
-                || chunks.next(),
-                || if length > 0 { visit(chunk) } else { Ok(()) },
-            );
+            if self.n_open_parts.load(Ordering::Relaxed) < parallel::n_threads() {
+                (next, visited) = parallel::join_here(|| chunks.next(), visit);
+            } else {
+                // No thread is free, and reading ahead would only push this chunk out of the cache.
+                visited = visit();
+                next = chunks.next();
+            }
             visited?;
             let n_done = self.n_rows_done.fetch_add(length, Ordering::Relaxed) + length;
             self.source.monitor().step("row", n_done, n_rows)?;
         }
+        self.n_open_parts.fetch_sub(1, Ordering::Relaxed);
         Ok(())
     }
 }

@@ -54,8 +54,8 @@ pub(crate) trait Likelihood {
     /// The resolution at a point where the rows' curvatures sum to `total_curvature`.
     fn resolution(&self, at: &Point, total_curvature: f64) -> Resolution;
 
-    /// Whether the step from a point that has converged is so sure to help that it needs no pass.
-    fn trusts_last_step(&self) -> bool {
-        false
+    /// A bound on the share of the decrement's root that Newton's full step leaves, if one is known.
+    fn contraction(&self, _step: &[f64]) -> Option<f64> {
+        None
     }
 }

@@ -10,6 +10,9 @@ use super::line_search::{Accepted, along, line_search};
 use crate::objective::likelihood::{Likelihood, Point, Resolution};
 use crate::settings::Stopping;
 
+/// About the share of the tolerance that the last step leaves when it is checked.
+const ASSURED: f64 = 0.01;
+
 /// The Hessian, or a stand-in that is kept while it serves.
 pub(crate) trait Hessian {
     /// −H⁻¹·gradient.
@@ -94,12 +97,15 @@ pub(crate) fn minimise(
         let resolution = likelihood.resolution(at, hessian.total_curvature());
         let certificate = relative(decrement, resolution, stopping.tolerance);
 
-        let is_small = certificate <= stopping.tolerance;
+        // A step that is sure to end far inside the tolerance needs no pass to check it.
+        let after_step = likelihood.contraction(&step).map(|share| share * certificate);
+        let assured = after_step.filter(|&after| after <= ASSURED * stopping.tolerance);
+        let is_small = certificate <= stopping.tolerance || assured.is_some();
         let verdict = safeguard.judge(at, &step, is_small, hessian.accuracy())?;
-        report =
-            Report::new(number + 1, verdict == Verdict::Converged).with_certificate(certificate);
+        report = Report::new(number + 1, verdict == Verdict::Converged)
+            .with_certificate(assured.unwrap_or(certificate));
         let accepted = match verdict {
-            Verdict::Converged if likelihood.trusts_last_step() => {
+            Verdict::Converged if assured.is_some() => {
                 add_scaled(&mut at.theta, 1.0, &step);
                 break;
             }

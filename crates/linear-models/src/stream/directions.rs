@@ -63,7 +63,7 @@ impl Pass for LongestMove {
 
 impl StreamedProblem<'_> {
     /// No row's weighted squared move exceeds the sum of all, which the moments give.
-    fn bound_on_moves(&self, step: &[f64]) -> f64 {
+    pub(super) fn bound_on_moves(&self, step: &[f64]) -> f64 {
         let moments = &self.overview.moments;
         let p = moments.n_features();
         let from_shift = Vec::from_iter(

@@ -27,8 +27,8 @@ use crate::solvers::newton::{Accuracy, Hessian, Iteration};
 
 /// A chunk with less curvature than this share of its weight has none: its squares could underflow.
 const FLAT: f64 = 1e-100;
-/// Under the exact Hessian, a step this short in relative terms can only help.
-const TRUSTED_TOLERANCE: f64 = 1e-6;
+/// The longest move of a linear predictor over which the curvature changes about linearly.
+const SHORT_MOVE: f64 = 0.1;
 
 /// What makes a [`Problem`] of a chunk, without the penalty.
 #[derive(Clone, Serialize, Deserialize)]
@@ -145,7 +145,6 @@ pub(super) struct StreamedProblem<'a> {
     pub overview: &'a Overview,
     /// The same problem on the sample. It holds the coordinates and the penalty.
     pub sample: Problem<'a>,
-    trusts_last_step: bool,
     /// What the latest pass found.
     latest: RefCell<Option<DerivativeSums>>,
 }
@@ -216,8 +215,13 @@ impl Likelihood for StreamedProblem<'_> {
         self.sample.resolution(at, total_curvature)
     }
 
-    fn trusts_last_step(&self) -> bool {
-        self.trusts_last_step
+    /// Under a logarithmic link, a short step changes a row's curvature by about the share by which it
+    /// moves the row's linear predictor (Bach, 2010).
+    fn contraction(&self, step: &[f64]) -> Option<f64> {
+        let loss = self.sample.loss;
+        // The softmax's Hessian is damped, which slows its last step too.
+        let is_known = loss.family().link().is_logarithmic() && loss.n_outputs() == 1;
+        Some(self.bound_on_moves(step)).filter(|&bound| is_known && bound <= SHORT_MOVE)
     }
 }
 
@@ -262,10 +266,7 @@ pub(super) fn fit(
     sample.resolved_share = resolved_share(overview.least_weight(), summary.total_weight);
     let names = stream.outline().names.clone();
     sample.columns.get_or_insert_with(|| ((0..stream.n_columns()).collect(), names));
-    let trusts_last_step =
-        loss.family().link().is_logarithmic() && settings.stopping.tolerance <= TRUSTED_TOLERANCE;
-    let problem =
-        StreamedProblem { stream, overview, sample, trusts_last_step, latest: RefCell::new(None) };
+    let problem = StreamedProblem { stream, overview, sample, latest: RefCell::new(None) };
 
     let at = problem.first_point(settings)?;
     let mut hessian = Exact { problem: &problem, curvature: problem.curvature(&at.theta)? };

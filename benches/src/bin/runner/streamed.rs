@@ -14,10 +14,7 @@ pub const TASKS: &[Task] = &[("streamed", streamed)];
 /// The time is that of the fit, from opening the files. The standard errors come after it.
 fn streamed(job: &Job) -> Result {
     let formula = job.text("formula")?;
-    let open = || match job.count("chunk_rows") {
-        Ok(n_rows) => Source::new(job.file("parts")).chunk_rows(n_rows),
-        Err(_) => Source::new(job.file("parts")),
-    };
+    let open = || Source::new(job.file("parts"));
     macro_rules! timed {
         ($estimator:expr) => {{
             let pipeline = $estimator.formula(formula);

@@ -10,8 +10,8 @@ use super::libsvm;
 use crate::parquet::RowGroups;
 use crate::{LibsvmReader, Table, TableReader};
 
-/// A chunk has about this many values, 4 MB, so that it stays in the cache while a pass works on it.
-const VALUES_IN_A_CHUNK: usize = 1 << 19;
+/// A chunk has about this many values, 1 MB, so that it stays in the cache while a pass works on it.
+const VALUES_IN_A_CHUNK: usize = 1 << 17;
 /// With fewer rows, merging a chunk's p × p sums would cost as much as making them.
 const FEWEST_ROWS: usize = 1 << 10;
 /// A few columns of factors can become many features, so a chunk has at most this many rows.

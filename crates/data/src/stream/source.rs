@@ -107,7 +107,7 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// Sets the rows in each chunk of a file. The default holds about 4 MB.
+    /// Sets the rows in each chunk of a file. The default holds about 1 MB.
     #[must_use]
     pub fn chunk_rows(self, n_rows: usize) -> Self {
         Self { chunk_rows: Some(n_rows), ..self }

@@ -13,7 +13,7 @@ use crate::solvers::glm::separation;
 
 /// The greatest of each figure.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Greatest(Vec<f64>);
+pub(super) struct Greatest(pub Vec<f64>);
 
 impl Merge for Greatest {
     fn merge(&mut self, later: Self) -> Result<()> {
@@ -62,8 +62,25 @@ impl Pass for LongestMove {
 }
 
 impl StreamedProblem<'_> {
-    /// No row's weighted squared move exceeds the sum of all, which the moments give.
+    /// The most that a step can move any row's linear predictor.
     pub(super) fn bound_on_moves(&self, step: &[f64]) -> f64 {
+        self.bound_by_ranges(step).min(self.bound_by_moments(step))
+    }
+
+    /// Each term is greatest at one end of its column's range.
+    fn bound_by_ranges(&self, step: &[f64]) -> f64 {
+        let shift = &self.sample.shift;
+        let (ends, _) = self.overview.ends.0.as_chunks();
+        let farthest = ends
+            .iter()
+            .zip(shift)
+            .map(|([high, minus_low], shift)| (high - shift).max(shift + minus_low));
+        let sizes = farthest.chain([1.0]).cycle();
+        step.iter().zip(sizes).map(|(step, size)| step.abs() * size).sum()
+    }
+
+    /// No row's weighted squared move exceeds the sum of all, which the moments give.
+    fn bound_by_moments(&self, step: &[f64]) -> f64 {
         let moments = &self.overview.moments;
         let p = moments.n_features();
         let from_shift = Vec::from_iter(

@@ -5,10 +5,13 @@ use std::cell::RefCell;
 use serde::{Deserialize, Serialize};
 use statlearn_core::faer::MatRef;
 use statlearn_core::stream::{Chunk, Merge, Pass, Sample, Stream, Thinning};
-use statlearn_core::{Class, DEFAULT_SEED, Error, ErrorKind, Names, Result, check, merge_fields};
+use statlearn_core::{
+    Class, DEFAULT_SEED, Error, ErrorKind, Features, Names, Result, check, merge_fields,
+};
 use statlearn_linalg_utils::Moments;
 use statlearn_linalg_utils::stream::rows_of;
 
+use super::directions::Greatest;
 use super::least_squares::{Streamed, fit_squared};
 use super::newton;
 use super::stages::{Barrier, Combinations, Recoded, Targets, loss_of};
@@ -32,6 +35,8 @@ pub(super) struct FirstPass {
 pub(crate) struct Overview {
     pub(super) sample: Sample,
     pub(crate) moments: Moments,
+    /// For each column, a bound on its values and one on their negatives.
+    pub(super) ends: Greatest,
     least_weight: Least,
     /// Σ w·y.
     weighted_targets: f64,
@@ -53,11 +58,24 @@ impl Merge for Least {
 merge_fields!(Overview {
     sample,
     moments,
+    ends,
     least_weight,
     weighted_targets,
     class_weights,
     can_reach_edge
 });
+
+fn ends(x: Features<'_>, means: &[f64]) -> Greatest {
+    // A sparse column may hold zeros that are not stored.
+    let mut radii = Vec::from_iter(means.iter().map(|mean| f64::from(x.is_sparse()) * mean.abs()));
+    x.for_each_stored(|_, j, value| {
+        let distance = (value - means[j]).abs();
+        radii[j] = if distance > radii[j] { distance } else { radii[j] };
+    });
+    Greatest(
+        means.iter().zip(radii).flat_map(|(mean, radius)| [radius + mean, radius - mean]).collect(),
+    )
+}
 
 impl Pass for FirstPass {
     type Sums = Overview;
@@ -65,9 +83,11 @@ impl Pass for FirstPass {
     fn sum(&self, chunk: &Chunk) -> Result<Overview> {
         let loss = loss_of(chunk, self.kind);
         let is_softmax = matches!(self.kind, Kind::Softmax(_));
+        let moments = rows_of(chunk, None).moments()?;
         Ok(Overview {
             sample: self.thinning.sum(chunk)?,
-            moments: rows_of(chunk, None).moments()?,
+            ends: ends(chunk.x.view(), &moments.means()),
+            moments,
             least_weight: Least(loss.least_weight()),
             weighted_targets: (0..chunk.n_rows()).map(|row| chunk.weight(row) * chunk.y[row]).sum(),
             class_weights: if is_softmax { loss.class_weights() } else { Vec::new() },

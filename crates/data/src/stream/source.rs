@@ -152,7 +152,7 @@ impl<'a> Source<'a> {
     pub(super) fn parts<'s>(&'s self, file: usize, wanted: Wanted<'s>) -> Result<Vec<Part<'s>>> {
         match (&self.origin, self.opened()?) {
             (Origin::Own(open), _) => {
-                Ok(vec![Part { n_rows: None, open: Box::new(move || Ok(open()?)) }])
+                Ok(vec![Part { n_rows: None, open: Box::new(move || open()) }])
             }
             (_, Some((files, reading))) => reading.parts(file, &files.paths[file], wanted),
             (Origin::Path(..), None) => unreachable!("a path has files"),

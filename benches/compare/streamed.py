@@ -66,7 +66,8 @@ def spark_fits(parts: Path) -> dict[str, Callable[[], np.ndarray]]:
     from pyspark.sql import DataFrame, SparkSession
 
     settings = SparkSession.builder.master(f"local[{os.cpu_count()}]").config("spark.driver.memory", "8g")
-    spark = settings.config("spark.driver.host", "127.0.0.1").config("spark.ui.enabled", "false").getOrCreate()
+    settings = settings.config("spark.ui.enabled", "false").config("spark.ui.showConsoleProgress", "false")
+    spark = settings.config("spark.driver.host", "127.0.0.1").getOrCreate()
     spark.sparkContext.setLogLevel("ERROR")
 
     def rows() -> DataFrame:

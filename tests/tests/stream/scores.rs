@@ -4,7 +4,7 @@ use statlearn::evaluation::{ClassScores, RegressionScores, multiclass_log_loss, 
 use statlearn::prelude::*;
 use statlearn_tests::{assert_all_close, assert_close, assert_error};
 
-use crate::{MANY, TOLERANCE, chunks, folder, sources, table};
+use crate::{MANY, chunks, folder, sources, table};
 
 #[test]
 fn a_regression_scores_as_in_memory() {
@@ -27,8 +27,9 @@ fn a_regression_scores_as_in_memory() {
 
 #[test]
 fn a_classifier_scores_as_in_memory() {
-    // The larger table has more distinct scores than bins.
-    for table in [table(300), table(3 * MANY)] {
+    // The larger table has more distinct scores than bins. Of its 1.4e10 pairs, some 5e5 share a bin,
+    // and each of those errs by ±1/2, which gives the AUC a standard deviation of 2.5e-8.
+    for (table, auc_error) in [(table(300), 1e-14), (table(3 * MANY), 1.5e-7)] {
         let source = chunks(&table, table.n_rows() / 9);
         for formula in ["answer ~ a + b", "choice ~ a + b"] {
             let fit = Logistic::new().formula(formula).fit(&table).unwrap();
@@ -49,7 +50,7 @@ fn a_classifier_scores_as_in_memory() {
                 Some(area) => assert_close(
                     area,
                     auc(&truth, probabilities.col_as_slice(1), "yes").unwrap(),
-                    TOLERANCE,
+                    auc_error,
                 ),
                 None => assert_eq!(classes.len(), 3),
             }

@@ -25,7 +25,8 @@ pub struct ClassScores {
     /// As [`multiclass_log_loss`](crate::multiclass_log_loss) gives it.
     pub log_loss: f64,
     /// The area under the ROC curve, if there are two classes and both occur. It is exact for up to
-    /// 65,536 distinct scores in each class; beyond that, the nearest scores are pooled.
+    /// 65,536 distinct scores in each class; beyond that, the nearest scores are pooled, which moves it
+    /// by about 1e-7 or less.
     pub auc: Option<f64>,
 }
 

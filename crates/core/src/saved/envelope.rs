@@ -46,8 +46,7 @@ impl<'a, M> Body<'a, M> {
     ) -> Result<Self, D::Error> {
         let (wire, parts) = Parts::gather(|| W::deserialize(deserializer));
         let wire = wire?;
-        let bytes =
-            parts.while_writing(|| postcard::to_stdvec(&wire)).map_err(de::Error::custom)?;
+        let bytes = parts.while_writing(|| postcard::to_vec(&wire)).map_err(de::Error::custom)?;
         Ok(Self { bytes, build: Box::new(|| build(wire)) })
     }
 }
@@ -89,7 +88,7 @@ pub fn seal<M: Format, S: Serializer>(
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     let envelope = || {
-        let sum = crc32fast::hash(&postcard::to_stdvec(&wire)?);
+        let sum = crc32fast::hash(&postcard::to_vec(&wire)?);
         Ok(Envelope { format: tag::<M>(M::VERSION), model: &wire, sum })
     };
     parts::serialize(envelope, serializer)
@@ -109,8 +108,8 @@ fn verify<M: Load, E: de::Error>(version: u32, body: Body<'_, M>, sum: u32) -> R
     let model =
         (body.build)().map_err(|cause| refuse(format!("its {} is invalid: {cause}", M::NAME)))?;
     let in_file = || {
-        let format = postcard::to_stdvec(&tag::<M>(version))?;
-        Ok([format, body.bytes, postcard::to_stdvec(&sum)?].concat())
+        let format = postcard::to_vec(&tag::<M>(version))?;
+        Ok([format, body.bytes, postcard::to_vec(&sum)?].concat())
     };
     parts::record(&model, in_file).map_err(E::custom)?;
     Ok(model)

@@ -65,7 +65,7 @@ pub fn from_json<M: DeserializeOwned>(json: &str) -> Result<M> {
 
 /// A model in the binary postcard format.
 pub fn to_bytes(model: &impl Serialize) -> Result<Vec<u8>> {
-    saving(|| postcard::to_stdvec(model))
+    saving(|| postcard::to_vec(model))
 }
 
 /// A model from the output of [`to_bytes`].

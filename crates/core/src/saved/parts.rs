@@ -7,9 +7,12 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::convert::Infallible;
 
 use serde::ser::{Error, SerializeTuple};
 use serde::{Serialize, Serializer};
+
+type Written<T> = Result<T, postcard::SerializerError<Infallible, Infallible>>;
 
 /// For each part that loading changed, from its binary form now to that in the file.
 #[derive(Default)]
@@ -42,10 +45,10 @@ impl Parts {
 /// Remembers a model that has just been loaded, if it is a part of another and has changed.
 pub(super) fn record(
     model: &impl Serialize,
-    in_file: impl FnOnce() -> postcard::Result<Vec<u8>>,
-) -> postcard::Result<()> {
+    in_file: impl FnOnce() -> Written<Vec<u8>>,
+) -> Written<()> {
     let Some(mut parts) = PARSED.take() else { return Ok(()) };
-    let now = postcard::to_stdvec(model)?;
+    let now = postcard::to_vec(model)?;
     let in_file = in_file()?;
     if now != in_file {
         parts.0.insert(now, in_file);
@@ -56,14 +59,14 @@ pub(super) fn record(
 
 /// Writes an envelope: as it is or, within [`Parts::while_writing`], as it was.
 pub(super) fn serialize<E: Serialize, S: Serializer>(
-    envelope: impl FnOnce() -> postcard::Result<E>,
+    envelope: impl FnOnce() -> Written<E>,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     // Taken, so that the envelope's own parts are written as they are now.
     let parts = CHECKED.take();
     let envelope = envelope().map_err(Error::custom)?;
     let Some(parts) = parts else { return envelope.serialize(serializer) };
-    let now = postcard::to_stdvec(&envelope).map_err(Error::custom)?;
+    let now = postcard::to_vec(&envelope).map_err(Error::custom)?;
     let bytes = parts.0.get(&now).unwrap_or(&now);
     // postcard writes a tuple of bytes with nothing around them.
     let mut tuple = serializer.serialize_tuple(bytes.len())?;

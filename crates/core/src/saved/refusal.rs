@@ -3,7 +3,7 @@
 use serde::{Serialize, Serializer};
 
 thread_local! {
-    /// Why the last model was refused: postcard drops the text of custom errors.
+    /// Why the last model was refused. A format's error does not tell our reasons from serde's own.
     pub(super) static REFUSAL: std::cell::Cell<Option<String>> = const { std::cell::Cell::new(None) };
 }
 

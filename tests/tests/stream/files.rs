@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use statlearn::data::{LibsvmReader, Tables, write_libsvm};
+use statlearn::data::{Column, LibsvmReader, Tables, write_libsvm};
 use statlearn::prelude::*;
 use statlearn::{ErrorKind, Progress, saved};
 use statlearn_tests::{assert_all_close, assert_error};
@@ -57,6 +57,30 @@ fn files_and_folders_give_the_fit_in_memory() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn incomplete_rows_are_left_out_on_request() {
+    let complete = table(3000);
+    let mut y = complete.numbers("y").unwrap().to_vec();
+    y.iter_mut().step_by(7).for_each(|value| *value = f64::NAN);
+    let table = complete.with_column(Column::numeric("gappy", y)).unwrap();
+    let kept = table.drop_missing();
+    let lasso = ElasticNetPath::lasso().tolerance(1e-10).choose_by(KFold::new(4));
+    let lasso = lasso.formula("gappy ~ a + b + time");
+    for extension in ["csv", "parquet"] {
+        let folder = write_parts(&table, "gaps", extension);
+        assert!(lasso.fit_stream(&Source::new(&folder)).unwrap_err().to_string().contains("gappy"));
+        let source = Source::new(&folder).drop_missing_in(&["gappy"]);
+        assert_eq!(source.n_rows().unwrap(), kept.n_rows() as u64);
+        assert_all_close(
+            lasso.fit_stream(&source).unwrap().coefficients(),
+            lasso.fit(&kept).unwrap().coefficients(),
+            TOLERANCE,
+        );
+        let misspelt = Source::new(&folder).drop_missing_in(&["gapy"]).n_rows().unwrap_err();
+        assert!(misspelt.to_string().contains("gapy"));
     }
 }
 

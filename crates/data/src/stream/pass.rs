@@ -69,7 +69,7 @@ fn starts(counts: impl Iterator<Item = u64>) -> Vec<u64> {
 pub(super) struct Pass<'a, 's> {
     source: &'a Source<'s>,
     first: &'a Table,
-    columns: &'a [String],
+    columns: Vec<String>,
     chunk_rows: usize,
     n_rows_done: AtomicUsize,
     n_open_parts: AtomicUsize,
@@ -81,7 +81,7 @@ impl<'a, 's> Pass<'a, 's> {
     pub fn new(
         source: &'a Source<'s>,
         first: &'a Table,
-        columns: &'a [String],
+        columns: Vec<String>,
         chunk_rows: usize,
     ) -> Self {
         let n_rows_done = AtomicUsize::new(0);
@@ -96,8 +96,8 @@ impl<'a, 's> Pass<'a, 's> {
         }
     }
 
-    fn wanted(&self) -> Wanted<'a> {
-        Wanted { columns: Some(self.columns), chunk_rows: self.chunk_rows }
+    fn wanted(&self) -> Wanted<'_> {
+        Wanted { columns: Some(&self.columns), chunk_rows: self.chunk_rows }
     }
 
     /// The merged sums of all chunks.
@@ -123,7 +123,10 @@ impl<'a, 's> Pass<'a, 's> {
         }
         let parts = self.source.parts(file, self.wanted())?;
         let starts = starts(parts.iter().filter_map(|part| part.n_rows));
-        let of_part = |index: usize| {
+        // Once rows are left out, a part's first row is known only after the parts before it are read.
+        let in_turn = if self.source.required.is_empty() { 1 } else { parts.len().max(1) };
+        let runs: Vec<_> = parts.chunks(in_turn).collect();
+        let of_run = |index: usize| {
             let mut sums = None;
             let mut first_row = first_row + starts[index];
             let start = first_row;
@@ -133,11 +136,11 @@ impl<'a, 's> Pass<'a, 's> {
                 sums = merged(sums.take(), summer(chunk)?)?;
                 Ok(())
             };
-            self.visit_part(&parts[index], &mut add)
+            (runs[index].iter().try_for_each(|part| self.visit_part(part, &mut add)))
                 .inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))?;
             Ok((sums, first_row - start))
         };
-        in_a_tree(parts.len(), &of_part).map(|(sums, counts)| (sums, counts.iter().sum()))
+        in_a_tree(runs.len(), &of_run).map(|(sums, counts)| (sums, counts.iter().sum()))
     }
 
     /// Visits every chunk, in order.
@@ -169,7 +172,10 @@ impl<'a, 's> Pass<'a, 's> {
             if part.n_rows.is_none() {
                 require_same_names(self.first, &chunk)?;
             }
-            let chunk = conform(chunk, self.first, self.columns)?;
+            let mut chunk = conform(chunk, self.first, &self.columns)?;
+            if !self.source.required.is_empty() {
+                chunk = chunk.drop_missing_in(&self.source.required)?;
+            }
             let length = chunk.n_rows();
             let visit = || if length > 0 { visit(chunk) } else { Ok(()) };
             let visited;

@@ -43,6 +43,8 @@ pub struct Source<'a> {
     reader: TableReader<'static>,
     libsvm_reader: LibsvmReader<'static>,
     chunk_rows: Option<usize>,
+    /// A row that misses a value in one of these columns is left out.
+    pub(super) required: Vec<String>,
     monitor: Monitor<'a>,
     opened: OnceLock<(Files, Reading)>,
     columns: OnceLock<Table>,
@@ -66,6 +68,7 @@ impl<'a> Source<'a> {
             reader: TableReader::new(),
             libsvm_reader: LibsvmReader::new(),
             chunk_rows: None,
+            required: Vec::new(),
             monitor: Monitor::default(),
             opened: OnceLock::new(),
             columns: OnceLock::new(),
@@ -107,6 +110,13 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// Leaves out the rows that miss a value in these columns, such as the target.
+    #[must_use]
+    pub fn drop_missing_in(self, names: &[impl AsRef<str>]) -> Self {
+        let required = names.iter().map(|name| name.as_ref().to_owned()).collect();
+        Self { required, opened: OnceLock::new(), counts: OnceLock::new(), ..self }
+    }
+
     /// Sets the rows in each chunk of a file. The default holds about 1 MB.
     #[must_use]
     pub fn chunk_rows(self, n_rows: usize) -> Self {
@@ -136,7 +146,9 @@ impl<'a> Source<'a> {
             let files = Files::new(path, *declared)?;
             let reading = Reading::new(&files, &self.reader, &self.libsvm_reader)?;
             #[cfg(feature = "parquet")]
-            if let Reading::Parquet(groups) = &reading {
+            if let Reading::Parquet(groups) = &reading
+                && self.required.is_empty()
+            {
                 self.counts.get_or_init(|| groups.counts());
             }
             Ok((files, reading))
@@ -152,7 +164,8 @@ impl<'a> Source<'a> {
     pub(super) fn parts<'s>(&'s self, file: usize, wanted: Wanted<'s>) -> Result<Vec<Part<'s>>> {
         match (&self.origin, self.opened()?) {
             (Origin::Own(open), _) => {
-                Ok(vec![Part { n_rows: None, open: Box::new(move || open()) }])
+                let open = || open().map(|chunks| -> Chunks<'s> { chunks });
+                Ok(vec![Part { n_rows: None, open: Box::new(open) }])
             }
             (_, Some((files, reading))) => reading.parts(file, &files.paths[file], wanted),
             (Origin::Path(..), None) => unreachable!("a path has files"),
@@ -187,8 +200,11 @@ impl<'a> Source<'a> {
     }
 
     /// Starts a pass over these columns.
-    pub(super) fn pass<'s>(&'s self, columns: &'s [String]) -> Result<Pass<'s, 'a>> {
+    pub(super) fn pass<'s>(&'s self, columns: &[String]) -> Result<Pass<'s, 'a>> {
         let first = self.first_columns()?;
+        self.required.iter().try_for_each(|name| first.column(name).map(drop))?;
+        let only_required = self.required.iter().filter(|name| !columns.contains(name));
+        let columns = columns.iter().chain(only_required).cloned().collect();
         let chunk_rows = self.chunk_rows.unwrap_or_else(|| rows_in_a_chunk(first.columns().len()));
         check::at_least("the rows in a chunk", chunk_rows, 1)?;
         self.monitor.step("pass", self.n_passes.fetch_add(1, Ordering::Relaxed), None)?;

@@ -221,9 +221,10 @@ impl Table {
             return Ok(());
         };
         let cause = format!(
-            "the value is missing ({} in all); drop such rows with drop_missing, or fill them by \
-             setting missing",
-            column.n_missing()
+            "the value is missing ({} of {} rows read); drop such rows with drop_missing, or fill \
+             them by setting missing",
+            column.n_missing(),
+            self.n_rows()
         );
         Err(self.error_at(row, column, &cause))
     }

@@ -14,7 +14,7 @@ use statlearn_core::{Axis, Compressed, Features, Result, Storage, try_mat};
 use thin::add_thin_product;
 
 use crate::simd::Aligned;
-use crate::{Frame, column, column_mut, parallel, slices};
+use crate::{Frame, column, column_mut, parallel, slices, sparse_by_rows};
 
 pub use sparse::{Interleaved, scattering_task};
 pub use tiles::Tiles;
@@ -22,6 +22,9 @@ pub use tiles::Tiles;
 /// A shift up to this many times a column's spread is subtracted after a product, at the cost of
 /// about one digit. A larger one is subtracted from each entry.
 const HARMLESS_SHIFT: f64 = 16.0;
+
+/// The sparse entries that a common last-level cache holds.
+const MOST_CACHED_ENTRIES: usize = 1 << 19;
 
 /// The matrix A = (X − shift)·scale, for features of any layout and precision.
 ///
@@ -31,6 +34,8 @@ const HARMLESS_SHIFT: f64 = 16.0;
 pub struct Design<'a> {
     x: Features<'a>,
     centered_copy: Option<Compressed>,
+    /// The same stored entries by rows, if they were given by columns and are read many times.
+    by_rows: Option<Compressed>,
     /// Applied to each dense tile as it is packed.
     packing: Option<Frame>,
     /// The part of the shift that is left to apply after each product; empty for none.
@@ -50,6 +55,22 @@ pub struct PassSums {
     pub totals: Vec<f64>,
 }
 
+impl PassSums {
+    fn zeros(n_columns: usize, n_outputs: usize) -> Self {
+        let product = Mat::zeros(n_columns, n_outputs);
+        Self { values: [0.0; 2], product, totals: vec![0.0; n_outputs] }
+    }
+
+    fn merged(mut self, other: Self) -> Self {
+        for (c, total) in other.totals.iter().enumerate() {
+            let product = self.product.col_as_slice_mut(c);
+            slices::add_scaled(product, 1.0, other.product.col_as_slice(c));
+            self.totals[c] += total;
+        }
+        Self { values: add_pairs(self.values, other.values), ..self }
+    }
+}
+
 /// Gets some rows of A·B, one column after another, and replaces them with the same rows of R.
 pub type Visitor<'a> = &'a (dyn Fn(Range<usize>, &mut [f64]) -> [f64; 2] + Sync);
 
@@ -63,7 +84,8 @@ impl<'a> Design<'a> {
             }
             _ => None,
         };
-        Self { x, centered_copy: None, packing, late_shift: Vec::new(), scale: Vec::new() }
+        let (late_shift, scale) = Default::default();
+        Self { x, centered_copy: None, by_rows: None, packing, late_shift, scale }
     }
 
     /// X − `shift`, where `spread` is roughly how far each column's values lie from its shift.
@@ -98,13 +120,24 @@ impl<'a> Design<'a> {
         } else {
             (Some(Frame::shifted(shift.to_vec())), Vec::new())
         };
-        Self { x, centered_copy: None, packing, late_shift, scale: Vec::new() }
+        Self { packing, late_shift, ..Self::plain(x) }
     }
 
     /// Multiplies each column by its `scale`.
     #[must_use]
     pub fn scaled(self, scale: Vec<f64>) -> Self {
         Self { scale, ..self }
+    }
+
+    /// Gets ready for many [passes](Self::pass). Sparse columns that outgrow the cache are copied to rows.
+    pub fn for_many_passes(mut self) -> Result<Self> {
+        if let Storage::Sparse(sparse) = self.stored().storage()
+            && sparse.axis() == Axis::Columns
+            && sparse.n_stored() > MOST_CACHED_ENTRIES
+        {
+            self.by_rows = Some(sparse_by_rows(self.stored())?);
+        }
+        Ok(self)
     }
 
     /// The number of rows.
@@ -142,6 +175,11 @@ impl<'a> Design<'a> {
 
     fn stored(&self) -> Features<'_> {
         self.centered_copy.as_ref().map_or(self.x, Features::from)
+    }
+
+    /// The stored entries, in lines along this axis if they are to be had so.
+    fn stored_along(&self, axis: Axis) -> Features<'_> {
+        self.by_rows.as_ref().filter(|_| axis == Axis::Rows).map_or(self.stored(), Features::from)
     }
 
     /// A·B. The columns of B must be contiguous, as those of a `Mat` are.
@@ -183,6 +221,16 @@ impl<'a> Design<'a> {
                 return Ok(self.fused_pass(tiles, height, b, visit));
             }
         }
+        if let Storage::Sparse(sparse) = self.stored_along(Axis::Rows).storage()
+            && sparse.axis() == Axis::Rows
+            && b.ncols() == 1
+        {
+            let scaled = self.scale_rows(b);
+            let b = column(scaled.as_ref().map_or(b, Mat::as_ref), 0);
+            let mut sums = sparse::pass(sparse, b, slices::dot(&self.late_shift, b), visit);
+            self.finish_transposed(&mut sums.product, &sums.totals);
+            return Ok(sums);
+        }
         let mut r = self.times(b)?;
         let values =
             parallel::sum_over_bands(r.rb_mut(), parallel::block_length(64 * b.ncols()), visit);
@@ -203,8 +251,7 @@ impl<'a> Design<'a> {
         let shifts: Vec<f64> =
             (0..m).map(|c| slices::dot(&self.late_shift, column(b, c))).collect();
         let sum_rows = |rows: Range<usize>| {
-            let mut sums =
-                PassSums { values: [0.0; 2], product: Mat::zeros(p, m), totals: vec![0.0; m] };
+            let mut sums = PassSums::zeros(p, m);
             let mut buffer = Aligned::default();
             let mut band = vec![0.0; height.min(rows.len()) * m];
             for rows in parallel::blocks(rows, height) {
@@ -224,23 +271,13 @@ impl<'a> Design<'a> {
         };
         let task =
             parallel::block_length(2 * p * m + 64).max(self.n_rows() / 64).next_multiple_of(height);
-        let mut sums = parallel::reduce(self.n_rows(), task, sum_rows, |mut left, right| {
-            for c in 0..m {
-                slices::add_scaled(
-                    left.product.col_as_slice_mut(c),
-                    1.0,
-                    right.product.col_as_slice(c),
-                );
-                left.totals[c] += right.totals[c];
-            }
-            PassSums { values: add_pairs(left.values, right.values), ..left }
-        });
+        let mut sums = parallel::reduce(self.n_rows(), task, sum_rows, PassSums::merged);
         self.finish_transposed(&mut sums.product, &sums.totals);
         sums
     }
 
     fn add_stored(&self, output: MatMut<'_, f64>, along: Axis, input: MatRef<'_, f64>) {
-        match self.stored().storage() {
+        match self.stored_along(along).storage() {
             Storage::Dense(dense) => {
                 Tiles::new(dense, self.packing.as_ref()).add_product(output, along, input)
             }

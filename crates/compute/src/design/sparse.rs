@@ -6,8 +6,9 @@ use faer::reborrow::ReborrowMut;
 use faer::{MatMut, MatRef};
 use statlearn_core::{Axis, Sparse};
 
+use super::{PassSums, Visitor, add_pairs};
 use crate::simd::{Aligned, padded};
-use crate::{Frame, column, column_mut, dispatch, parallel};
+use crate::{Frame, column, column_mut, dispatch, parallel, slices};
 
 /// The values in a cache line.
 const LINE: usize = 8;
@@ -103,7 +104,8 @@ fn add_interleaved<const N: usize>(
     let length = N * output.nrows();
     let scatter_lines = |lines: Range<usize>| {
         let mut sums = Aligned::zeros(length);
-        dispatch!(|_simd| scatter::<N>(sums.as_chunks_mut().0, x, lines, input.as_chunks().0));
+        let input = &input.as_chunks().0[lines.clone()];
+        dispatch!(|_simd| scatter::<N>(sums.as_chunks_mut().0, x, lines, input));
         sums
     };
     let parts = parallel::map(balanced_lines(x, n_scattering_tasks(x, length, N)), scatter_lines);
@@ -113,6 +115,30 @@ fn add_interleaved<const N: usize>(
             add_apart::<N>(band.rb_mut(), &sums[N * rows.start..N * rows.end]);
         }
     });
+}
+
+/// XᵀR, where `visit` makes R from X·b − `shift`. The rows of X are read from memory once.
+pub(super) fn pass(x: Sparse<'_>, b: &[f64], shift: f64, visit: Visitor<'_>) -> PassSums {
+    /// The entries of a band of rows, which stay in the second-level cache between its two products.
+    const BAND_ENTRIES: usize = 1 << 11;
+    let height = (BAND_ENTRIES * x.n_lines()).div_ceil(x.n_stored().max(1)).min(BAND_ENTRIES);
+    let height = height.next_multiple_of(LINE).max(LINE);
+    let sum_rows = |rows: Range<usize>| {
+        let mut sums = PassSums::zeros(b.len(), 1);
+        let mut band = vec![0.0; height];
+        for rows in parallel::blocks(rows, height) {
+            let band = &mut band[..rows.len()];
+            dispatch!(|_simd| gather::<1>(band, x, rows.clone(), b, 1));
+            band.iter_mut().for_each(|value| *value -= shift);
+            sums.values = add_pairs(sums.values, visit(rows.clone(), band));
+            sums.totals[0] += slices::sum(band);
+            let product = sums.product.col_as_slice_mut(0).as_chunks_mut().0;
+            dispatch!(|_simd| scatter::<1>(product, x, rows, band.as_chunks().0));
+        }
+        sums
+    };
+    let parts = parallel::map(balanced_lines(x, n_scattering_tasks(x, b.len(), 1)), sum_rows);
+    parts.into_iter().reduce(PassSums::merged).expect("there is a task")
 }
 
 type VisitBand<'a> = &'a (dyn Fn(Range<usize>, MatMut<'_, f64>) + Sync);
@@ -218,6 +244,7 @@ fn gather<const N: usize>(
     }
 }
 
+/// Adds each line's entries, times that line's `input`, to the output.
 #[inline(always)]
 fn scatter<const N: usize>(
     output: &mut [[f64; N]],
@@ -225,8 +252,7 @@ fn scatter<const N: usize>(
     lines: Range<usize>,
     input: &[[f64; N]],
 ) {
-    for line in lines {
-        let values = input[line];
+    for (line, &values) in lines.zip(input) {
         x.for_each_in(
             line,
             #[inline(always)]

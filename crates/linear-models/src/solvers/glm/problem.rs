@@ -66,7 +66,7 @@ impl<'a> Problem<'a> {
         };
         Ok(Self {
             x,
-            design: summary.design(x, *intercept)?,
+            design: summary.design(x, *intercept)?.for_many_passes()?,
             loss,
             intercept: *intercept,
             l2: *l2,

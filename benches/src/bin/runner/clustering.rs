@@ -83,8 +83,12 @@ fn linkage(job: &Job) -> Result {
 }
 
 /// Noise is −1.
+pub fn codes(assignments: &Assignments) -> Vec<f64> {
+    assignments.iter().map(|it| it.map_or(-1.0, |it| it as f64)).collect()
+}
+
 fn write_labels(job: &Job, assignments: &Assignments) -> Result {
-    let labels: Vec<f64> = assignments.iter().map(|it| it.map_or(-1.0, |it| it as f64)).collect();
+    let labels = codes(assignments);
     job.write("labels", &[labels.len()], &labels)
 }
 

@@ -1,5 +1,6 @@
 //! The tasks of statlearn-linear-models.
 
+use rayon::prelude::*;
 use statlearn_compute::flatten;
 use statlearn_linear_models::{
     BoundedGlm, Data, Discriminant, ElasticNetPath, Factors, Family, Glm, GroupLassoPath, Huber,
@@ -11,6 +12,7 @@ use crate::job::{Job, Matrix, Result, Task};
 
 pub const TASKS: &[Task] = &[
     ("ols", ols),
+    ("many_ols", many_ols),
     ("ridge_loo", ridge_loo),
     ("enet_path", enet_path),
     ("enet_cv", enet_cv),
@@ -84,6 +86,17 @@ fn regression(
 fn ols(job: &Job) -> Result {
     let ols = Ols::new().intercept(*job.param("intercept") != false);
     regression(job, |data| ols.fit_with(data))
+}
+
+/// A regression on each run of so many rows, as a user would share them out.
+fn many_ols(job: &Job) -> Result {
+    let Inputs { x, y, .. } = Inputs::read(job)?;
+    let x = x.view().as_mat::<f64>().ok_or("x must be a dense matrix of f64")?;
+    let n_rows = job.count("rows")?;
+    let fit = |(run, y): (usize, &[f64])| Ols::new().fit(x.subrows(run * n_rows, n_rows), y);
+    let models: Vec<_> = job.time(|| y.par_chunks_exact(n_rows).enumerate().map(fit).collect())?;
+    let values = Vec::from_iter(models.iter().flat_map(row_of));
+    job.write("coef", &[models.len(), x.ncols() + 1], &values)
 }
 
 fn glm(job: &Job) -> Result {

@@ -7,6 +7,7 @@ mod evaluation;
 mod job;
 mod kernels_svm;
 mod linear_models;
+mod predictions;
 mod regression;
 mod streamed;
 mod tables;
@@ -24,6 +25,7 @@ fn run() -> Result {
         evaluation::TASKS,
         kernels_svm::TASKS,
         linear_models::TASKS,
+        predictions::TASKS,
         regression::TASKS,
         streamed::TASKS,
         tables::TASKS,

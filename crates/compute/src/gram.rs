@@ -7,12 +7,14 @@ use statlearn_core::{Monitor, Result, try_mat};
 
 use crate::gram_tile::{Sums, add_narrow_tile, add_wide_tile};
 use crate::simd::{Aligned, Element, odd_stride, padded};
-use crate::{column_mut, dispatch, parallel, prefer_huge_pages, slices};
+use crate::{column_mut, dispatch, parallel, prefer_huge_pages, slices, try_huge_mat};
 
 /// A tile of such rows stays in the second-level cache. Longer ones are packed into panels first.
 const MOST_UNPACKED_ROW_BYTES: usize = 2048;
 /// Rows of up to two cache lines do not crowd the cache's sets.
 const SHORT_ROW: usize = 16;
+/// Moving a sum through memory takes as long as this many multiply-adds.
+const MOVING_WORK: usize = 8;
 
 /// Writes the given rows of a matrix into a tile, one row after another, a given stride apart.
 pub type FillTile<'a, T = f64> = &'a (dyn Fn(Range<usize>, &mut [T], usize) -> Result<()> + Sync);
@@ -60,14 +62,24 @@ fn sum_tiles<T: Element>(
     };
     let sums = parallel::reduce(n_rows, task_rows, sum_rows, |left, right| {
         let mut left = left?;
-        slices::add_scaled(&mut left, 1.0, &right?);
+        let right = right?;
+        parallel::for_each_chunk(&mut left, parallel::block_length(MOVING_WORK), |start, sums| {
+            slices::add_scaled(sums, 1.0, &right[start..][..sums.len()]);
+        });
         Ok(left)
     })?;
-    let mut result = try_mat("the Gram matrix", width, width)?;
-    for j in 0..width {
-        result.col_as_slice_mut(j)[j..].copy_from_slice(&sums[j * stride..][j..width]);
-    }
-    mirror_lower(&mut result);
+    both_triangles(&sums, width, stride)
+}
+
+/// The symmetric matrix whose entries (i, j) with i ≤ j are at `i * stride + j`.
+fn both_triangles(sums: &[f64], width: usize, stride: usize) -> Result<Mat<f64>> {
+    let mut result = try_huge_mat("the Gram matrix", width, width)?;
+    parallel::map_sized(result.col_iter_mut().enumerate(), MOVING_WORK * width, |(j, column)| {
+        let (above, below) = column_mut(column.as_mat_mut(), 0).split_at_mut(j);
+        let mirrored = sums[j..].iter().step_by(stride);
+        above.iter_mut().zip(mirrored).for_each(|(to, from)| *to = *from);
+        below.copy_from_slice(&sums[j * stride..][j..width]);
+    });
     Ok(result)
 }
 

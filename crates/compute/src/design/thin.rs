@@ -12,6 +12,8 @@ const LONG: usize = 256;
 const AHEAD: usize = 32;
 /// Up to this many vectors, reading such lines takes longer than the arithmetic.
 const FEW_VECTORS: usize = 16;
+/// Rows shorter than this are too short to pay for a vector's partial load and its final sum.
+const SHORT: usize = 8;
 /// The inputs whose sums fill half the registers.
 const GROUP: usize = 4;
 
@@ -43,6 +45,9 @@ pub(crate) fn add_thin_product(
             _ if !by_rows => {
                 dispatch!(|simd| add_columns(simd, column_mut(output, 0), tile, column(input, 0)))
             }
+            1 if tile.ncols() < SHORT => {
+                add_short_rows(column_mut(output, 0), tile.transpose(), column(input, 0))
+            }
             1 => dispatch!(|simd| add_rows::<_, 1>(simd, output, tile.transpose(), input)),
             2 | 3 => dispatch!(|simd| add_rows::<_, 2>(simd, output, tile.transpose(), input)),
             _ => dispatch!(|simd| add_rows::<_, 4>(simd, output, tile.transpose(), input)),
@@ -71,6 +76,14 @@ fn add_rows<S: Simd, const COUNT: usize>(
         };
     }
     COUNT
+}
+
+/// Takes one input through a tile whose short rows are the `lines`. Returns 1.
+fn add_short_rows(output: &mut [f64], lines: MatRef<'_, f64>, input: &[f64]) -> usize {
+    for (row, sum) in output.iter_mut().enumerate() {
+        *sum += column(lines, row).iter().zip(input).map(|(a, b)| a * b).sum::<f64>();
+    }
+    1
 }
 
 /// Takes one input through a tile whose columns are the `lines`. Returns 1.

@@ -115,16 +115,30 @@ impl<T: Element> Panels<T> {
 #[inline(always)]
 pub fn scan_panel<'a, S: Simd, T: Element, P: Pairing>(
     simd: S,
+    pairing: P,
+    panel: &[T],
+    n_rows: usize,
+    row: impl Fn(usize) -> &'a [T],
+    ending: impl FnMut(usize, usize, Vector<S, T>),
+) {
+    scan_part_of_panel(simd, pairing, panel, Panels::<T>::WIDTH, n_rows, row, ending);
+}
+
+/// As [`scan_panel`], but it may leave out the panel's points after the first `n_points`.
+#[inline(always)]
+pub fn scan_part_of_panel<'a, S: Simd, T: Element, P: Pairing>(
+    simd: S,
     _pairing: P,
     panel: &[T],
+    n_points: usize,
     n_rows: usize,
     row: impl Fn(usize) -> &'a [T],
     mut ending: impl FnMut(usize, usize, Vector<S, T>),
 ) {
     if S::REGISTER_COUNT >= 32 {
-        scan_strips::<S, T, P, 4>(simd, panel, n_rows, &row, &mut ending);
+        scan_strips::<S, T, P, 4>(simd, panel, n_points, n_rows, &row, &mut ending);
     } else {
-        scan_strips::<S, T, P, 2>(simd, panel, n_rows, &row, &mut ending);
+        scan_strips::<S, T, P, 2>(simd, panel, n_points, n_rows, &row, &mut ending);
     }
 }
 
@@ -132,13 +146,14 @@ pub fn scan_panel<'a, S: Simd, T: Element, P: Pairing>(
 fn scan_strips<'a, S: Simd, T: Element, P: Pairing, const VECTORS: usize>(
     simd: S,
     panel: &[T],
+    n_points: usize,
     n_rows: usize,
     row: &impl Fn(usize) -> &'a [T],
     ending: &mut impl FnMut(usize, usize, Vector<S, T>),
 ) {
     const ROWS: usize = 6;
     let whole = n_rows - n_rows % ROWS;
-    for lane in (0..Panels::<T>::WIDTH).step_by(VECTORS * Vector::<S, T>::LANES) {
+    for lane in (0..n_points.min(Panels::<T>::WIDTH)).step_by(VECTORS * Vector::<S, T>::LANES) {
         for first in (0..whole).step_by(ROWS) {
             scan_tile::<S, T, P, ROWS, VECTORS>(simd, panel, lane, first, row, ending);
         }

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use statlearn_compute::distance::{Dot, Panels, scan_panel};
+use statlearn_compute::distance::{Dot, Panels, scan_part_of_panel};
 use statlearn_compute::slices::all_finite;
 use statlearn_compute::{Frame, dispatch, parallel, try_huge_zeros};
 use statlearn_core::faer::MatRef;
@@ -96,10 +96,11 @@ pub(crate) fn scores(
                 let n_rows = scores.len() / k;
                 frame.pack_rows(x, first..first + n_rows, &mut tile, p);
                 dispatch!(|simd| for panel in 0..panels.n_panels() {
-                    scan_panel(
+                    scan_part_of_panel(
                         simd,
                         Dot,
                         panels.panel(panel),
+                        k - panel * Panels::<f32>::WIDTH,
                         n_rows,
                         #[inline(always)]
                         |row| &tile[row * p..],

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use statlearn_compute::simd::{Element, prefetch};
 use statlearn_compute::slices::{add_scaled, dot, dot_in};
-use statlearn_compute::{dispatch, sparse_by_rows, try_huge_zeros};
+use statlearn_compute::{dispatch, parallel, sparse_by_rows, try_huge_zeros};
 use statlearn_core::faer::Mat;
 use statlearn_core::{Axis, Compressed, Features, Result, Storage};
 
@@ -74,10 +74,14 @@ impl<'a, T: Element> Points<'a, T> {
             Coordinates::Dense(values)
         } else {
             let mut lines = sparse_rows(x, rows)?;
-            lines.map_stored(|row, _, value| {
-                let value = value * space.scale;
-                norms[row] += if is_laplacian { value.abs() } else { value * value / 2.0 };
-                value
+            if space.scale != 1.0 {
+                lines.map_stored(|_, _, value| value * space.scale);
+            }
+            let row_cost = SPARSE_ENTRY_COST * lines.n_stored().div_ceil(norms.len().max(1));
+            norms = parallel::from_fn(norms.len(), row_cost, |row| {
+                let (_, values) = lines.line(row);
+                let squares = values.iter().map(|value| value * value / 2.0);
+                if is_laplacian { absolute_sum(values) } else { squares.sum() }
             });
             Coordinates::Sparse(lines)
         };

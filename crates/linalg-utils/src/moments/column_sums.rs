@@ -111,7 +111,12 @@ fn sparse_sums(sparse: Sparse<'_>, weights: Option<&[f64]>, origin: &[f64]) -> P
         parallel::for_each_chunk(&mut stored, task, |first, stored| {
             for (j, stored) in (first..).zip(stored) {
                 let mut sums = [0.0; 4];
-                sparse.for_each_in(j, |row, value| sums = add(sums, row, value - origin[j]));
+                let origin = origin[j];
+                sparse.for_each_in(
+                    j,
+                    #[inline(always)]
+                    |row, value| sums = add(sums, row, value - origin),
+                );
                 *stored = sums;
             }
         });

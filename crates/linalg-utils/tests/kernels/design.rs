@@ -92,6 +92,26 @@ fn products_and_passes_match_plain_sums() {
 }
 
 #[test]
+fn a_large_sparse_design_that_is_turned_for_many_passes_matches_plain_sums() {
+    let x = Mat::from_fn(1001, 900, |i, j| ((i * j + i) % 5) as f64);
+    let by_columns = Compressed::new(&x, Axis::Columns).unwrap();
+    assert!(by_columns.n_stored() > 1 << 19);
+    let summary = ColumnSummary::new((&by_columns).into(), None).unwrap();
+    let design = summary.design((&by_columns).into(), true).unwrap().for_many_passes().unwrap();
+    let mean = |j: usize| x.col(j).sum() / x.nrows() as f64;
+    let means = Vec::from_iter((0..x.ncols()).map(mean));
+    let a = Mat::from_fn(x.nrows(), x.ncols(), |i, j| x[(i, j)] - means[j]);
+    for m in [1, 3] {
+        let values = uniform(12, a.ncols() * m);
+        let b = MatRef::from_column_major_slice(&values, a.ncols(), m);
+        let image = naive_product(a.as_ref(), b);
+        let sums = design.pass(b, &|_, _| [0.0; 2]).unwrap();
+        assert_same(design.times(b).unwrap().as_ref(), image.as_ref());
+        assert_same(sums.product.as_ref(), naive_product(a.transpose(), image.as_ref()).as_ref());
+    }
+}
+
+#[test]
 fn gram_matrices_and_factors_match_plain_sums() {
     for_each_layout(&[(300, 9), (290, 70), (11, 40), (12, 300)], |x, weights, centered| {
         let a =

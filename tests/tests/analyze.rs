@@ -243,6 +243,15 @@ fn it_finds_cuts_copies_and_times_to_an_event() {
 }
 
 #[test]
+fn a_column_of_very_many_labels_is_left_out() {
+    let text = drawn("delay,wind,aircraft", 3_000, |row, z| {
+        format!("{},{},N{}", z[0] + z[1], z[1], row % 600)
+    });
+    let report = report_on("aircraft", &text, &["--target", "delay"]).unwrap();
+    assert_says(&report, &["aircraft: has 600 different labels, too many"]);
+}
+
+#[test]
 fn rows_that_belong_together_stay_in_one_fold() {
     // Each chick has its own weight, and marks that give it away but say nothing of another's.
     let chicks = normal(4, 30 * 21);

@@ -16,6 +16,8 @@ const MOST_UNEVEN_CLASSES: usize = 2;
 const LEAST_TAIL: f64 = 1.5;
 /// Numbers may stand for this many categories, as the hours of a day do.
 const MOST_CODES: usize = 24;
+/// More labels than this name individuals, such as aircraft, and their coefficients take minutes to fit.
+const MOST_CATEGORIES: usize = 500;
 /// In fewer rows than this, an honest column may well separate two classes.
 const LEAST_ROWS_TO_SUSPECT: usize = 200;
 /// Even then, classes that only this share of the column's range parts look like a cut of it.
@@ -171,6 +173,8 @@ pub fn objection(table: &Table, column: &Column, target: Option<&str>) -> Result
         && 4 * n_distinct > n_present
     {
         format!("has {n_distinct} different labels in {n_present} rows, like names or free text")
+    } else if has_labels(table, column) && n_distinct > MOST_CATEGORIES {
+        format!("has {n_distinct} different labels, too many for a coefficient each")
     } else if counts_rows || is_named_id || column.kind() == Kind::LargeInteger {
         "numbers the rows or their owners, like an ID".to_owned()
     } else if target.map(|target| restates(table, column, target)).transpose()? == Some(true) {

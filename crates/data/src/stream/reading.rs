@@ -28,6 +28,7 @@ pub(super) type Chunks<'a> = Box<dyn Iterator<Item = Result<Table>> + 'a>;
 #[derive(Clone, Copy)]
 pub(super) struct Wanted<'a> {
     /// Others may be read too. `None` stands for all.
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code, reason = "text is read whole"))]
     pub columns: Option<&'a [String]>,
     pub chunk_rows: usize,
 }

@@ -84,8 +84,14 @@ impl<'a> Design<'a> {
             }
             _ => None,
         };
-        let (late_shift, scale) = Default::default();
-        Self { x, centered_copy: None, by_rows: None, packing, late_shift, scale }
+        Self {
+            x,
+            centered_copy: None,
+            by_rows: None,
+            packing,
+            late_shift: Vec::new(),
+            scale: Vec::new(),
+        }
     }
 
     /// X − `shift`, where `spread` is roughly how far each column's values lie from its shift.

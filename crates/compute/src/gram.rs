@@ -3,18 +3,20 @@
 use std::ops::Range;
 
 use faer::Mat;
+use faer::reborrow::{IntoConst, ReborrowMut};
 use statlearn_core::{Monitor, Result, try_mat};
 
-use crate::gram_tile::{Sums, add_narrow_tile, add_wide_tile};
+use crate::gram_tile::{MOST_BLOCK_ROWS, MOVING_WORK, Sums, add_narrow_tile, add_wide_tile};
 use crate::simd::{Aligned, Element, odd_stride, padded};
-use crate::{column_mut, dispatch, parallel, prefer_huge_pages, slices, try_huge_mat};
+use crate::{column, column_mut, dispatch, parallel, prefer_huge_pages, slices, try_huge_mat};
 
 /// A tile of such rows stays in the second-level cache. Longer ones are packed into panels first.
 const MOST_UNPACKED_ROW_BYTES: usize = 2048;
 /// Rows of up to two cache lines do not crowd the cache's sets.
 const SHORT_ROW: usize = 16;
-/// Moving a sum through memory takes as long as this many multiply-adds.
-const MOVING_WORK: usize = 8;
+/// The threads share the filling of a tile in parts of at least this many rows, which is a long
+/// enough run down each column.
+const FEWEST_FILLED_ROWS: usize = 128;
 
 /// Writes the given rows of a matrix into a tile, one row after another, a given stride apart.
 pub type FillTile<'a, T = f64> = &'a (dyn Fn(Range<usize>, &mut [T], usize) -> Result<()> + Sync);
@@ -42,19 +44,23 @@ fn sum_tiles<T: Element>(
     let tile_rows = tile_rows(is_packed, stride);
     let task_rows = task_rows(n_rows, width, stride).next_multiple_of(tile_rows);
     let sum_rows = |rows: Range<usize>| -> Result<Aligned<f64>> {
-        let mut sums = Aligned::try_zeros("the Gram matrix", padded::<f64>(width), stride)?;
+        let mut sums = Aligned::try_zeros("the Gram matrix", width + MOST_BLOCK_ROWS, stride)?;
         // A fresh page that is read before it is written faults twice.
         prefer_huge_pages(&mut sums);
-        sums.fill(0.0);
+        parallel::for_each_chunk(&mut sums, parallel::block_length(1), |_, sums| sums.fill(0.0));
         let mut tile = Aligned::zeros(tile_rows.min(rows.len()) * stride);
-        let mut panels = Aligned::default();
+        let mut strips = Aligned::default();
         for rows in parallel::blocks(rows, tile_rows) {
             let tile = &mut tile[..rows.len() * stride];
-            fill(rows, tile, stride)?;
             let sums = Sums { values: &mut sums, width, stride };
             if is_packed {
-                dispatch!(|simd| add_wide_tile(simd, sums, tile, &mut panels));
+                let parts = parallel::blocks(rows, FEWEST_FILLED_ROWS)
+                    .zip(tile.chunks_mut(FEWEST_FILLED_ROWS * stride));
+                let fill_part = |(rows, part)| fill(rows, part, stride);
+                parallel::map(parts, fill_part).into_iter().collect::<Result<()>>()?;
+                add_wide_tile(sums, tile, &mut strips);
             } else {
+                fill(rows, tile, stride)?;
                 dispatch!(|simd| add_narrow_tile(simd, sums, tile));
             }
         }
@@ -62,10 +68,7 @@ fn sum_tiles<T: Element>(
     };
     let sums = parallel::reduce(n_rows, task_rows, sum_rows, |left, right| {
         let mut left = left?;
-        let right = right?;
-        parallel::for_each_chunk(&mut left, parallel::block_length(MOVING_WORK), |start, sums| {
-            slices::add_scaled(sums, 1.0, &right[start..][..sums.len()]);
-        });
+        slices::add_scaled(&mut left, 1.0, &right?);
         Ok(left)
     })?;
     both_triangles(&sums, width, stride)
@@ -75,11 +78,9 @@ fn sum_tiles<T: Element>(
 fn both_triangles(sums: &[f64], width: usize, stride: usize) -> Result<Mat<f64>> {
     let mut result = try_huge_mat("the Gram matrix", width, width)?;
     parallel::map_sized(result.col_iter_mut().enumerate(), MOVING_WORK * width, |(j, column)| {
-        let (above, below) = column_mut(column.as_mat_mut(), 0).split_at_mut(j);
-        let mirrored = sums[j..].iter().step_by(stride);
-        above.iter_mut().zip(mirrored).for_each(|(to, from)| *to = *from);
-        below.copy_from_slice(&sums[j * stride..][j..width]);
+        column_mut(column.as_mat_mut(), 0)[j..].copy_from_slice(&sums[j * stride..][j..width]);
     });
+    mirror_lower(&mut result);
     Ok(result)
 }
 
@@ -98,8 +99,12 @@ fn task_rows(n_rows: usize, width: usize, stride: usize) -> usize {
     const MOST_SMALL_SUMS: usize = 256;
     const MOST_LARGE_SUMS: usize = 16;
     const WIDEST_SMALL_SUMS: usize = 160;
+    /// One tile of longer rows is work enough for all the threads.
+    const WIDEST_LARGE_SUMS: usize = 1024;
     let most_tasks = if width <= WIDEST_SMALL_SUMS {
         MOST_SMALL_SUMS
+    } else if width > WIDEST_LARGE_SUMS {
+        1
     } else {
         (n_rows / (4 * width)).next_power_of_two().clamp(2, MOST_LARGE_SUMS)
     };
@@ -166,17 +171,26 @@ pub fn sparse_gram(
 
 /// Copies the lower triangle over the upper one.
 pub fn mirror_lower(matrix: &mut Mat<f64>) {
-    /// The side of a square that stays in the first-level cache while it is transposed.
-    const SIDE: usize = 16;
-    for columns in parallel::blocks(0..matrix.ncols(), SIDE) {
-        for rows in parallel::blocks(0..columns.end, SIDE) {
-            for j in columns.clone() {
-                let (left, right) = matrix.split_at_col_mut(j);
-                let part = rows.start.min(j)..rows.end.min(j);
-                let from = left.row(j).subcols(part.start, part.len());
-                let to = &mut column_mut(right, 0)[part];
-                to.iter_mut().zip(from.iter()).for_each(|(to, from)| *to = *from);
-            }
+    /// The columns of a band, whose mirror images fill two cache lines of each column to the left.
+    const BAND: usize = 16;
+    let size = matrix.ncols();
+    let mut rest = matrix.as_mut();
+    // Each band of columns above the diagonal, with its image: the same rows below it.
+    let mut pairs = Vec::new();
+    for start in (0..size).step_by(BAND).rev() {
+        let (earlier, above, beside, mut corner) = rest.split_at_mut(start, start);
+        for j in 1..corner.ncols() {
+            (0..j).for_each(|i| corner[(i, j)] = corner[(j, i)]);
         }
+        if start > 0 {
+            pairs.push((above, beside.into_const()));
+        }
+        rest = earlier;
     }
+    parallel::map_sized(pairs, MOVING_WORK * BAND * size / 2, |(mut above, beside)| {
+        for i in 0..above.nrows() {
+            let values = column(beside, i);
+            above.rb_mut().row_mut(i).iter_mut().zip(values).for_each(|(to, from)| *to = *from);
+        }
+    });
 }

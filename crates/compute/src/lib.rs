@@ -28,7 +28,7 @@ mod substitution;
 mod triangular;
 mod views;
 
-pub use by_rows::{ByRows, sparse_by_rows};
+pub use by_rows::{ByRows, is_tidy, sparse_by_rows};
 pub use contiguous::as_row_major_slice;
 pub use design::{Design, Interleaved, PassSums, Tiles, Visitor, scattering_task};
 pub use extremes::{arg_max, arg_min, greater};

@@ -6,7 +6,7 @@ use faer::MatRef;
 use statlearn_core::{Axis, Dense, Features, Storage, with_dense};
 
 use crate::dispatch;
-use crate::simd::{Element, Simd, Vector, prefetch};
+use crate::simd::{Element, SCALAR, Simd, Vector, prefetch};
 
 /// The lanes of the widest vector of `f64`.
 const MOST_LANES: usize = 8;
@@ -256,27 +256,38 @@ fn convert<S: Simd, U: Element, T: Element, const ALONG: bool>(
 ) {
     let lanes = Vector::<S, f64>::LANES;
     let from = &from[..to.len()];
-    let mut at = 0;
     let frame = if ALONG {
         (&frame.0[..to.len()], &frame.1[..to.len()])
     } else {
         (&frame.0[line..=line], &frame.1[line..=line])
     };
-    let mut step = {
-        #[inline(always)]
-        |part: Range<usize>| {
-            let values = Vector::load_widened(simd, &from[part.clone()]);
-            in_frame::<S, ALONG>(simd, frame, (0, part.clone()), values)
-                .store_narrowed(&mut to[part]);
+    // A partial vector is slow to store, so the last whole one overlaps the one before it.
+    let Some(last) = from.len().checked_sub(lanes) else {
+        for at in 0..from.len() {
+            convert_vector::<_, U, T, ALONG>(SCALAR, frame, at, from, to);
         }
+        return;
     };
-    while at + lanes <= from.len() {
-        step(at..at + lanes);
+    let mut at = 0;
+    while at < last {
+        convert_vector::<S, U, T, ALONG>(simd, frame, at, from, to);
         at += lanes;
     }
-    if at < from.len() {
-        step(at..from.len());
-    }
+    convert_vector::<S, U, T, ALONG>(simd, frame, last, from, to);
+}
+
+/// Writes one vector of a line, from the position `at` on.
+#[inline(always)]
+fn convert_vector<S: Simd, U: Element, T: Element, const ALONG: bool>(
+    simd: S,
+    frame: BlockFrame<'_>,
+    at: usize,
+    from: &[U],
+    to: &mut [T],
+) {
+    let part = at..at + Vector::<S, f64>::LANES;
+    let values = Vector::load_widened(simd, &from[part.clone()]);
+    in_frame::<S, ALONG>(simd, frame, (0, part.clone()), values).store_narrowed(&mut to[part]);
 }
 
 /// Shifts and scales the values at some positions of a line.

@@ -1,7 +1,18 @@
 //! Vectorised loops over slices of `f64`.
 
-use crate::dispatch;
+use std::ops::Range;
+
 use crate::simd::{Element, Simd, Vector};
+use crate::{dispatch, parallel};
+
+/// So many values fill a common second-level cache.
+const RUN: usize = 1 << 16;
+
+/// The threads share a slice in runs of this length, and a slice of under two runs is not shared.
+#[inline]
+fn run_length(length: usize) -> usize {
+    if length < 2 * RUN { length } else { RUN }
+}
 
 /// Σ aᵢbᵢ inside a kernel. `b` must be at least as long as `a`.
 #[inline(always)]
@@ -44,18 +55,26 @@ pub fn add_scaled_in<S: Simd, T: Element>(simd: S, target: &mut [T], factor: T, 
 
 /// Σ aᵢbᵢ. `b` must be at least as long as `a`.
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    dispatch!(|simd| dot_in(simd, a, b))
+    if a.len() == run_length(a.len()) {
+        return dispatch!(|simd| dot_in(simd, a, b));
+    }
+    let of_run = |run: Range<usize>| dot(&a[run.clone()], &b[run]);
+    parallel::reduce(a.len(), RUN, of_run, |left, right| left + right)
 }
 
 /// Whether no value is NaN or infinite.
 pub fn all_finite<T: Element>(values: &[T]) -> bool {
-    dispatch!(|_simd| {
-        let mut all = true;
-        for &value in values {
-            all &= value * T::ZERO == T::ZERO;
-        }
-        all
-    })
+    let of_run = |run: Range<usize>| {
+        let run = &values[run];
+        dispatch!(|_simd| {
+            let mut all = true;
+            for &value in run {
+                all &= value * T::ZERO == T::ZERO;
+            }
+            all
+        })
+    };
+    parallel::reduce(values.len(), run_length(values.len()), of_run, |left, right| left & right)
 }
 
 /// Σ aᵢ.
@@ -66,7 +85,27 @@ pub fn sum(a: &[f64]) -> f64 {
 
 /// `target += factor * source`. `source` must be at least as long as `target`.
 pub fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
-    dispatch!(|simd| add_scaled_in(simd, target, factor, source));
+    if target.len() == run_length(target.len()) {
+        return dispatch!(|simd| add_scaled_in(simd, target, factor, source));
+    }
+    parallel::for_each_chunk(target, RUN, |start, run| add_scaled(run, factor, &source[start..]));
+}
+
+/// `target *= factor`.
+pub fn scale(target: &mut [f64], factor: f64) {
+    parallel::for_each_chunk(target, run_length(target.len()), |_, run| {
+        run.iter_mut().for_each(|value| *value *= factor)
+    });
+}
+
+/// `a + factor * b`. `b` must be at least as long as `a`.
+pub fn plus_scaled(a: &[f64], factor: f64, b: &[f64]) -> Vec<f64> {
+    let mut sum = vec![0.0; a.len()];
+    parallel::for_each_chunk(&mut sum, run_length(a.len()), |start, run| {
+        run.copy_from_slice(&a[start..][..run.len()]);
+        add_scaled(run, factor, &b[start..]);
+    });
+    sum
 }
 
 macro_rules! in_place {

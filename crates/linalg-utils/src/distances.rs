@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use statlearn_compute::distance::{
     AbsoluteDifference, MetricPoints, Pairing, Panels, SquaredDifference, condensed_rows,
-    scan_panel,
+    scan_part_of_panel,
 };
 use statlearn_compute::simd::{Simd, Vector};
 use statlearn_compute::{dispatch, parallel, try_huge_zeros};
@@ -192,11 +192,14 @@ fn measure<S: Simd>(
 ) {
     let width = Panels::<f64>::WIDTH;
     for panel in rows.start / width..panels.n_panels() {
-        scan_panel(
+        // No row needs its distances to the points before it.
+        let n_rows = rows.len().min((panel + 1) * width - rows.start);
+        scan_part_of_panel(
             simd,
             pairing,
             panels.panel(panel),
-            rows.len(),
+            panels.n_points() - panel * width,
+            n_rows,
             #[inline(always)]
             |offset| points.row(rows.start + offset),
             #[inline(always)]
@@ -204,12 +207,13 @@ fn measure<S: Simd>(
                 let first = panel * width + lane;
                 let wanted = rows.start + offset + 1;
                 let line = &mut *lines[offset];
-                let distances = points.distances_of(sums);
                 if first < wanted {
-                    let lanes = distances.lanes().iter().skip(wanted - first);
-                    line.iter_mut().zip(lanes).for_each(|(to, from)| *to = *from);
+                    let lanes = sums.lanes().iter().skip(wanted - first);
+                    line.iter_mut()
+                        .zip(lanes)
+                        .for_each(|(to, from)| *to = points.distance_of(*from));
                 } else if let Some(to) = line.get_mut(first - wanted..) {
-                    distances.store_partial(to);
+                    points.distances_of(sums).store_partial(to);
                 }
             },
         );

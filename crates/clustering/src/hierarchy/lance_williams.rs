@@ -57,13 +57,20 @@ impl Update {
 
     /// Turns B's costs to some clusters of these `sizes` into those of A ∪ B. Infinite ones stay so.
     pub fn apply_along(&self, from_a: &[f64], from_b: &mut [f64], sizes: &[f64]) {
-        let update = *self;
-        dispatch!(|_simd| for ((b_to_c, &a_to_c), &size_c) in
-            from_b.iter_mut().zip(from_a).zip(sizes)
-        {
-            let merged = update.apply(a_to_c, *b_to_c, size_c);
-            *b_to_c = if *b_to_c < f64::INFINITY { merged } else { *b_to_c };
+        // A loop for each formula is one that the compiler can vectorise.
+        dispatch!(|_simd| match self.formula {
+            Formula::Greatest => self.apply_to_each(from_a, from_b, sizes),
+            Formula::Mean { .. } => self.apply_to_each(from_a, from_b, sizes),
+            Formula::Ward { .. } => self.apply_to_each(from_a, from_b, sizes),
         });
+    }
+
+    #[inline(always)]
+    fn apply_to_each(self, from_a: &[f64], from_b: &mut [f64], sizes: &[f64]) {
+        for ((b_to_c, &a_to_c), &size_c) in from_b.iter_mut().zip(from_a).zip(sizes) {
+            let merged = self.apply(a_to_c, *b_to_c, size_c);
+            *b_to_c = if *b_to_c < f64::INFINITY { merged } else { *b_to_c };
+        }
     }
 }
 

@@ -75,7 +75,7 @@ impl Centers {
     pub fn squared_norms(&self) -> &[f64] {
         let norms =
             || self.values.chunks(self.n_features).map(|center| dot(center, center)).collect();
-        self.squared_norms.get_or_init(norms)
+        parallel::cached(&self.squared_norms, norms)
     }
 
     pub fn interleaved(&self) -> &Interleaved {

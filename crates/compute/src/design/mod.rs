@@ -13,18 +13,17 @@ use faer::{Mat, MatMut, MatRef};
 use statlearn_core::{Axis, Compressed, Features, Result, Storage, try_mat};
 use thin::add_thin_product;
 
+use crate::by_rows::MOST_CACHED_ENTRIES;
 use crate::simd::Aligned;
 use crate::{Frame, column, column_mut, parallel, slices, sparse_by_rows};
 
+pub(crate) use sparse::balanced_lines;
 pub use sparse::{Interleaved, scattering_task};
 pub use tiles::Tiles;
 
 /// A shift up to this many times a column's spread is subtracted after a product, at the cost of
 /// about one digit. A larger one is subtracted from each entry.
 const HARMLESS_SHIFT: f64 = 16.0;
-
-/// The sparse entries that a common last-level cache holds.
-const MOST_CACHED_ENTRIES: usize = 1 << 19;
 
 /// The matrix A = (X − shift)·scale, for features of any layout and precision.
 ///

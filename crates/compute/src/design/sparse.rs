@@ -170,7 +170,7 @@ fn add_apart<const N: usize>(mut output: MatMut<'_, f64>, sums: &[f64]) {
 }
 
 /// So many runs of lines with about equal numbers of entries. In text, a few columns hold most.
-fn balanced_lines(x: Sparse<'_>, count: usize) -> Vec<Range<usize>> {
+pub(crate) fn balanced_lines(x: Sparse<'_>, count: usize) -> Vec<Range<usize>> {
     let share = x.n_stored().div_ceil(count);
     let mut runs = Vec::new();
     let mut end = 0;

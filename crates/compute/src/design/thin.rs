@@ -4,12 +4,12 @@ use faer::reborrow::ReborrowMut;
 use faer::{MatMut, MatRef};
 
 use crate::simd::{Simd, Vector, prefetch};
-use crate::{add_product, column, column_mut, dispatch};
+use crate::{add_product, column, column_mut, dispatch, parallel};
 
-/// Lines this long come from memory faster if they are asked for ahead.
+/// Lines this long are read from memory in order, a few at a time.
 const LONG: usize = 256;
-/// How far ahead along a line, in values: about the memory's latency, at the rate that lines are read.
-const AHEAD: usize = 32;
+/// The lines that the hardware follows at once, and fetches ahead by itself.
+const STREAMS: usize = 8;
 /// Up to this many vectors, reading such lines takes longer than the arithmetic.
 const FEW_VECTORS: usize = 16;
 /// Rows shorter than this are too short to pay for a vector's partial load and its final sum.
@@ -32,7 +32,11 @@ pub(crate) fn add_thin_product(
         && tile.nrows() >= LONG
         && tile.ncols() < LONG
     {
-        return dispatch!(|simd| add_long_columns(simd, output, tile, input));
+        for lines in parallel::blocks(0..tile.ncols(), STREAMS) {
+            let (tile, input) = (tile.get(.., lines.clone()), input.get(lines, ..));
+            dispatch!(|simd| add_long_columns(simd, output.rb_mut(), tile, input));
+        }
+        return;
     }
     if input.ncols() >= if by_rows { 24 } else { 3 } {
         return add_product(output, 1.0, tile, input);
@@ -80,9 +84,25 @@ fn add_rows<S: Simd, const COUNT: usize>(
 
 /// Takes one input through a tile whose short rows are the `lines`. Returns 1.
 fn add_short_rows(output: &mut [f64], lines: MatRef<'_, f64>, input: &[f64]) -> usize {
-    for (row, sum) in output.iter_mut().enumerate() {
-        *sum += column(lines, row).iter().zip(input).map(|(a, b)| a * b).sum::<f64>();
+    /// A length that the compiler knows spares each row a loop.
+    fn of_length<const LENGTH: usize>(output: &mut [f64], lines: MatRef<'_, f64>, input: &[f64]) {
+        let input: [f64; LENGTH] = std::array::from_fn(|j| input[j]);
+        let lines = lines.submatrix(0, 0, LENGTH, output.len());
+        for (sum, line) in output.iter_mut().zip(lines.col_iter()) {
+            *sum += (0..LENGTH).map(|j| line[j] * input[j]).sum::<f64>();
+        }
     }
+    const BY_LENGTH: [fn(&mut [f64], MatRef<'_, f64>, &[f64]); SHORT] = [
+        of_length::<0>,
+        of_length::<1>,
+        of_length::<2>,
+        of_length::<3>,
+        of_length::<4>,
+        of_length::<5>,
+        of_length::<6>,
+        of_length::<7>,
+    ];
+    BY_LENGTH[lines.nrows()](output, lines, input);
     1
 }
 
@@ -94,9 +114,9 @@ fn add_columns<S: Simd>(
     lines: MatRef<'_, f64>,
     input: &[f64],
 ) -> usize {
-    let whole = lines.ncols() - lines.ncols() % 8;
-    for first in (0..whole).step_by(8) {
-        combine::<S, 8>(simd, output, take_lines(lines, first), &input[first..]);
+    let whole = lines.ncols() - lines.ncols() % STREAMS;
+    for first in (0..whole).step_by(STREAMS) {
+        combine::<S, STREAMS>(simd, output, take_lines(lines, first), &input[first..]);
     }
     for first in whole..lines.ncols() {
         combine::<S, 1>(simd, output, take_lines(lines, first), &input[first..]);
@@ -122,9 +142,6 @@ fn add_long_columns<S: Simd>(
     let group = |first: usize| (first, Vec::from_iter((0..n_lines).map(|l| factors_of(first, l))));
     let groups = Vec::from_iter((0..input.ncols()).step_by(GROUP).map(group));
     for at in (0..whole).step_by(2 * lanes) {
-        for line in &columns {
-            prefetch(line.get(at + AHEAD..at + AHEAD + 2 * lanes).unwrap_or_default());
-        }
         for (first, factors) in &groups {
             let mut sums = [[Vector::zero(simd); 2]; GROUP];
             for (line, factors) in columns.iter().zip(factors) {

@@ -44,7 +44,13 @@ impl<S: Simd, T: Element> Vector<S, T> {
     #[inline(always)]
     pub fn exp(self) -> Self {
         let lowest = self.constant((1.0 - Self::BIAS) * LN_2);
-        let x = self.constant((Self::BIAS + 1.25) * LN_2).min(lowest.max(self));
+        self.constant((Self::BIAS + 1.25) * LN_2).min(lowest.max(self)).exp_in_range()
+    }
+
+    /// eˣ where that is a normal number, and any value elsewhere.
+    #[inline(always)]
+    pub fn exp_in_range(self) -> Self {
+        let x = self;
         // Adding `rounder` leaves k − 1 + bias in the low bits, for k = round(x / ln 2). Scaling by
         // 2^(k − 1), not 2^k, reaches both the largest numbers and zero without a branch.
         let rounder = self.constant(Self::WHOLE + Self::BIAS - 1.0);

@@ -124,7 +124,13 @@ impl<'a> Sparse<'a> {
 
     /// Whether each line's positions strictly increase, so that none repeats.
     pub fn is_tidy(&self) -> bool {
-        (0..self.n_lines).all(|line| match self.positions {
+        self.are_tidy(0..self.n_lines)
+    }
+
+    /// For statlearn's own crates: the same of some lines.
+    #[doc(hidden)]
+    pub fn are_tidy(&self, mut lines: Range<usize>) -> bool {
+        lines.all(|line| match self.positions {
             Indices::Narrow(positions) => increases(&positions[self.span(line)]),
             Indices::Wide(positions) => increases(&positions[self.span(line)]),
         })

@@ -22,6 +22,8 @@ const WORK_OF_A_VALUE: usize = 20;
 pub(crate) struct DelimitedRows<'a> {
     reader: TableReader<'a>,
     blocks: Blocks<'a>,
+    /// The batch that was read while the last one was parsed.
+    read_ahead: Option<Result<Vec<Block>>>,
     layout: Layout,
     columns: Vec<ColumnReader>,
     /// The line and the name of each row that the columns hold.
@@ -74,6 +76,7 @@ impl<'a> DelimitedRows<'a> {
             columns: columns.collect(),
             reader,
             blocks,
+            read_ahead: None,
             layout,
             lines: Vec::new(),
             row_names: Factor::default(),
@@ -84,9 +87,18 @@ impl<'a> DelimitedRows<'a> {
 
     /// Adds the next few blocks to the columns, and says whether more follow.
     fn read_batch(&mut self, n_wanted: usize) -> Result<bool> {
-        let batch = self.blocks.next_batch(|bytes| end_of_rows(bytes, self.layout.delimiter))?;
+        let mut read = || self.blocks.next_batch(|bytes| end_of_rows(bytes, self.layout.delimiter));
+        let batch = self.read_ahead.take().unwrap_or_else(&mut read)?;
         let has_more = batch.last().is_some_and(|block| !block.is_last);
-        let parsed = Parsed::all(&batch, &self.columns, &self.layout, &self.reader)?;
+        let parse = || Parsed::all(&batch, &self.columns, &self.layout, &self.reader);
+        // A chunk must not wait for input that only the next one needs.
+        let parsed = if has_more && n_wanted > limits::ROWS {
+            let (next, parsed) = parallel::join_here(read, parse);
+            self.read_ahead = Some(next);
+            parsed?
+        } else {
+            parse()?
+        };
         if let Some(total_bytes) = self.blocks.total_bytes
             && has_more
             && self.lines.is_empty()

@@ -26,9 +26,14 @@ pub(crate) fn solve(
         if is_constant { 0.0 } else { 1.0 / scaling.scales[j] }
     };
     let multipliers: Vec<f64> = (0..p).map(multiplier).collect();
-    let products = moments.cross_products_about(problem.center);
-    let gram = Mat::from_fn(p, p, |i, j| products[(i, j)] * (multipliers[i] * multipliers[j]));
-    let eigen = accurate_eigenpairs(gram.as_ref(), keep, monitor)?;
+    let about_zero = (!problem.center).then(|| moments.cross_products_about(false));
+    let products = about_zero.as_ref().map_or(moments.cross_products(), Mat::as_ref);
+    let scaled = multipliers
+        .iter()
+        .any(|&multiplier| multiplier != 1.0)
+        .then(|| Mat::from_fn(p, p, |i, j| products[(i, j)] * (multipliers[i] * multipliers[j])));
+    let gram = scaled.as_ref().map_or(products.submatrix(0, 0, p, p), Mat::as_ref);
+    let eigen = accurate_eigenpairs(gram, keep, monitor)?;
     Ok(eigen.map(|eigen| Components { eigen, scaling }))
 }
 

@@ -65,7 +65,7 @@ pub(super) fn finish<S: Simd, T: Element>(
 fn exp_of_negative<S: Simd, T: Element>(exponent: Vector<S, T>) -> Vector<S, T> {
     let is_single = size_of::<T>() == size_of::<f32>();
     let least = if is_single { LEAST_SINGLE_EXPONENT } else { LEAST_DOUBLE_EXPONENT };
-    exponent.lt(exponent.constant(least)).select(exponent.constant(0.0), exponent.exp())
+    exponent.lt(exponent.constant(least)).select(exponent.constant(0.0), exponent.exp_in_range())
 }
 
 /// By repeated squaring, from the degree's highest bit down.

@@ -1,6 +1,6 @@
 //! The mean and variance of each column.
 
-use statlearn_compute::{Design, slices};
+use statlearn_compute::{Design, is_tidy, slices};
 use statlearn_core::{Compressed, Features, Result, Storage, try_zeros};
 
 use super::column_sums::column_sums;
@@ -25,7 +25,7 @@ impl ColumnSummary {
     /// underflow are errors.
     pub fn new(x: Features<'_>, weights: Option<&[f64]>) -> Result<Self> {
         if let Storage::Sparse(sparse) = x.storage()
-            && !sparse.is_tidy()
+            && !is_tidy(sparse)
         {
             let tidy = Self::new((&Compressed::new(x, sparse.axis())?).into(), weights)?;
             return Ok(Self { precision: origin::precision_of(x), ..tidy });

@@ -1,11 +1,9 @@
 //! What every fitted linear model holds.
 
-use statlearn_compute::Design;
-use statlearn_compute::slices::all_finite;
+use statlearn_compute::slices::{add_scaled, all_finite};
+use statlearn_compute::{Design, parallel, try_huge_zeros};
 use statlearn_core::faer::{MatMut, MatRef};
-use statlearn_core::{
-    Accepts, Error, ErrorKind, Features, Names, Report, Result, check, try_zeros,
-};
+use statlearn_core::{Accepts, Error, ErrorKind, Features, Names, Report, Result, check};
 
 use super::effects::Effects;
 use crate::solvers::least_squares::Solution;
@@ -174,18 +172,19 @@ impl Coefficients {
 
     /// The linear predictors, with the offsets and the effects, one output after another.
     pub(crate) fn predictors(&self, x: Features<'_>) -> Result<Vec<f64>> {
+        /// Writing a predictor to fresh memory takes as long as this many multiply-adds.
+        const ROW_WORK: usize = 8;
         self.check_rows(x)?;
         let n = x.n_rows();
         let m = self.n_outputs();
-        let mut eta = try_zeros("the linear predictors", n, m)?;
+        let mut eta = try_huge_zeros("the linear predictors", n, m)?;
         for (values, &intercept) in eta.chunks_mut(n.max(1)).zip(&self.intercepts) {
-            match x.row_offsets() {
-                Some(offsets) => values
-                    .iter_mut()
-                    .zip(offsets)
-                    .for_each(|(value, offset)| *value = intercept + offset),
-                None => values.fill(intercept),
-            }
+            parallel::for_each_chunk(values, parallel::block_length(ROW_WORK), |first, values| {
+                values.fill(intercept);
+                if let Some(offsets) = x.row_offsets() {
+                    add_scaled(values, 1.0, &offsets[first..]);
+                }
+            });
         }
         if !self.slopes.is_empty() {
             Design::plain(x)
@@ -204,8 +203,9 @@ impl Coefficients {
 #[cfg(feature = "serde")]
 pub(crate) mod wire {
     use statlearn_core::saved::Named;
+    use statlearn_core::try_zeros;
 
-    use super::{Coefficients, Effects, Error, Origin, Report, Result, try_zeros};
+    use super::{Coefficients, Effects, Error, Origin, Report, Result};
     use crate::models::effects::wire::EffectsV1;
 
     #[derive(serde::Serialize, serde::Deserialize)]

@@ -1,6 +1,6 @@
 //! Backtracking along a Newton step (Nocedal and Wright, 2006, section 3.1).
 
-use statlearn_compute::slices::{add_scaled, dot};
+use statlearn_compute::slices::{dot, plus_scaled};
 use statlearn_core::{Monitor, Result};
 
 use crate::objective::likelihood::{Likelihood, Point};
@@ -31,9 +31,7 @@ pub(crate) fn along(
     step: &[f64],
     length: f64,
 ) -> Result<Point> {
-    let mut theta = from.theta.clone();
-    add_scaled(&mut theta, length, step);
-    likelihood.evaluate(theta)
+    likelihood.evaluate(plus_scaled(&from.theta, length, step))
 }
 
 /// Shortens a step until the objective falls. A change below `least_change` may be rounding.

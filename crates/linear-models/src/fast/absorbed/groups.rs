@@ -6,7 +6,7 @@ use crate::solvers::absorbed::levels::Levels;
 
 /// A task that adds into a table of its own has this many rows for each entry, so that merging the
 /// tables costs little, and this many rows in all.
-const ROWS_PER_ENTRY: usize = 8;
+const ROWS_PER_ENTRY: usize = 4;
 const LEAST_TASK_ROWS: usize = 1 << 14;
 const MOST_TASKS: usize = 16;
 

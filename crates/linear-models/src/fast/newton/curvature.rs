@@ -1,6 +1,6 @@
 //! The Hessian, or something cheaper that stands in for it.
 
-use statlearn_compute::slices::{add_scaled, dot, sum};
+use statlearn_compute::slices::{add_scaled, dot, scale, sum};
 use statlearn_compute::{parallel, product, set_shared_product};
 use statlearn_core::Result;
 use statlearn_core::faer::{Mat, MatMut, MatRef};
@@ -131,7 +131,7 @@ impl<'a> Block<'a> {
             }
         }
         intercept[0] = intercept[0] / self.total - dot(&self.center, slopes);
-        b.iter_mut().for_each(|value| *value /= self.scale);
+        scale(b, self.scale.recip());
         Ok(())
     }
 }

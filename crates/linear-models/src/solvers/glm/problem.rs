@@ -1,7 +1,7 @@
 //! The objective, in coordinates where the columns are roughly centered.
 
-use statlearn_compute::Design;
 use statlearn_compute::slices::{add_scaled, dot};
+use statlearn_compute::{Design, parallel};
 use statlearn_core::faer::{MatMut, MatRef};
 use statlearn_core::{Features, Monitor, Names, Report, Result, try_zeros};
 use statlearn_linalg_utils::ColumnSummary;
@@ -147,14 +147,13 @@ impl<'a> Problem<'a> {
 
     /// About how large the terms of a linear predictor are.
     fn predictor_size(&self, point: &Point) -> f64 {
+        let p = self.n_columns();
         let size = |output: &[f64]| {
-            output
-                .iter()
-                .zip(self.spread.iter().chain([&1.0]))
-                .map(|(value, spread)| value.abs() * spread)
-                .sum()
+            let terms = output.iter().zip(&self.spread).map(|(slope, spread)| slope.abs() * spread);
+            terms.sum::<f64>() + output[p].abs()
         };
-        let largest = point.theta.chunks(self.n_columns() + 1).map(size).fold(0.0, f64::max);
+        let sizes = parallel::map_sized(point.theta.chunks(p + 1), p, size);
+        let largest = sizes.into_iter().fold(0.0, f64::max);
         let unit = f64::from(self.loss.family().link().is_logarithmic());
         unit + largest
     }

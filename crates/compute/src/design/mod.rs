@@ -1,6 +1,7 @@
 //! A centered and scaled feature matrix that is never formed.
 
 mod bands;
+mod dense_lines;
 mod factors;
 mod sparse;
 mod thin;
@@ -255,6 +256,14 @@ impl<'a> Design<'a> {
         let (p, m) = b.shape();
         let shifts: Vec<f64> =
             (0..m).map(|c| slices::dot(&self.late_shift, column(b, c))).collect();
+        if let Some(rows) = tiles.long_lines(m)
+            && tiles.order == Axis::Rows
+            && m <= sparse::LINE
+        {
+            let mut sums = dense_lines::pass(rows, b, &shifts, visit);
+            self.finish_transposed(&mut sums.product, &sums.totals);
+            return sums;
+        }
         let sum_rows = |rows: Range<usize>| {
             let mut sums = PassSums::zeros(p, m);
             let mut buffer = Aligned::default();

@@ -11,12 +11,12 @@ use crate::simd::{Aligned, padded};
 use crate::{Frame, column, column_mut, dispatch, parallel, slices};
 
 /// The values in a cache line.
-const LINE: usize = 8;
+pub(super) const LINE: usize = 8;
 
 /// Dense vectors, interleaved so that a sparse entry meets them all in adjacent cache lines.
 #[derive(Debug, Clone)]
 pub struct Interleaved {
-    values: Aligned<f64>,
+    pub(super) values: Aligned<f64>,
     stride: usize,
 }
 
@@ -144,7 +144,12 @@ pub(super) fn pass(x: Sparse<'_>, b: &[f64], shift: f64, visit: Visitor<'_>) -> 
 type VisitBand<'a> = &'a (dyn Fn(Range<usize>, MatMut<'_, f64>) + Sync);
 
 /// Visits bands of up to `height` rows, which are numbered from `first`.
-fn for_each_band(matrix: MatMut<'_, f64>, first: usize, height: usize, visit: VisitBand<'_>) {
+pub(super) fn for_each_band(
+    matrix: MatMut<'_, f64>,
+    first: usize,
+    height: usize,
+    visit: VisitBand<'_>,
+) {
     let length = matrix.nrows();
     if length <= height {
         return visit(first..first + length, matrix);
@@ -157,7 +162,7 @@ fn for_each_band(matrix: MatMut<'_, f64>, first: usize, height: usize, visit: Vi
 }
 
 /// Adds interleaved sums to the output's columns.
-fn add_apart<const N: usize>(mut output: MatMut<'_, f64>, sums: &[f64]) {
+pub(super) fn add_apart<const N: usize>(mut output: MatMut<'_, f64>, sums: &[f64]) {
     /// The rows whose sums stay in the first-level cache.
     const BAND: usize = 128;
     for rows in parallel::blocks(0..output.nrows(), BAND) {

@@ -1,11 +1,13 @@
 //! A dense matrix as cache-sized `f64` tiles in its own order.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use faer::reborrow::ReborrowMut;
 use faer::{Mat, MatMut, MatRef};
 use statlearn_core::{Axis, Dense, with_dense};
 
+use super::dense_lines::{add_gathered, add_scattered};
+use super::sparse::LINE;
 use super::thin::add_thin_product;
 use crate::pack::pack_block;
 use crate::simd::{Aligned, odd_stride};
@@ -17,6 +19,10 @@ const TILE: usize = 1 << 15;
 const RUN: usize = 1024;
 /// The length of the sums at which a general matrix product reaches its speed.
 const DEEP: usize = 256;
+/// Fewer vectors would leave a cache line half empty, and more suit a general product.
+const INTERLEAVED_VECTORS: RangeInclusive<usize> = LINE / 2 + 1..=2 * LINE;
+/// Interleaving the vectors pays for this many lines, of as many entries.
+const FEWEST_LONG_LINES: usize = 256;
 
 /// A dense matrix, read in tiles of `f64` that fit the cache.
 #[derive(Clone, Copy)]
@@ -93,8 +99,30 @@ impl<'a> Tiles<'a> {
         self.order.orient(lines, lines.transpose()).0
     }
 
+    /// The contiguous lines as columns, if so many vectors are best interleaved for a product with them.
+    pub(super) fn long_lines(&self, n_vectors: usize) -> Option<MatRef<'a, f64>> {
+        let (None, Dense::F64(matrix)) = (self.frame, self.dense) else { return None };
+        let is_large = matrix.nrows().min(matrix.ncols()) >= FEWEST_LONG_LINES;
+        (is_large && INTERLEAVED_VECTORS.contains(&n_vectors))
+            .then(|| self.order.orient(matrix.transpose(), matrix).0)
+    }
+
     /// `output += X·input` if the output runs along the rows, and `Xᵀ·input` if along the columns.
     pub(crate) fn add_product(&self, output: MatMut<'_, f64>, along: Axis, input: MatRef<'_, f64>) {
+        if let Some(lines) = self.long_lines(input.ncols()) {
+            let count = input.ncols().min(LINE);
+            let (output, other_outputs) = output.split_at_col_mut(count);
+            let (input, other_inputs) = input.split_at_col(count);
+            if along == self.order {
+                add_gathered(output, lines, input);
+            } else {
+                add_scattered(output, lines, input);
+            }
+            if other_inputs.ncols() > 0 {
+                self.add_product(other_outputs, along, other_inputs);
+            }
+            return;
+        }
         let outer = 0..output.nrows();
         let inner = 0..input.nrows();
         self.add_block(output, along, input, outer, inner);

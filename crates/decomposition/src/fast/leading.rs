@@ -8,7 +8,6 @@ use statlearn_core::{Monitor, Result};
 use statlearn_linalg_utils::SymmetricEigen;
 
 use super::lanczos_schedule::{Tuning, fewest_expected_vectors, step_cost};
-use super::symmetric_product::{WIDTH, symmetric_times};
 use crate::keep::Keep;
 use crate::solvers::lanczos::Lanczos;
 
@@ -64,10 +63,7 @@ fn by_lanczos(
         if dimension > MAX_CACHED_SIZE { UNCACHED_BLOCK_SIZE } else { CACHED_BLOCK_SIZE };
     let tuning = Tuning { block_size, cost_per_vector: product_cost(dimension), budget };
     let design = Design::plain(matrix.into());
-    let operator = |block: MatRef<'_, f64>| match block.ncols() {
-        WIDTH.. if matrix.row_stride() == 1 => Ok(symmetric_times(matrix, block)),
-        _ => design.times(block),
-    };
+    let operator = |block: MatRef<'_, f64>| design.transpose_times(block);
     Lanczos { operator: &operator, dimension, tuning, monitor }.leading(count)
 }
 

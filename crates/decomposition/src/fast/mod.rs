@@ -9,4 +9,3 @@ mod route_costs;
 pub(crate) mod routes;
 pub(crate) mod single_precision;
 pub(crate) mod symmetric_copy;
-mod symmetric_product;

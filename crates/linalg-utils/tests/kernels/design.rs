@@ -61,9 +61,22 @@ fn products_with_many_vectors_match_plain_sums() {
 }
 
 #[test]
+fn interleaved_products_with_lines_of_several_runs_match_plain_sums() {
+    let a = Mat::from_fn(2100, 257, |i, j| ((i * j + i) % 7) as f64);
+    let b = Mat::from_fn(257, 13, |i, j| ((i + j * j) % 5) as f64);
+    let image = naive_product(a.as_ref(), b.as_ref());
+    let back = naive_product(a.transpose(), image.as_ref());
+    at_every_level(|| {
+        let design = statlearn_compute::Design::plain((&a).into());
+        assert_eq!(design.times(b.as_ref()).unwrap(), image);
+        assert_eq!(design.transpose_times(image.as_ref()).unwrap(), back);
+    });
+}
+
+#[test]
 fn products_and_passes_match_plain_sums() {
     for_each_layout(
-        &[(1, 1), (13, 7), (2100, 19), (70, 1100), (37, 9000), (2500, 3)],
+        &[(1, 1), (13, 7), (2100, 19), (70, 1100), (37, 9000), (2500, 3), (400, 259)],
         |x, weights, a| {
             let design = ColumnSummary::new(x, Some(weights)).unwrap().design(x, true).unwrap();
             for m in [1, 7, 25].into_iter().filter(|m| m * a.nrows() * a.ncols() < 2_500_000) {

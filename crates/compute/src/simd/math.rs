@@ -10,17 +10,30 @@ use super::{Element, Vector};
 const LN_2_HEAD: f64 = 0.693_145_751_953_125;
 const LN_2_TAIL: f64 = 1.428_606_820_309_417_3e-6;
 
-/// 2/k!: the series of 2·exp(r).
-const EXP_SERIES: [f64; 14] = {
+/// The series of 2·exp(r) to the degree 13, economised to the degree 11 on |r| ≤ ln 2/2 (Lanczos, 1956):
+/// each of the last two terms is cancelled by a multiple of its Chebyshev polynomial, which is under 1e-17.
+const EXP_SERIES: [f64; 12] = {
     let mut series = [2.0; 14];
-    let mut factorial = 1.0;
     let mut k = 1;
     while k < series.len() {
-        factorial *= k as f64;
-        series[k] = 2.0 / factorial;
+        series[k] = series[k - 1] / k as f64;
         k += 1;
     }
-    series
+    let mut degree = 12;
+    while degree < series.len() {
+        let mut term = series[degree];
+        let mut power = degree;
+        while power >= 2 {
+            // The ratio of two successive coefficients of that polynomial.
+            let ratio =
+                (power * (power - 1)) as f64 / (degree * degree - (power - 2).pow(2)) as f64;
+            term *= -ratio * (LN_2 / 2.0) * (LN_2 / 2.0);
+            power -= 2;
+            series[power] -= term;
+        }
+        degree += 1;
+    }
+    *series.first_chunk().expect("the series is longer")
 };
 
 /// 2/(2k + 3): the series of (2·atanh(s) − 2s)/s³ in s².
@@ -44,21 +57,29 @@ impl<S: Simd, T: Element> Vector<S, T> {
     #[inline(always)]
     pub fn exp(self) -> Self {
         let lowest = self.constant((1.0 - Self::BIAS) * LN_2);
-        self.constant((Self::BIAS + 1.25) * LN_2).min(lowest.max(self)).exp_in_range()
+        let x = self.constant((Self::BIAS + 1.25) * LN_2).min(lowest.max(self));
+        let (remainder, power) = x.reduce_exponent();
+        remainder.exp_of_reduced(power)
     }
 
-    /// eˣ where that is a normal number, and any value elsewhere.
+    /// The first half of [`exp`](Self::exp), for an x whose exponential is in range: r and 2^(k − 1), where
+    /// x = k·ln 2 + r. Many values take less time in a loop for each half, whose steps overlap better.
     #[inline(always)]
-    pub fn exp_in_range(self) -> Self {
-        let x = self;
+    pub fn reduce_exponent(self) -> (Self, Self) {
         // Adding `rounder` leaves k − 1 + bias in the low bits, for k = round(x / ln 2). Scaling by
         // 2^(k − 1), not 2^k, reaches both the largest numbers and zero without a branch.
         let rounder = self.constant(Self::WHOLE + Self::BIAS - 1.0);
-        let rounded = x.mul_add(self.constant(LOG2_E), rounder);
+        let rounded = self.mul_add(self.constant(LOG2_E), rounder);
         let k = rounded - rounder;
-        let r = k.mul_add(self.constant(-LN_2_TAIL), k.mul_add(self.constant(-LN_2_HEAD), x));
+        let r = k.mul_add(self.constant(-LN_2_TAIL), k.mul_add(self.constant(-LN_2_HEAD), self));
+        (r, rounded.map_bits(|bits| bits << T::MANTISSA_BITS))
+    }
+
+    /// The second half: 2·exp(r)·`power`.
+    #[inline(always)]
+    pub fn exp_of_reduced(self, power: Self) -> Self {
         let terms = if Self::IS_SINGLE { 8 } else { EXP_SERIES.len() };
-        r.polynomial(&EXP_SERIES[..terms]) * rounded.map_bits(|bits| bits << T::MANTISSA_BITS)
+        self.polynomial(&EXP_SERIES[..terms]) * power
     }
 
     /// The natural logarithm. 0 gives −∞ and ∞ gives ∞; NaN or a negative number gives NaN.

@@ -33,39 +33,75 @@ pub(super) fn finish<S: Simd, T: Element>(
     let gamma = Vector::splat(simd, T::from_f64(kernel.gamma.unwrap_or(1.0)));
     let offset = gamma.constant(kernel.offset);
     let own_norm = gamma.constant(own_norm);
-    let zero = gamma.constant(0.0);
     let one = gamma.constant(1.0);
     let two = gamma.constant(2.0);
     // A closure would be compiled without the caller's instruction set, unless it were inlined.
     macro_rules! map {
-        (|$sum:ident, $norm:pat_param| $value:expr) => {
-            for (sums, norms) in sums.chunks_exact_mut(lanes).zip(other_norms.chunks_exact(lanes)) {
+        (|$sum:ident| $value:expr) => {
+            for sums in sums.chunks_exact_mut(lanes).take(other_norms.len() / lanes) {
                 let $sum = Vector::load(simd, sums);
-                let $norm = Vector::load(simd, norms);
                 $value.store(sums);
             }
         };
     }
     match kernel.form {
         Form::Rbf | Form::Laplacian if summed == Summed::Overlap => {
-            map!(|overlap, norm| exp_of_negative(overlap - (own_norm + norm)));
+            exponentiate(
+                simd,
+                sums,
+                other_norms,
+                #[inline(always)]
+                |overlap, norm| overlap - (own_norm + norm),
+            );
         }
-        Form::Rbf => map!(|square, _| exp_of_negative(square * square.constant(-0.5))),
-        Form::Laplacian => map!(|distance, _| exp_of_negative(zero - distance)),
-        Form::Polynomial(degree) => map!(|dot, _| power(dot.mul_add(gamma, offset), degree)),
+        Form::Rbf | Form::Laplacian => {
+            let factor = gamma.constant(if kernel.form == Form::Rbf { -0.5 } else { -1.0 });
+            exponentiate(
+                simd,
+                sums,
+                other_norms,
+                #[inline(always)]
+                |distance, _| distance * factor,
+            );
+        }
+        Form::Polynomial(degree) => map!(|dot| power(dot.mul_add(gamma, offset), degree)),
         // tanh z = 1 − 2/(exp 2z + 1).
         Form::Sigmoid => {
-            map!(|dot, _| one - two / ((two * dot.mul_add(gamma, offset)).exp() + one))
+            map!(|dot| one - two / ((two * dot.mul_add(gamma, offset)).exp() + one))
         }
         Form::Linear | Form::Custom(_) | Form::Precomputed => {}
     }
 }
 
+/// Replaces each sum with the exponential of `exponent(sum, norm)`, which is at most about 0.
 #[inline(always)]
-fn exp_of_negative<S: Simd, T: Element>(exponent: Vector<S, T>) -> Vector<S, T> {
+fn exponentiate<S: Simd, T: Element>(
+    simd: S,
+    sums: &mut [T],
+    norms: &[T],
+    exponent: impl Fn(Vector<S, T>, Vector<S, T>) -> Vector<S, T>,
+) {
+    /// The values that pass through each half of the exponential together.
+    const RUN: usize = 128;
+    let lanes = Vector::<S, T>::LANES;
     let is_single = size_of::<T>() == size_of::<f32>();
-    let least = if is_single { LEAST_SINGLE_EXPONENT } else { LEAST_DOUBLE_EXPONENT };
-    exponent.lt(exponent.constant(least)).select(exponent.constant(0.0), exponent.exp_in_range())
+    let zero = Vector::zero(simd);
+    let least =
+        zero.constant(if is_single { LEAST_SINGLE_EXPONENT } else { LEAST_DOUBLE_EXPONENT });
+    let mut powers = [T::ZERO; RUN];
+    for (sums, norms) in sums.chunks_mut(RUN).zip(norms.chunks(RUN)) {
+        let powers = &mut powers[..norms.len()];
+        let pairs = sums.chunks_exact_mut(lanes).zip(powers.chunks_exact_mut(lanes));
+        for ((sums, powers), norms) in pairs.zip(norms.chunks_exact(lanes)) {
+            let exponent = exponent(Vector::load(simd, sums), Vector::load(simd, norms));
+            let (remainder, power) = least.max(exponent).reduce_exponent();
+            remainder.store(sums);
+            exponent.lt(least).select(zero, power).store(powers);
+        }
+        for (sums, powers) in sums.chunks_exact_mut(lanes).zip(powers.chunks_exact(lanes)) {
+            Vector::load(simd, sums).exp_of_reduced(Vector::load(simd, powers)).store(sums);
+        }
+    }
 }
 
 /// By repeated squaring, from the degree's highest bit down.

@@ -1,8 +1,5 @@
 //! The Cholesky factor of a positive definite matrix.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
-use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
@@ -11,7 +8,7 @@ use faer::{Mat, MatMut, MatRef, Par};
 use statlearn_compute::slices::dot;
 use statlearn_compute::{as_column_mut, substitute_backward, substitute_forward};
 
-use super::small;
+use super::{blocked, small};
 
 /// L in A = LLᵀ.
 ///
@@ -30,11 +27,7 @@ impl Cholesky {
             return small::factor(matrix).map(Self::from_lower);
         }
         let mut lower = matrix.to_owned();
-        let scratch = cholesky_in_place_scratch::<f64>(n, Par::Seq, Default::default());
-        let mut memory = MemBuffer::new(scratch);
-        let stack = MemStack::new(&mut memory);
-        cholesky_in_place(lower.rb_mut(), Default::default(), Par::Seq, stack, Default::default())
-            .ok()?;
+        blocked::factorise(lower.rb_mut())?;
         (0..n).for_each(|j| lower.col_as_slice_mut(j)[..j].fill(0.0));
         (0..n).all(|j| lower[(j, j)].is_normal()).then_some(Self { lower })
     }
@@ -73,7 +66,7 @@ impl Cholesky {
     /// L⁻¹, with zeros above its diagonal.
     pub fn inverse_lower(&self) -> Mat<f64> {
         let mut inverse = Mat::zeros(self.lower.nrows(), self.lower.nrows());
-        invert_lower_triangular(inverse.rb_mut(), self.lower(), Par::Seq);
+        blocked::invert(inverse.rb_mut(), self.lower());
         inverse
     }
 

@@ -1,6 +1,7 @@
 //! faer's decompositions, on one thread each, behind guards against their traps.
 
 mod bisection;
+mod blocked;
 mod cholesky;
 mod eigen;
 mod qr;

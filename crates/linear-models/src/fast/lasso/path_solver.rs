@@ -148,8 +148,8 @@ impl PathSolver<'_> {
             self.pending.truncate(window.len());
 
             let used = self.certified.iter().chain(&self.pending);
-            let Change { kept, entering } = forecast.choose(&self.columns, used, may_drop);
-            self.change(&kept, &entering)?;
+            let change = forecast.choose(&self.columns, used, may_drop);
+            self.change(&change)?;
 
             let solved = self.solve_window(window)?;
             let KktCheck { findings, gradients } =
@@ -168,7 +168,8 @@ impl PathSolver<'_> {
         Ok(self.path)
     }
 
-    fn change(&mut self, kept: &[usize], entering: &[usize]) -> Result<()> {
+    fn change(&mut self, change: &Change) -> Result<()> {
+        let Change { kept, entering, is_partial } = change;
         if let Dual::InUse(rows_side) = &mut self.dual {
             rows_side.retain(&self.columns, kept);
         }
@@ -179,7 +180,9 @@ impl PathSolver<'_> {
         if matches!(self.dual, Dual::InUse(_)) {
             return self.solver.follow_without_gram(&self.columns, kept);
         }
-        self.solver.follow(&self.columns, kept, self.sweeps + USUAL_SWEEPS * (self.path.len() + 1))
+        // A working set that is still to grow may soon be too large for a Gram matrix.
+        let n_solves = self.path.len() + usize::from(!is_partial);
+        self.solver.follow(&self.columns, kept, self.sweeps + USUAL_SWEEPS * n_solves)
     }
 
     /// Whether the nonzero slopes outnumber the rows, and each slope has the ridge part that the dual needs.

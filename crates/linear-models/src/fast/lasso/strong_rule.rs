@@ -31,6 +31,8 @@ pub(crate) struct Change {
     /// The ascending positions of the members that stay.
     pub kept: Vec<usize>,
     pub entering: Vec<usize>,
+    /// Whether more columns are expected to enter than may at once.
+    pub is_partial: bool,
 }
 
 /// A forecast goes on from the `last` of some penalties by `extension` times the way from the `earlier`.
@@ -117,13 +119,14 @@ impl Forecast {
         let most = FEWEST_ENTERING + growth * n_certain.max(kept.len() / 2);
         members.iter().for_each(|&j| ratios[j] = 0.0);
         let mut entering = Vec::from_iter((0..p).filter(|&j| ratios[j] >= MARGIN));
-        if entering.len() > most {
+        let is_partial = entering.len() > most;
+        if is_partial {
             entering.select_nth_unstable_by(most, |&a, &b| {
                 ratios[b].total_cmp(&ratios[a]).then(a.cmp(&b))
             });
             entering.truncate(most);
             entering.sort_unstable();
         }
-        Change { kept, entering }
+        Change { kept, entering, is_partial }
     }
 }

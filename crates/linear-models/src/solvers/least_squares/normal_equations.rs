@@ -104,10 +104,38 @@ fn without_suspects(
     let Some(mut factor) = factorise(gram, columns, kept) else { return Ok(None) };
 
     let Factor { columns, kept, dependent, cholesky, .. } = &factor;
-    let mut combinations = select(gram, kept, dependent);
-    cholesky.solve_lower(combinations.as_mut());
-    cholesky.solve_upper(combinations.as_mut());
-    // Each suspect, less its combination of the kept columns. A constant needs no check.
+    let solved = |mut right: Mat<f64>| {
+        cholesky.solve_lower(right.as_mut());
+        cholesky.solve_upper(right.as_mut());
+        right
+    };
+    let spreads = columns.spreads();
+    let are_exact = |combinations: &Mat<f64>| -> Result<bool> {
+        let residuals =
+            rows.norms(&columns.center, &spreads, contrasts(&factor, combinations).as_ref())?;
+        let noise = |d: usize| columns.noise_in(dependent[d], kept, combinations.col_as_slice(d));
+        Ok(!(0..dependent.len()).any(|d| residuals[d] > noise(d)))
+    };
+    let mut combinations = solved(select(gram, kept, dependent));
+    if !are_exact(&combinations)? {
+        // Collinear kept columns magnify the Gram matrix's rounding, which one refinement removes.
+        let contrasts = contrasts(&factor, &combinations);
+        let Some(products) = rows.products(&columns.center, &spreads, contrasts.as_ref())? else {
+            return Ok(None);
+        };
+        combinations +=
+            solved(select(products.as_ref(), kept, &Vec::from_iter(0..dependent.len())));
+        if !are_exact(&combinations)? {
+            return Ok(None);
+        }
+    }
+    factor.set_combinations(combinations);
+    Ok(Some(factor))
+}
+
+/// Each suspect, less its combination of the kept columns. A constant needs no check.
+fn contrasts(factor: &Factor, combinations: &Mat<f64>) -> Mat<f64> {
+    let Factor { columns, kept, dependent, .. } = factor;
     let mut contrasts = Mat::zeros(columns.norms.len(), dependent.len());
     for (d, &j) in dependent.iter().enumerate().filter(|&(_, &j)| columns.norms[j] > 0.0) {
         contrasts[(j, d)] = 1.0;
@@ -115,13 +143,7 @@ fn without_suspects(
             contrasts[(i, d)] = -combinations[(k, d)];
         }
     }
-    let residuals = rows.norms(&columns.center, &columns.spreads(), contrasts.as_ref())?;
-    let noise = |d: usize| columns.noise_in(dependent[d], kept, combinations.col_as_slice(d));
-    if (0..dependent.len()).any(|d| residuals[d] > noise(d)) {
-        return Ok(None);
-    }
-    factor.set_combinations(combinations);
-    Ok(Some(factor))
+    contrasts
 }
 
 fn select(matrix: MatRef<'_, f64>, rows: &[usize], columns: &[usize]) -> Mat<f64> {

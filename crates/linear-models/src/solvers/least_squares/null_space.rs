@@ -3,7 +3,7 @@
 //! Each dependent column gives one. A column may be dependent only up to rounding, and a long move
 //! along its direction then does change the fit. So such a move is checked against the rows.
 
-use statlearn_compute::slices::dot;
+use statlearn_compute::slices::{dot, plus_scaled};
 use statlearn_compute::{as_column, flatten, product};
 use statlearn_core::Result;
 use statlearn_core::faer::Mat;
@@ -26,6 +26,11 @@ const MOST_MAGNIFICATION: f64 = 1e3;
 /// A new row may miss a dependence by this share of the spread of the columns in it. That covers
 /// the terms that [`Factor::set_combinations`] drops.
 const ESTIMABLE: f64 = MOST_NOISE * MOST_MAGNIFICATION;
+
+/// Up to this many columns in the combinations, a factorisation of them all takes milliseconds.
+const MOST_FOR_DIRECT: usize = 200;
+/// A projection may lose four digits, of the sixteen.
+const MOST_CANCELLATION: f64 = 1e4;
 
 /// A direction for each dependent column.
 #[derive(Debug, Clone)]
@@ -112,6 +117,33 @@ impl Factor {
         if involved.is_empty() {
             return None;
         }
+        let has_few_directions = involved.len() > MOST_FOR_DIRECT.max(self.dependent.len());
+        let projected = has_few_directions.then(|| self.less_null_part(slopes)).flatten();
+        Some(projected.unwrap_or_else(|| self.within_row_space(slopes, &involved)))
+    }
+
+    /// The slopes less their projection on the null space, in time linear in the kept columns. It is
+    /// `None` if that difference cancels, as it may where the columns' units are far apart.
+    fn less_null_part(&self, slopes: &[f64]) -> Option<Vec<f64>> {
+        let directions = self.null_space().directions;
+        let count = directions.ncols();
+        let basis =
+            PivotedQr::new(directions.as_ref()).q_times(Mat::identity(count, count).as_ref());
+        let projection =
+            product(basis.as_ref(), product(basis.transpose(), as_column(slopes)).as_ref());
+        // Moving along the directions themselves keeps the fit, whatever the projection's rounding.
+        let lengths = Mat::from_fn(count, 1, |d, _| projection[(self.dependent[d], 0)]);
+        let step = product(directions.as_ref(), lengths.as_ref());
+        let shortest = plus_scaled(slopes, -1.0, step.col_as_slice(0));
+        let of_terms = directions.col_iter().zip(lengths.col_as_slice(0));
+        let size: f64 =
+            of_terms.map(|(direction, length)| direction.norm_l2() * length.abs()).sum();
+        (size <= MOST_CANCELLATION * as_column(&shortest).norm_l2()).then_some(shortest)
+    }
+
+    /// The same in any units, in time cubic in the kept columns that are `involved` in a combination.
+    fn within_row_space(&self, slopes: &[f64], involved: &[usize]) -> Vec<f64> {
+        let terms = self.combinations.as_ref();
         // The same fit means M·β = the given slopes, for M = [I, combinations]. With Mᵀ·P = QR, the
         // shortest such β is Q·R⁻ᵀ·Pᵀ·slopes.
         let r = involved.len();
@@ -127,6 +159,35 @@ impl Factor {
         for (&j, &slope) in columns.iter().zip(qr.q_times(given.as_ref()).col_as_slice(0)) {
             shortest[j] = slope;
         }
-        Some(shortest)
+        shortest
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use statlearn_core::Monitor;
+    use statlearn_linalg_utils::Rows;
+
+    use super::*;
+    use crate::solvers::least_squares::LeastSquares;
+    use crate::testing::assert_close;
+
+    #[test]
+    fn both_routes_give_the_shortest_slopes() -> Result<()> {
+        // The last column is the sum of the others, so the null space is spanned by (1, 1, 1, −1).
+        let entry = |i: usize, j: usize| ((i + 2) * (i + j + j * j) % 7) as f64;
+        let x =
+            Mat::from_fn(
+                9,
+                4,
+                |i, j| if j < 3 { entry(i, j) } else { (0..3).map(|k| entry(i, k)).sum() },
+            );
+        let rows = Rows { x: (&x).into(), y: None, weights: None, monitor: Monitor::default() };
+        let factor = LeastSquares { intercept: false, ridge: 0.0 }.factor(rows)?;
+        let slopes = [1.0, 2.0, 5.0, 0.0];
+        let expected = [-1.0, 0.0, 3.0, 2.0];
+        assert_close(&factor.less_null_part(&slopes).unwrap(), &expected, 1e-12);
+        assert_close(&factor.within_row_space(&slopes, &[0, 1, 2]), &expected, 1e-12);
+        Ok(())
     }
 }

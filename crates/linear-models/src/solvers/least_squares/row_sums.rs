@@ -1,6 +1,7 @@
 //! The rows as least squares sees them: only through sums, each of which takes one pass.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use statlearn_compute::{Design, parallel};
 use statlearn_core::faer::{Mat, MatRef};
@@ -40,6 +41,17 @@ pub(crate) trait RowSums: Copy {
         spreads: &[f64],
         combinations: MatRef<'_, f64>,
     ) -> Result<Vec<f64>>;
+
+    /// AᵀWA·combinations for A = X − center, free of the Gram matrix's rounding. It is `None` where
+    /// a pass is too dear to spend on that.
+    fn products(
+        &self,
+        _center: &[f64],
+        _spreads: &[f64],
+        _combinations: MatRef<'_, f64>,
+    ) -> Result<Option<Mat<f64>>> {
+        Ok(None)
+    }
 }
 
 pub(crate) struct Reduced {
@@ -109,5 +121,25 @@ impl RowSums for Rows<'_> {
             norms.extend((0..group.len()).map(norm));
         }
         Ok(norms)
+    }
+
+    fn products(
+        &self,
+        center: &[f64],
+        spreads: &[f64],
+        combinations: MatRef<'_, f64>,
+    ) -> Result<Option<Mat<f64>>> {
+        let design = Design::centered(self.x, center, spreads)?;
+        let weigh = |rows: Range<usize>, values: &mut [f64]| {
+            let weights = self.weights.map_or(&[][..], |weights| &weights[rows]);
+            values.iter_mut().zip(weights.iter().cycle()).for_each(|(value, w)| *value *= w);
+            [0.0; 2]
+        };
+        let mut products = Mat::zeros(combinations.nrows(), combinations.ncols());
+        for group in parallel::blocks(0..combinations.ncols(), MULTIPLIED_TOGETHER) {
+            let sums = design.pass(combinations.get(.., group.clone()), &weigh)?;
+            products.get_mut(.., group).copy_from(sums.product);
+        }
+        Ok(Some(products))
     }
 }

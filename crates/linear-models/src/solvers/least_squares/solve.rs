@@ -180,6 +180,21 @@ mod tests {
     }
 
     #[test]
+    fn a_dependent_column_beside_collinear_ones_needs_no_qr() {
+        let draws = Sample::new(Family::gaussian(), 200, 4).matrix;
+        let whole = |i: usize, j: usize| (1e3 * draws[(i, j)]).round();
+        let x = Mat::from_fn(200, 5, |i, j| match j {
+            1 => whole(i, 0) + (whole(i, 1) / 500.0).round(),
+            4 => whole(i, 0) + 3.0 * whole(i, 2) - whole(i, 3),
+            _ => whole(i, j),
+        });
+        let rows = Rows { x: (&x).into(), y: None, weights: None, monitor: Monitor::default() };
+        let factor = LeastSquares { intercept: true, ridge: 0.0 }.factor(rows).unwrap();
+        assert_eq!((factor.source, factor.dependent()), (Source::Gram, &[4][..]));
+        assert_close(factor.combinations.col_as_slice(0), &[1.0, 0.0, 3.0, -1.0], 1e-12);
+    }
+
+    #[test]
     fn the_dual_agrees_with_the_primal() {
         let sample = Sample::new(Family::gaussian(), 12, 40);
         let rows = rows(&sample.matrix, &sample);

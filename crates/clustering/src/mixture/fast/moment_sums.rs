@@ -149,32 +149,88 @@ impl Members {
         sums: &mut [f64],
         mut deviations: Deviations<'_>,
     ) {
-        let zero = Vector::<S, f64>::zero(simd);
+        let lanes = Vector::<S, f64>::LANES;
         let p = origin.len();
-        let values = rows.values();
+        let in_pairs = p - p % (2 * lanes);
         for part in parallel::blocks(members.clone(), (PART_ENTRIES / p).max(FEWEST_PART_ROWS)) {
-            for first in (0..p).step_by(Vector::<S, f64>::LANES) {
-                let origin = Vector::load_partial(simd, &origin[first..]);
-                let is_feature = Vector::lane_numbers(simd).lt(zero.constant((p - first) as f64));
-                let mut sum = zero;
-                let mut squares = zero;
-                let of_part = self.rows[part.clone()].iter().zip(&self.roots[part.clone()]);
-                for (place, (&row, &root)) in (part.start - members.start..).zip(of_part) {
-                    let value = Vector::load_partial(simd, &values[row * p + first..]);
-                    let root = Vector::splat(simd, root);
-                    let deviation = is_feature.select((value - origin) * root, zero);
-                    sum += deviation * root;
-                    match &mut deviations {
-                        Deviations::Squared(_) => squares += deviation * deviation,
-                        Deviations::Written { tile, stride } => {
-                            deviation.store(&mut tile[place * *stride + first..]);
-                        }
-                    }
+            let part = Part {
+                values: rows.values(),
+                origin,
+                rows: &self.rows[part.clone()],
+                roots: &self.roots[part.clone()],
+                place: part.start - members.start,
+            };
+            for first in (0..in_pairs).step_by(2 * lanes) {
+                part.add_features::<S, 2>(simd, first, sums, &mut deviations);
+            }
+            for first in (in_pairs..p).step_by(lanes) {
+                part.add_features::<S, 1>(simd, first, sums, &mut deviations);
+            }
+        }
+    }
+}
+
+/// Some members, of which the first has this `place` in the tile.
+struct Part<'a> {
+    values: &'a [f64],
+    origin: &'a [f64],
+    rows: &'a [usize],
+    roots: &'a [f64],
+    place: usize,
+}
+
+impl Part<'_> {
+    /// Takes `N` vectors of features from `first` on. Only a single one may reach past the last feature.
+    #[inline(always)]
+    fn add_features<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        first: usize,
+        sums: &mut [f64],
+        deviations: &mut Deviations<'_>,
+    ) {
+        let lanes = Vector::<S, f64>::LANES;
+        let zero = Vector::<S, f64>::zero(simd);
+        let p = self.origin.len();
+        let is_feature = Vector::lane_numbers(simd).lt(zero.constant((p - first) as f64));
+        let mut origin = [zero; N];
+        for v in 0..N {
+            origin[v] = Vector::load_partial(simd, &self.origin[first + v * lanes..]);
+        }
+        let (tile, stride, is_written) = match deviations {
+            Deviations::Written { tile, stride } => {
+                (&mut tile[self.place * *stride + first..], *stride, true)
+            }
+            Deviations::Squared(_) => (&mut [][..], 0, false),
+        };
+        let mut totals = [zero; N];
+        let mut squares = [zero; N];
+        for (place, (&row, &root)) in self.rows.iter().zip(self.roots).enumerate() {
+            let root = Vector::splat(simd, root);
+            let values = &self.values[row * p + first..];
+            let values = if N == 1 { values } else { &values[..N * lanes] };
+            let mut scaled = [zero; N];
+            for v in 0..N {
+                let deviation =
+                    (Vector::load_partial(simd, &values[v * lanes..]) - origin[v]) * root;
+                scaled[v] = if N == 1 { is_feature.select(deviation, zero) } else { deviation };
+                totals[v] = scaled[v].mul_add(root, totals[v]);
+            }
+            if is_written {
+                let line = &mut tile[place * stride..][..N * lanes];
+                for v in 0..N {
+                    scaled[v].store(&mut line[v * lanes..]);
                 }
-                sum.add_to(&mut sums[first..]);
-                if let Deviations::Squared(line) = &mut deviations {
-                    squares.add_to(&mut line[first..]);
+            } else {
+                for v in 0..N {
+                    squares[v] = scaled[v].mul_add(scaled[v], squares[v]);
                 }
+            }
+        }
+        for v in 0..N {
+            totals[v].add_to(&mut sums[first + v * lanes..]);
+            if let Deviations::Squared(line) = deviations {
+                squares[v].add_to(&mut line[first + v * lanes..]);
             }
         }
     }

@@ -256,11 +256,8 @@ impl<'a> Design<'a> {
         let (p, m) = b.shape();
         let shifts: Vec<f64> =
             (0..m).map(|c| slices::dot(&self.late_shift, column(b, c))).collect();
-        if let Some(rows) = tiles.long_lines(m)
-            && tiles.order == Axis::Rows
-            && m <= sparse::LINE
-        {
-            let mut sums = dense_lines::pass(rows, b, &shifts, visit);
+        if tiles.suits_interleaving(m) && tiles.order == Axis::Rows && m <= sparse::LINE {
+            let mut sums = dense_lines::pass(tiles, b, &shifts, visit);
             self.finish_transposed(&mut sums.product, &sums.totals);
             return sums;
         }

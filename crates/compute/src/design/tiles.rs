@@ -60,7 +60,7 @@ impl<'a> Tiles<'a> {
         Self { order: if is_narrow { Axis::Columns } else { self.order }, ..self }
     }
 
-    fn shape(&self) -> (usize, usize) {
+    pub(super) fn shape(&self) -> (usize, usize) {
         with_dense!(self.dense, |matrix| matrix.shape())
     }
 
@@ -99,24 +99,35 @@ impl<'a> Tiles<'a> {
         self.order.orient(lines, lines.transpose()).0
     }
 
-    /// The contiguous lines as columns, if so many vectors are best interleaved for a product with them.
-    pub(super) fn long_lines(&self, n_vectors: usize) -> Option<MatRef<'a, f64>> {
-        let (None, Dense::F64(matrix)) = (self.frame, self.dense) else { return None };
-        let is_large = matrix.nrows().min(matrix.ncols()) >= FEWEST_LONG_LINES;
-        (is_large && INTERLEAVED_VECTORS.contains(&n_vectors))
-            .then(|| self.order.orient(matrix.transpose(), matrix).0)
+    /// A `run` of each of some lines, which are the rows or the columns as the tiles' order has it. Each
+    /// is a contiguous column of the result.
+    pub(super) fn lines<'b>(
+        &'b self,
+        lines: Range<usize>,
+        run: Range<usize>,
+        buffer: &'b mut Aligned<f64>,
+    ) -> MatRef<'b, f64> {
+        let (rows, columns) = self.order.orient(lines, run);
+        let tile = self.tile(rows, columns, buffer);
+        self.order.orient(tile.transpose(), tile).0
+    }
+
+    /// Whether so many vectors are best interleaved for a product.
+    pub(super) fn suits_interleaving(&self, n_vectors: usize) -> bool {
+        let (n_rows, n_columns) = self.shape();
+        n_rows.min(n_columns) >= FEWEST_LONG_LINES && INTERLEAVED_VECTORS.contains(&n_vectors)
     }
 
     /// `output += X·input` if the output runs along the rows, and `Xᵀ·input` if along the columns.
     pub(crate) fn add_product(&self, output: MatMut<'_, f64>, along: Axis, input: MatRef<'_, f64>) {
-        if let Some(lines) = self.long_lines(input.ncols()) {
+        if self.suits_interleaving(input.ncols()) {
             let count = input.ncols().min(LINE);
             let (output, other_outputs) = output.split_at_col_mut(count);
             let (input, other_inputs) = input.split_at_col(count);
             if along == self.order {
-                add_gathered(output, lines, input);
+                add_gathered(output, *self, input);
             } else {
-                add_scattered(output, lines, input);
+                add_scattered(output, *self, input);
             }
             if other_inputs.ncols() > 0 {
                 self.add_product(other_outputs, along, other_inputs);

@@ -171,6 +171,7 @@ impl Entries<'_> {
 #[cfg(test)]
 mod tests {
     use faer::Mat;
+    use faer::sparse::{SparseColMatRef, SymbolicSparseColMatRef};
 
     use super::*;
 
@@ -180,6 +181,21 @@ mod tests {
         let by_columns = Compressed::new(&x, Axis::Columns)?;
         assert!(by_columns.n_stored() > MOST_CACHED_ENTRIES);
         assert!(sparse_by_rows((&by_columns).into())? == Compressed::new(&x, Axis::Rows)?);
+        Ok(())
+    }
+
+    #[test]
+    fn repeats_add_up_and_zeros_go_among_many_empty_rows() -> Result<()> {
+        let n_rows = 40 * MOST_BAND_ROWS;
+        let length = MOST_CACHED_ENTRIES / 2 + 1;
+        let starts = [0, length, 2 * length];
+        let rows = Vec::from_iter((0..2 * length).map(|at| n_rows - 1 - at % 1000 * 2001));
+        let values = Vec::from_iter((0..2 * length).map(|at| (at % 4) as f64));
+        let structure =
+            SymbolicSparseColMatRef::new_unsorted_checked(n_rows, 2, &starts, None, &rows);
+        let x = Features::from(SparseColMatRef::new(structure, &values));
+        assert!(matches!(x.storage(), Storage::Sparse(sparse) if !is_tidy(sparse)));
+        assert!(sparse_by_rows(x)? == Compressed::new(x, Axis::Rows)?);
         Ok(())
     }
 }

@@ -49,6 +49,21 @@ fn masks_report_their_lanes() {
 }
 
 #[test]
+fn slices_that_the_threads_share_give_the_plain_results() {
+    let n = 200_003;
+    let mut counts = Vec::from_iter((0..n).map(|i| i as f64));
+    let mut twos = vec![1.0; n];
+    slices::scale(&mut twos, 2.0);
+    assert_eq!(slices::dot(&counts, &twos), (n * (n - 1)) as f64);
+    let even = slices::plus_scaled(&twos, 2.0, &counts);
+    slices::add_scaled(&mut twos, 2.0, &counts);
+    assert!((0..n).all(|i| even[i] == (2 * i + 2) as f64) && twos == even);
+    assert!(slices::all_finite(&counts));
+    counts[n - 1] = f64::NAN;
+    assert!(!slices::all_finite(&counts));
+}
+
+#[test]
 fn slice_loops_handle_every_length() {
     at_every_level(|| {
         for length in 0..70 {

@@ -158,8 +158,9 @@ impl Entries<'_> {
             end - length
         };
         let mut cursors = Vec::from_iter(lengths.iter().map(start_of));
-        let unsorted = self.columns.to_vec().into_iter().zip(self.values.to_vec());
-        for (&row, (column, value)) in self.rows.iter().zip(unsorted) {
+        let columns = self.columns.to_vec();
+        let values = self.values.to_vec();
+        for ((&row, &column), &value) in self.rows.iter().zip(&columns).zip(&values) {
             let cursor = &mut cursors[usize::from(row)];
             self.columns[*cursor] = column;
             self.values[*cursor] = value;

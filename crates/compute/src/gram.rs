@@ -99,12 +99,12 @@ fn task_rows(n_rows: usize, width: usize, stride: usize) -> usize {
     const MOST_SMALL_SUMS: usize = 256;
     const MOST_LARGE_SUMS: usize = 16;
     const WIDEST_SMALL_SUMS: usize = 160;
-    /// One tile of longer rows is work enough for all the threads.
+    /// One tile of longer rows is work enough for several threads, so there can be fewer tasks.
     const WIDEST_LARGE_SUMS: usize = 1024;
     let most_tasks = if width <= WIDEST_SMALL_SUMS {
         MOST_SMALL_SUMS
     } else if width > WIDEST_LARGE_SUMS {
-        1
+        (n_rows / (16 * width)).clamp(1, MOST_LARGE_SUMS)
     } else {
         (n_rows / (4 * width)).next_power_of_two().clamp(2, MOST_LARGE_SUMS)
     };

@@ -92,7 +92,8 @@ fn add_short_rows(output: &mut [f64], lines: MatRef<'_, f64>, input: &[f64]) -> 
             *sum += (0..LENGTH).map(|j| line[j] * input[j]).sum::<f64>();
         }
     }
-    const BY_LENGTH: [fn(&mut [f64], MatRef<'_, f64>, &[f64]); SHORT] = [
+    type Kernel = fn(&mut [f64], MatRef<'_, f64>, &[f64]);
+    const BY_LENGTH: [Kernel; SHORT] = [
         of_length::<0>,
         of_length::<1>,
         of_length::<2>,

@@ -42,7 +42,7 @@ pub(super) struct Part<'a> {
 
 /// How a source's files are read.
 pub(super) enum Reading {
-    Tables(TableReader<'static>),
+    Tables(Box<TableReader<'static>>),
     /// With the number of features set.
     Libsvm(LibsvmReader<'static>),
     #[cfg(feature = "parquet")]
@@ -56,7 +56,7 @@ impl Reading {
         sparse: &LibsvmReader<'static>,
     ) -> Result<Self> {
         Ok(match files.kind {
-            Kind::Table => Self::Tables(tables.clone()),
+            Kind::Table => Self::Tables(Box::new(tables.clone())),
             Kind::Libsvm => {
                 Self::Libsvm(sparse.clone().n_features(libsvm::n_features(sparse, &files.paths)?))
             }

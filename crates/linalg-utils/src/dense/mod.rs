@@ -1,4 +1,4 @@
-//! faer's decompositions, on one thread each, behind guards against their traps.
+//! faer's decompositions, behind guards against their traps.
 
 mod bisection;
 mod blocked;

@@ -10,8 +10,6 @@ use crate::slices::{add_scaled_in, dot_in};
 use crate::{FillTile, dispatch, parallel};
 
 const TILE_ROWS: usize = 128;
-/// So many reflections, and as many columns for them to act on, stay in the first-level cache.
-const PANEL: usize = 12;
 
 /// R, with RᵀR = AᵀA, for the `n_rows × width` matrix A that `fill` writes.
 pub(crate) fn triangular_factor(
@@ -50,26 +48,15 @@ fn absorb(r: &mut [f64], rows: &[f64], width: usize, columns: &mut [f64]) {
         column.fill(0.0);
         column.iter_mut().zip(rows.chunks_exact(width)).for_each(|(value, row)| *value = row[j]);
     }
-    for (panel, r) in parallel::blocks(0..width, PANEL).zip(r.chunks_mut(PANEL * width)) {
-        let (mut pivots, later) = columns[panel.start..].split_at_mut(panel.len());
-        let mut reflectors = Vec::with_capacity(panel.len());
-        dispatch!(|simd| for (k, row) in panel.clone().zip(r.chunks_mut(width)) {
-            let pivot = pivots.split_off_first_mut().expect("each row of the panel has its column");
-            let (head, heads) = row[k..].split_at_mut(1);
-            let Some(reflector) = Reflector::new(simd, &mut head[0], pivot) else { continue };
-            for (head, tail) in heads.iter_mut().zip(&mut *pivots) {
+    dispatch!(|simd| for k in 0..width {
+        let (pivot, later) = columns[k..].split_first_mut().expect("k is below the width");
+        let (head, heads) = r[k * width + k..(k + 1) * width].split_at_mut(1);
+        if let Some(reflector) = Reflector::new(simd, &mut head[0], pivot) {
+            for (head, tail) in heads.iter_mut().zip(later) {
                 reflector.apply(simd, head, tail);
             }
-            reflectors.push((reflector, &mut heads[pivots.len()..]));
-        });
-        dispatch!(|simd| for (first, tails) in (0..).step_by(PANEL).zip(later.chunks_mut(PANEL)) {
-            for (reflector, heads) in &mut reflectors {
-                for (head, tail) in heads[first..].iter_mut().zip(&mut *tails) {
-                    reflector.apply(simd, head, tail);
-                }
-            }
-        });
-    }
+        }
+    });
 }
 
 /// The Householder reflection that zeroes the tail of a column below its head.

@@ -46,7 +46,7 @@ pub(super) enum Reading {
     /// With the number of features set.
     Libsvm(LibsvmReader<'static>),
     #[cfg(feature = "parquet")]
-    Parquet(RowGroups),
+    Parquet(Box<RowGroups>),
 }
 
 impl Reading {
@@ -61,7 +61,7 @@ impl Reading {
                 Self::Libsvm(sparse.clone().n_features(libsvm::n_features(sparse, &files.paths)?))
             }
             #[cfg(feature = "parquet")]
-            Kind::Parquet => Self::Parquet(RowGroups::new(tables.clone(), &files.root)?),
+            Kind::Parquet => Self::Parquet(Box::new(RowGroups::new(tables.clone(), &files.root)?)),
             #[cfg(not(feature = "parquet"))]
             Kind::Parquet => return Err(crate::source::needs_feature(&files.root, "parquet")),
         })
